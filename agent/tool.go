@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/assay-agent/assay/llm"
+)
+
+// Tool is something that the model can call.
+type Tool struct {
+	llm.Tool
+	// ReadOnly tools run beside their read-only neighbours, and may start while
+	// the reply is still streaming.
+	ReadOnly bool
+	// Run must return soon after ctx ends. Its error goes to the model as the
+	// call's result, so it should say what to do next.
+	Run func(ctx context.Context, call llm.ToolCall) (Result, error)
+}
+
+// Result is the outcome of a call.
+type Result struct {
+	// Text and Images go to the model.
+	Text    string
+	Images  []llm.Image
+	IsError bool
+	// Detail is for the program that runs the agent; the model never sees it.
+	Detail Detail
+}
+
+// Detail is what a tool tells its host about a result, such as a diff to show.
+type Detail interface {
+	// Summary describes the result in a few words.
+	Summary() string
+}
+
+// NewTool returns a tool that decodes its arguments into A, a struct with a
+// json tag on each field, and hands them to run. The schema is derived from A:
+// a field is required unless it is tagged omitempty, its `help` tag describes
+// it, and its `enum` tag lists its values, with commas between them.
+//
+// Arguments that do not fit A never reach run; the model is told what is right.
+func NewTool[A any](name, description string, run func(context.Context, A) (Result, error)) Tool {
+	schema := schemaOf(reflect.TypeFor[A]())
+	return Tool{
+		Tool: llm.Tool{Name: name, Description: description, Schema: schema.encode()},
+		Run: func(ctx context.Context, call llm.ToolCall) (Result, error) {
+			var args A
+			text := []byte(call.Arguments)
+			if strings.TrimSpace(call.Arguments) == "" {
+				text = []byte("{}")
+			}
+			err := schema.check(text)
+			if err == nil {
+				err = json.Unmarshal(text, &args)
+			}
+			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				err = fmt.Errorf("%q must be of type %s, not %s", mismatch.Field, schemaOf(mismatch.Type).Type, mismatch.Value)
+			}
+			if err != nil {
+				return Result{}, fmt.Errorf("bad arguments: %w. Call it as %s(%s)", err, name, schema.signature())
+			}
+			return run(ctx, args)
+		},
+	}
+}
+
+// AsReadOnly returns t marked as [Tool.ReadOnly].
+func (t Tool) AsReadOnly() Tool {
+	t.ReadOnly = true
+	return t
+}
+
+type runningKey struct{}
+
+// running is what a tool can learn from its context.
+type running struct {
+	call   llm.ToolCall
+	report func(text string)
+}
+
+// Report shows how the running call is getting on; each text replaces the last.
+// Outside a call it does nothing.
+func Report(ctx context.Context, text string) {
+	if r, ok := ctx.Value(runningKey{}).(running); ok {
+		r.report(text)
+	}
+}
+
+// CallOf returns the call that ctx was made for, or the zero call.
+func CallOf(ctx context.Context) llm.ToolCall {
+	r, _ := ctx.Value(runningKey{}).(running)
+	return r.call
+}

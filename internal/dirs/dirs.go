@@ -1,0 +1,110 @@
+// Package dirs finds the folders that assay works with.
+package dirs
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// Dirs holds absolute paths, with links resolved as far as they exist.
+type Dirs struct {
+	Cwd string
+	// Project is the git root, or else Cwd.
+	Project string
+	// User is the user's home folder; empty if the system names none.
+	User string
+	// Home holds assay's settings and state. It may not exist yet.
+	Home string
+	// Cache holds what can be rebuilt. It may not exist yet.
+	Cache string
+}
+
+// Locate returns the folders for a run in cwd. It creates none of them.
+func Locate(cwd string) (Dirs, error) {
+	d := Dirs{Cwd: Resolve(cwd)}
+	if _, err := os.Stat(d.Cwd); err != nil {
+		return d, fmt.Errorf("the working directory is not usable: %w", err)
+	}
+	if user, err := os.UserHomeDir(); err == nil {
+		d.User = Resolve(user)
+	}
+	home := os.Getenv("ASSAY_HOME")
+	if home == "" && d.User == "" {
+		return d, errors.New("there is no home folder to keep sessions in; set HOME or ASSAY_HOME")
+	}
+	d.Home = Resolve(cmp.Or(home, filepath.Join(d.User, ".assay")))
+	d.Cache = filepath.Join(d.Home, "cache")
+	if cache, err := os.UserCacheDir(); err == nil {
+		d.Cache = Resolve(filepath.Join(cache, "assay"))
+	}
+	d.Project = cmp.Or(gitRoot(d.Cwd), d.Cwd)
+	return d, nil
+}
+
+func gitRoot(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// Config returns the project's own .assay folder.
+func (d Dirs) Config() string { return filepath.Join(d.Project, ".assay") }
+
+// Layers returns the places that may hold the named file or folder, least
+// specific first: home, then the project's .assay.
+func (d Dirs) Layers(name string) []string {
+	if d.Config() == d.Home {
+		return []string{filepath.Join(d.Home, name)}
+	}
+	return []string{filepath.Join(d.Home, name), filepath.Join(d.Config(), name)}
+}
+
+// Broad reports whether the project is too wide to be treated as one: the
+// user's home folder, or a folder above it.
+func (d Dirs) Broad() bool {
+	return d.Project == filepath.Dir(d.Project) || d.User != "" && Within(d.Project, d.User)
+}
+
+// Slug names the project in a way that is readable, unique and safe as a file name.
+func (d Dirs) Slug() string {
+	name := strings.Map(func(r rune) rune {
+		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '-'
+	}, filepath.Base(d.Project))
+	sum := sha256.Sum256([]byte(d.Project))
+	return fmt.Sprintf("%.40s-%x", cmp.Or(strings.Trim(name, "-"), "root"), sum[:4])
+}
+
+// Abs makes a path as a person or a model writes it absolute: a relative one
+// starts at Cwd, and a leading ~ is the user's home folder.
+func (d Dirs) Abs(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && d.User != "" && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return filepath.Join(d.User, rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(d.Cwd, path)
+}
+
+// Show returns the form of an absolute path to show to a person or a model:
+// relative to Cwd if it is in the project.
+func (d Dirs) Show(path string) string {
+	if rel, err := filepath.Rel(d.Cwd, path); err == nil && Within(d.Project, path) {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}

@@ -1,0 +1,115 @@
+// Package llm talks to language models in one vocabulary, whatever their wire
+// format. A [Provider] turns a [Request] into a stream of events; the packages
+// openai, anthropic and bedrock below this one each implement it.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"time"
+)
+
+// Provider sends requests to a model server.
+type Provider interface {
+	// Stream yields the reply as it arrives. It ends with one [Done] or with one
+	// error, never both; after an error, all that came before it is void. A
+	// cancelled context gives the context's error, and any other failure an
+	// [*Error]. Stream is safe for concurrent use.
+	Stream(ctx context.Context, req Request) iter.Seq2[Event, error]
+}
+
+// ProviderFunc makes a [Provider] of a function.
+type ProviderFunc func(ctx context.Context, req Request) iter.Seq2[Event, error]
+
+// Stream calls f.
+func (f ProviderFunc) Stream(ctx context.Context, req Request) iter.Seq2[Event, error] {
+	return f(ctx, req)
+}
+
+// Request asks a model for its next message. Any history will do: providers
+// adapt it to what the model accepts.
+type Request struct {
+	Model    Model
+	System   string
+	Messages []*Message
+	Tools    []Tool
+	// Thinking is ignored for a model that does not reason.
+	Thinking Thinking
+	// MaxTokens caps the reply. Zero leaves the cap to the model.
+	MaxTokens int
+	// CacheKey is the same for all requests of one conversation. Without one,
+	// the request is taken for a one-off and is not marked for caching.
+	CacheKey string
+	// NoStream asks the server for the reply in one piece. The events are the same.
+	NoStream bool
+	// ForceTool names a tool that the model must call.
+	ForceTool string
+}
+
+// Tool describes a tool to the model.
+type Tool struct {
+	Name        string
+	Description string
+	// Schema is the JSON Schema of the arguments, an object.
+	Schema json.RawMessage
+}
+
+// Event is a step of a reply: [TextDelta], [ReasoningDelta], [CallReady],
+// [Retrying] or [Done].
+type Event interface{ event() }
+
+// TextDelta is the next piece of the answer.
+type TextDelta struct{ Text string }
+
+// ReasoningDelta is the next piece of the model's thinking.
+type ReasoningDelta struct{ Text string }
+
+// CallReady reports a tool call whose arguments are complete. Calls are
+// reported in the order that they have in the final message; a provider may
+// leave the last ones to [Done].
+type CallReady struct{ Call ToolCall }
+
+// Retrying says that the attempt failed and that another follows after Delay.
+// The events before it are void.
+type Retrying struct {
+	Attempt int // the attempt that failed, from 1
+	Delay   time.Duration
+	Err     error
+}
+
+// Done ends a reply.
+type Done struct {
+	Message *Message
+	Usage   Usage
+	Stop    Stop
+}
+
+func (TextDelta) event()      {}
+func (ReasoningDelta) event() {}
+func (CallReady) event()      {}
+func (Retrying) event()       {}
+func (Done) event()           {}
+
+// Stop says why a reply ended.
+type Stop string
+
+// The reasons for a reply to end.
+const (
+	StopEnd     Stop = "end"     // the model finished, with or without tool calls
+	StopLength  Stop = "length"  // out of output tokens or of window; the last block may be cut
+	StopRefusal Stop = "refusal" // the model or a filter declined
+)
+
+// Complete sends a request and waits for the whole reply.
+func Complete(ctx context.Context, p Provider, req Request) (Done, error) {
+	for event, err := range p.Stream(ctx, req) {
+		if err != nil {
+			return Done{}, err
+		}
+		if done, ok := event.(Done); ok {
+			return done, nil
+		}
+	}
+	return Done{}, &Error{Kind: KindStream, Message: "the reply ended before it was complete"}
+}

@@ -1,0 +1,93 @@
+package llm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// API names a wire protocol.
+type API string
+
+// The protocols that have a provider.
+const (
+	ChatCompletions API = "openai-completions"
+	Responses       API = "openai-responses"
+	Messages        API = "anthropic-messages"
+	Converse        API = "bedrock-converse-stream"
+)
+
+// Model holds what differs between models as data. Its JSON form is an entry
+// of models.json. Only ID is needed to send a request.
+type Model struct {
+	ID        string `json:"id"`
+	Name      string `json:"name,omitempty"`
+	API       API    `json:"api"`
+	Provider  string `json:"provider"`
+	BaseURL   string `json:"baseUrl,omitempty"`
+	Reasoning bool   `json:"reasoning,omitempty"`
+	// Input lists what the model takes: "text", "image".
+	Input []string `json:"input,omitempty"`
+	// Cost is nil when the price is unknown, which is not the same as free.
+	Cost *Cost `json:"cost,omitempty"`
+	// ContextWindow and MaxTokens are zero when unknown.
+	ContextWindow int               `json:"contextWindow,omitempty"`
+	MaxTokens     int               `json:"maxTokens,omitempty"`
+	Headers       map[string]string `json:"headers,omitempty"`
+	// ThinkingLevelMap gives the model's own word for a level, or nil for a
+	// level that it does not accept.
+	ThinkingLevelMap map[Thinking]*string `json:"thinkingLevelMap,omitempty"`
+	Compat           Compat               `json:"compat,omitzero"`
+}
+
+// Compat records where a server departs from its protocol. An unset field
+// means the protocol's usual behaviour.
+type Compat struct {
+	RequiresAPIKey                   *bool  `json:"requiresApiKey,omitempty"`
+	SupportsStore                    *bool  `json:"supportsStore,omitempty"`
+	SupportsDeveloperRole            *bool  `json:"supportsDeveloperRole,omitempty"`
+	SupportsStrictMode               *bool  `json:"supportsStrictMode,omitempty"`
+	SupportsReasoningEffort          *bool  `json:"supportsReasoningEffort,omitempty"`
+	SupportsUsageInStreaming         *bool  `json:"supportsUsageInStreaming,omitempty"`
+	SupportsTemperature              *bool  `json:"supportsTemperature,omitempty"`
+	MaxTokensField                   string `json:"maxTokensField,omitempty"`
+	ThinkingFormat                   string `json:"thinkingFormat,omitempty"`
+	ForceAdaptiveThinking            bool   `json:"forceAdaptiveThinking,omitempty"`
+	RequiresToolResultName           bool   `json:"requiresToolResultName,omitempty"`
+	RequiresAssistantAfterToolResult bool   `json:"requiresAssistantAfterToolResult,omitempty"`
+	RequiresThinkingAsText           bool   `json:"requiresThinkingAsText,omitempty"`
+}
+
+// Sees reports whether the model takes images.
+func (m Model) Sees() bool { return slices.Contains(m.Input, "image") }
+
+// Origin returns what the model's messages are marked with.
+func (m Model) Origin() Origin { return Origin{API: m.API, Provider: m.Provider, Model: m.ID} }
+
+// Thinking is how hard a model should reason. The empty level means
+// [ThinkingMedium].
+type Thinking string
+
+// The thinking levels, least first.
+const (
+	ThinkingOff     Thinking = "off"
+	ThinkingMinimal Thinking = "minimal"
+	ThinkingLow     Thinking = "low"
+	ThinkingMedium  Thinking = "medium"
+	ThinkingHigh    Thinking = "high"
+	ThinkingXHigh   Thinking = "xhigh"
+)
+
+// ThinkingLevels lists the levels, least first.
+func ThinkingLevels() []Thinking {
+	return []Thinking{ThinkingOff, ThinkingMinimal, ThinkingLow, ThinkingMedium, ThinkingHigh, ThinkingXHigh}
+}
+
+// ParseThinking reads the name of a level, in any letter case.
+func ParseThinking(name string) (Thinking, error) {
+	level := Thinking(strings.ToLower(name))
+	if !slices.Contains(ThinkingLevels(), level) {
+		return "", fmt.Errorf("unknown thinking level %q; use off, minimal, low, medium, high or xhigh", name)
+	}
+	return level, nil
+}
