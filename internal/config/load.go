@@ -1,0 +1,262 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/llm"
+)
+
+const (
+	fileName = "settings.json"
+	// version is the newest format that this release reads.
+	version = 1
+)
+
+// Editable is the part of home's file that assay itself changes.
+type Editable struct {
+	Providers  Providers     `json:"providers,omitempty"`
+	Provider   string        `json:"provider,omitempty"`
+	Model      string        `json:"model,omitempty"`
+	Thinking   *llm.Thinking `json:"thinking,omitempty"`
+	Tools      *bool         `json:"tools,omitempty"`
+	KeyConsent []string      `json:"keyConsent,omitempty"`
+	// Projects is keyed by the project's folder.
+	Projects map[string]Grants `json:"projects,omitempty"`
+}
+
+// Grants is what the user has allowed for one project.
+type Grants struct {
+	Allow   []AllowRule `json:"allow,omitempty"`
+	Ports   []int       `json:"ports,omitempty"`
+	Sockets []string    `json:"sockets,omitempty"`
+	Hosts   []string    `json:"hosts,omitempty"`
+}
+
+// file is one settings.json. Nil stands for a key that is not there.
+type file struct {
+	Editable
+	Version          int     `json:"version"`
+	Mode             *string `json:"mode"`
+	SystemPrompt     *string `json:"systemPrompt"`
+	Stream           *bool   `json:"stream"`
+	ResumeLast       *bool   `json:"resumeLast"`
+	MaxRounds        *int    `json:"maxRounds"`
+	MaxParallelTools *int    `json:"maxParallelTools"`
+	LogMaxLines      *int    `json:"logMaxLines"`
+	LoopKiller       struct {
+		MaxRepeats *int `json:"maxRepeats"`
+	} `json:"loopKiller"`
+	ConfirmEdits *bool       `json:"confirmEdits"`
+	Allow        []AllowRule `json:"allow"`
+	Sandbox      struct {
+		Sandbox
+		Network *bool `json:"network"`
+	} `json:"sandbox"`
+	MCPServers map[string]MCPServer `json:"mcpServers"`
+}
+
+// Load returns the settings for the project in d. The warnings are about values
+// that were corrected or left out.
+func Load(d dirs.Dirs, trusted bool) (s Settings, warnings []string, err error) {
+	s, _, warnings, err = load(d, trusted)
+	return s, warnings, err
+}
+
+// Loosening lists, with their values, the project's settings that would loosen
+// something or redirect requests, and so wait for the user's trust. A file that
+// cannot be read gives none; [Load] reports it.
+func Loosening(d dirs.Dirs) []string {
+	_, held, _, _ := load(d, false)
+	return held
+}
+
+func load(d dirs.Dirs, trusted bool) (s Settings, held, warnings []string, err error) {
+	s = Defaults()
+	for i, path := range d.Layers(fileName) {
+		var f file
+		if err := DecodeFile(path, &f); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return s, nil, warnings, err
+		}
+		notes, err := f.check()
+		if err != nil {
+			return s, nil, warnings, fmt.Errorf("%s: %w", path, err)
+		}
+		for _, note := range notes {
+			warnings = append(warnings, path+": "+note)
+		}
+		home := i == 0
+		held = s.apply(f, home || trusted)
+		if home {
+			s.grant(f.Projects[d.Project])
+			s.KeyConsent = f.KeyConsent
+		}
+	}
+	return s, held, warnings, nil
+}
+
+// modes lists the modes, strictest first.
+func modes() []string { return []string{"plan", "ask", "auto", "full"} }
+
+// check puts values in their usual form. Where a guess would be safe it
+// corrects and notes; where it would not, it fails.
+func (f *file) check() (notes []string, err error) {
+	if f.Version > version {
+		return nil, fmt.Errorf("format %d is from a newer assay; upgrade assay to use it", f.Version)
+	}
+	if f.Thinking != nil {
+		if *f.Thinking, err = llm.ParseThinking(string(*f.Thinking)); err != nil {
+			return nil, err
+		}
+	}
+	if f.Mode != nil {
+		if *f.Mode = strings.ToLower(*f.Mode); !slices.Contains(modes(), *f.Mode) {
+			return nil, fmt.Errorf("unknown mode %q; use plan, ask, auto or full", *f.Mode)
+		}
+	}
+	for i := range f.Allow {
+		rule := &f.Allow[i]
+		rule.Escalate = strings.ToLower(rule.Escalate)
+		if strings.TrimSpace(rule.Prefix) == "" || !slices.Contains([]string{"", "network", "full"}, rule.Escalate) {
+			return nil, fmt.Errorf(`"allow" rule %d needs a command prefix, and may have "escalate": "network" or "full"`, i+1)
+		}
+	}
+	for _, port := range f.Sandbox.Ports {
+		if port < 1 || port > math.MaxUint16 {
+			return nil, fmt.Errorf(`%d in "sandbox.ports" is not a port; use 1 to 65535`, port)
+		}
+	}
+	clamp := func(name string, value *int, least, most int) {
+		if value != nil && (*value < least || *value > most) {
+			was := *value
+			*value = min(max(was, least), most)
+			notes = append(notes, fmt.Sprintf("%q cannot be %d; using %d", name, was, *value))
+		}
+	}
+	clamp("maxRounds", f.MaxRounds, 1, math.MaxInt)
+	clamp("maxParallelTools", f.MaxParallelTools, 1, 16)
+	clamp("logMaxLines", f.LogMaxLines, 10, math.MaxInt)
+	clamp("loopKiller.maxRepeats", f.LoopKiller.MaxRepeats, 0, math.MaxInt)
+	f.Providers = slices.DeleteFunc(f.Providers, func(p Provider) bool {
+		empty := p == Provider{Name: p.Name}
+		if empty {
+			notes = append(notes, fmt.Sprintf("provider %q has no style, base or proxy. Keys are not read from this file; store one with `assay --provider %s --key -`", p.Name, p.Name))
+		}
+		return empty
+	})
+	return notes, nil
+}
+
+// apply lays f over s. Unless f is trusted, it leaves out whatever loosens or
+// redirects, and returns a line for each such setting.
+func (s *Settings) apply(f file, trusted bool) []string {
+	g := &gate{trusted: trusted}
+	for _, p := range f.Providers {
+		if admit(g, "providers."+p.Name, p) {
+			s.Providers = s.Providers.With(p)
+		}
+	}
+	if f.Provider != "" && admit(g, "provider", f.Provider) {
+		s.Provider, s.Model = f.Provider, ""
+	}
+	if f.Model != "" && admit(g, "model", f.Model) {
+		s.Provider, s.Model = f.Provider, f.Model // a model alone names its own provider
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.MCPServers)) {
+		if admit(g, "mcpServers."+name, f.MCPServers[name]) {
+			if s.MCPServers == nil {
+				s.MCPServers = map[string]MCPServer{}
+			}
+			s.MCPServers[name] = f.MCPServers[name]
+		}
+	}
+
+	set(&s.Thinking, f.Thinking)
+	set(&s.SystemPrompt, f.SystemPrompt)
+	set(&s.Stream, f.Stream)
+	set(&s.ResumeLast, f.ResumeLast)
+	set(&s.MaxParallelTools, f.MaxParallelTools)
+	set(&s.LogMaxLines, f.LogMaxLines)
+
+	turnsOn := func(old, to bool) bool { return to && !old }
+	setGated(g, "tools", &s.Tools, f.Tools, turnsOn)
+	setGated(g, "sandbox.network", &s.Sandbox.Network, f.Sandbox.Network, turnsOn)
+	setGated(g, "confirmEdits", &s.ConfirmEdits, f.ConfirmEdits, func(old, to bool) bool { return old && !to })
+	setGated(g, "maxRounds", &s.MaxRounds, f.MaxRounds, func(old, to int) bool { return to > old })
+	setGated(g, "loopKiller.maxRepeats", &s.MaxRepeats, f.LoopKiller.MaxRepeats, func(old, to int) bool {
+		return old != 0 && (to == 0 || to > old)
+	})
+	setGated(g, "mode", &s.Mode, f.Mode, func(old, to string) bool {
+		return slices.Index(modes(), to) > slices.Index(modes(), old)
+	})
+
+	s.Sandbox.Hidden = union(s.Sandbox.Hidden, f.Sandbox.Hidden...)
+	addGated(g, "allow", &s.Allow, f.Allow)
+	addGated(g, "sandbox.writable", &s.Sandbox.Writable, f.Sandbox.Writable)
+	addGated(g, "sandbox.ports", &s.Sandbox.Ports, f.Sandbox.Ports)
+	addGated(g, "sandbox.sockets", &s.Sandbox.Sockets, f.Sandbox.Sockets)
+	addGated(g, "sandbox.passEnv", &s.Sandbox.PassEnv, f.Sandbox.PassEnv)
+	return g.held
+}
+
+func (s *Settings) grant(g Grants) {
+	s.Allow = union(s.Allow, g.Allow...)
+	s.Sandbox.Ports = union(s.Sandbox.Ports, g.Ports...)
+	s.Sandbox.Sockets = union(s.Sandbox.Sockets, g.Sockets...)
+	s.Hosts = g.Hosts
+}
+
+// gate holds back the settings that need trust.
+type gate struct {
+	trusted bool
+	held    []string
+}
+
+func admit[T any](g *gate, name string, value T) bool {
+	if !g.trusted {
+		text, _ := marshal(value) // it was decoded from JSON
+		g.held = append(g.held, name+": "+string(text))
+	}
+	return g.trusted
+}
+
+func set[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func setGated[T any](g *gate, name string, field, value *T, loosens func(old, to T) bool) {
+	if value != nil && (!loosens(*field, *value) || admit(g, name, *value)) {
+		*field = *value
+	}
+}
+
+func addGated[T comparable](g *gate, name string, field *[]T, values []T) {
+	if len(values) > 0 && admit(g, name, values) {
+		*field = union(*field, values...)
+	}
+}
+
+// union appends to list the values that it lacks.
+func union[T comparable](list []T, values ...T) []T {
+	seen := make(map[T]bool, len(list))
+	for _, value := range list {
+		seen[value] = true
+	}
+	for _, value := range values {
+		if !seen[value] {
+			seen[value] = true
+			list = append(list, value)
+		}
+	}
+	return list
+}
