@@ -1,0 +1,189 @@
+package cmdrule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Prefix is the first words of the commands that an allow rule lets through.
+type Prefix struct {
+	words []string
+	// harms are the risks that show in the words themselves. Only those are
+	// allowed with them: `git push` does not allow `git push --force`.
+	harms []string
+}
+
+// ParsePrefix reads an allow rule, such as `make test`.
+func ParsePrefix(text string) (Prefix, error) {
+	s := Parse(text)
+	if s.Err != nil || len(s.commands) != 1 || len(s.writes) > 0 || !known(strings.Join(s.commands[0].words, " ")) {
+		return Prefix{}, fmt.Errorf("the allow rule %q is not the start of one plain command; write it like \"make test\"", text)
+	}
+	prefix := Prefix{words: s.commands[0].words}
+	if last := len(prefix.words) - 1; last > 0 && prefix.words[last] == "*" {
+		prefix.words = prefix.words[:last] // other tools spell "and any arguments" so
+	}
+	for _, c := range s.all {
+		prefix.harms = append(prefix.harms, harmOf(c, func(word string) bool { return word == "." }))
+	}
+	return prefix, nil
+}
+
+// Scope says what else than its prefixes' commands a script may hold, and
+// still be covered by them.
+type Scope struct {
+	// Enter and Write report whether the script may cd to a path, and redirect
+	// output to it.
+	Enter, Write func(path string) bool
+	// Filters lets through echo, and head, tail and the like on their input.
+	Filters bool
+}
+
+// Gap is what a set of prefixes leaves uncovered in a script.
+type Gap struct {
+	// Covered is true if the script may run unasked.
+	Covered bool
+	// Missing holds the narrowest useful prefixes that would cover the rest. It
+	// is empty if no rule could.
+	Missing []string
+}
+
+// Allowed compares the judged script with allow rules.
+func (v Verdict) Allowed(prefixes []Prefix, scope Scope) Gap {
+	s := v.script
+	if v.Denied != "" || s.Err != nil || s.opaque || !s.staysIn(scope) {
+		return Gap{}
+	}
+	var uncovered []*command
+	var matched bool
+	var visit func(c *command)
+	visit = func(c *command) {
+		switch {
+		case slices.ContainsFunc(prefixes, func(p Prefix) bool { return v.covers(p, c) }):
+			matched = true
+		case c.transparent && c.inner != nil:
+			for _, inner := range c.inner {
+				visit(inner)
+			}
+		case !neutral(c) && (!scope.Filters || !filter(c)):
+			uncovered = append(uncovered, c)
+		}
+	}
+	for _, c := range s.commands {
+		visit(c)
+	}
+	gap := Gap{Covered: matched && uncovered == nil}
+	for _, c := range uncovered {
+		text := v.suggest(c)
+		if text == "" {
+			return Gap{}
+		}
+		if !slices.Contains(gap.Missing, text) {
+			gap.Missing = append(gap.Missing, text)
+		}
+	}
+	return gap
+}
+
+func (s *Script) staysIn(scope Scope) bool {
+	if s.dirs == nil {
+		return len(s.writes) == 0 && !slices.ContainsFunc(s.all, changesDir)
+	}
+	for _, target := range s.writes {
+		paths := s.places(target)
+		if paths == nil || !plain(target) || !all(paths, scope.Write) {
+			return false
+		}
+	}
+	return all(s.dirs[1:], scope.Enter)
+}
+
+func all[T any](items []T, ok func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !ok(item) })
+}
+
+func (v Verdict) covers(p Prefix, c *command) bool {
+	return !c.guessed && len(c.words) >= len(p.words) && slices.Equal(c.words[:len(p.words)], p.words) && v.within(p.harms, c)
+}
+
+// within reports whether c and what it starts have no risk but those listed.
+func (v Verdict) within(harms []string, c *command) bool {
+	harm := v.risky[c]
+	return (harm == "" || slices.Contains(harms, harm)) && all(c.inner, func(inner *command) bool { return v.within(harms, inner) })
+}
+
+func changesDir(c *command) bool { return c.program() == "cd" || c.program() == "pushd" }
+
+// neutral commands only set the scene for the others.
+func neutral(c *command) bool {
+	switch c.words[0] {
+	case "cd", "true", "false", ":", "exit":
+		return !c.guessed
+	case "set":
+		return all(c.args(), func(arg string) bool { return arg == "pipefail" || isOption(arg) && strings.Trim(arg, "-euxo") == "" })
+	}
+	return false
+}
+
+// filter commands print their arguments or their input, and open no file.
+func filter(c *command) bool {
+	a := c.args()
+	if c.words[0] == "echo" {
+		return true
+	}
+	if c.guessed || !all(a, known) {
+		return false
+	}
+	switch operands := a.operands(); c.words[0] {
+	case "head", "tail", "wc", "cat":
+		return all(operands, isNumber) && !a.flag("", "files0-from")
+	case "grep":
+		return len(operands) == 1 && plain(operands[0]) && !a.flag("rRfed", "recursive", "dereference-recursive", "file", "regexp", "directories")
+	}
+	return false
+}
+
+// suggest returns the prefix to offer for c, or "" if none would be safe.
+func (v Verdict) suggest(c *command) string {
+	length := len(c.words)
+	// After a leading option there is no telling which word says what is run.
+	if a := c.args(); len(a) > 0 && c.inner == nil && v.risky[c] == "" && (!isOption(a[0]) || a[0] == "-m") {
+		length = 2
+		for length < len(c.words) && leadsOn(c.words[length-1]) {
+			if length++; isOption(c.words[length-1]) {
+				length = len(c.words)
+			}
+		}
+	}
+	if c.guessed || length == 1 && interprets(c) {
+		return ""
+	}
+	quoted := make([]string, length)
+	for i, word := range c.words[:length] {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil || !known(word) {
+			return ""
+		}
+	}
+	// A rule that is offered must work once it is saved.
+	text := strings.Join(quoted, " ")
+	if prefix, err := ParsePrefix(text); err != nil || len(prefix.words) != length || !v.covers(prefix, c) {
+		return ""
+	}
+	return text
+}
+
+// leadsOn reports whether it is the word after this one that says what a
+// command does, as in `npm run build`.
+func leadsOn(word string) bool {
+	return slices.Contains([]string{"-m", "run", "run-script", "exec", "x", "dlx", "tool", "mod", "pip", "compose", "stash", "remote", "config"}, word)
+}
+
+// interprets reports whether c, given arguments, would run any code at all.
+func interprets(c *command) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "powershell", "cmd", "python", "node", "deno", "ruby", "perl", "php", "env", "xargs"},
+		strings.TrimRight(c.program(), "0123456789."))
+}
