@@ -1,0 +1,84 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const (
+	// maxSaved is how much of one command's output is kept.
+	maxSaved = 64 << 20
+	// maxFolder and maxAge bound what is kept of earlier commands.
+	maxFolder = 192 << 20
+	maxAge    = 7 * 24 * time.Hour
+)
+
+// savedOutput is the file with the whole of an output. It is made only once the
+// output has outgrown the threshold.
+type savedOutput struct {
+	dir       string
+	threshold int
+
+	early []byte
+	file  *os.File
+	size  int
+	err   error
+}
+
+func (s *savedOutput) write(text string) {
+	if s.err != nil || text == "" {
+		return
+	}
+	if s.file == nil {
+		if s.early = append(s.early, text...); len(s.early) <= s.threshold {
+			return
+		}
+		text, s.early = string(s.early), nil
+		if s.err = os.MkdirAll(s.dir, 0o700); s.err != nil {
+			return
+		}
+		prune(s.dir)
+		if s.file, s.err = os.CreateTemp(s.dir, time.Now().UTC().Format("20060102-150405-*.txt")); s.err != nil {
+			return
+		}
+	}
+	if text = text[:min(len(text), maxSaved-s.size)]; text != "" {
+		s.size += len(text)
+		_, s.err = s.file.WriteString(text)
+	}
+}
+
+func (s *savedOutput) close() {
+	if s.early = nil; s.file != nil {
+		s.file.Close()
+	}
+}
+
+// where tells a reader where to find what was cut.
+func (s *savedOutput) where() string {
+	switch {
+	case s.err != nil:
+		return fmt.Sprintf("the whole could not be saved: %v", s.err)
+	case s.file == nil:
+		return ""
+	case s.size == maxSaved:
+		return fmt.Sprintf("the first %d MiB are in %s", maxSaved>>20, s.file.Name())
+	}
+	return "read or grep " + s.file.Name()
+}
+
+// prune removes the oldest outputs. Their names sort by age.
+func prune(dir string) {
+	entries, _ := os.ReadDir(dir)
+	var total int64
+	for _, entry := range slices.Backward(entries) {
+		if info, err := entry.Info(); err == nil {
+			if total += info.Size(); total > maxFolder || time.Since(info.ModTime()) > maxAge {
+				_ = os.Remove(filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+}
