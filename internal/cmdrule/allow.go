@@ -62,7 +62,7 @@ func (v Verdict) Allowed(prefixes []Prefix, scope Scope) Gap {
 	var visit func(c *command)
 	visit = func(c *command) {
 		switch {
-		case slices.ContainsFunc(prefixes, func(p Prefix) bool { return v.covers(p, c) }):
+		case v.covered(prefixes, c):
 			matched = true
 		case c.transparent && c.inner != nil:
 			for _, inner := range c.inner {
@@ -98,7 +98,7 @@ func (s *Script) staysIn(scope Scope) bool {
 			return false
 		}
 	}
-	return all(s.dirs[1:], scope.Enter)
+	return all(s.Dirs(), scope.Enter)
 }
 
 func all[T any](items []T, ok func(T) bool) bool {
@@ -186,4 +186,18 @@ func leadsOn(word string) bool {
 func interprets(c *command) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "powershell", "cmd", "python", "node", "deno", "ruby", "perl", "php", "env", "xargs"},
 		strings.TrimRight(c.program(), "0123456789."))
+}
+
+// RisksAllowed reports whether the prefixes cover each high-risk command in the
+// script, whatever else it holds.
+func (v Verdict) RisksAllowed(prefixes []Prefix) bool {
+	var allowed func(c *command) bool
+	allowed = func(c *command) bool {
+		return v.covered(prefixes, c) || v.risky[c] == "" && all(c.inner, allowed)
+	}
+	return !slices.ContainsFunc(v.script.writes, isDisk) && all(v.script.commands, allowed)
+}
+
+func (v Verdict) covered(prefixes []Prefix, c *command) bool {
+	return slices.ContainsFunc(prefixes, func(p Prefix) bool { return v.covers(p, c) })
 }

@@ -222,6 +222,21 @@ func (p *parser) changeDir(operands []string) {
 	p.dirs = append(p.dirs, p.places(operands[0])...)
 }
 
+// Dirs returns the folders, besides the first, that the script may run commands in.
+func (s *Script) Dirs() []string { return args(s.dirs).from(1) }
+
+// Paths returns each path that an argument accepted by want may name.
+func (s *Script) Paths(want func(word string) bool) (paths []string) {
+	for _, c := range s.all {
+		for _, word := range c.args() {
+			if want(word) {
+				paths = append(paths, s.places(word)...)
+			}
+		}
+	}
+	return paths
+}
+
 // places returns each path that the word may name, or nil if there is no telling.
 func (s *Script) places(word string) []string {
 	switch {
