@@ -1,0 +1,229 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Mode is the kind of an edit.
+type Mode string
+
+// The modes that change a file.
+const (
+	Replace Mode = "replace"
+	Insert  Mode = "insert"
+	Append  Mode = "append"
+	Delete  Mode = "delete"
+)
+
+// Request is one edit. It names its place by Old, by Lines, or by both: then
+// Old is looked for in those lines only. [Append] needs no place.
+type Request struct {
+	Mode     Mode
+	Old, New string
+	// Lines is zero if it is not given. To [Insert] after line 0 is to insert at the top.
+	Lines Span
+	// All takes every exact match, where otherwise there must be just one.
+	All bool
+}
+
+// Change is the outcome of a request. Nothing has been saved yet.
+type Change struct {
+	Text *Text
+	// Spans holds the lines of Text that the change made or altered. A place
+	// where whole lines were only removed is an empty span at the line after it.
+	Spans []Span
+	// Forgiven says that Old did not match exactly.
+	Forgiven bool
+}
+
+// Refusal is the error for a request that does not fit the file. Showing Lines
+// to whoever made it lets them try again at once.
+type Refusal struct {
+	Reason string
+	Lines  []Span
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// contextLines is how many lines on each side of a place a refusal shows.
+const contextLines = 2
+
+func refuse(t *Text, spans []Span, format string, args ...any) error {
+	return &Refusal{fmt.Sprintf(format, args...), t.InContext(spans)}
+}
+
+// InContext returns the spans, which are in order, with a few lines around each.
+func (t *Text) InContext(spans []Span) []Span {
+	wider := make([]Span, len(spans))
+	for i, s := range spans {
+		wider[i] = t.Around(s, contextLines)
+	}
+	return merge(wider)
+}
+
+// splice puts text in the place of a match.
+type splice struct {
+	match
+	text string
+}
+
+// Apply works out the change that r makes to f. It touches only lines that the
+// ledger's reader has been shown.
+func (l *Ledger) Apply(f *File, r Request) (Change, error) {
+	t := f.Text
+	r, err := r.encodedFor(t)
+	if err != nil {
+		return Change{}, err
+	}
+	seen := l.view(f.Path)
+	if r.Mode == Append {
+		return t.spliced(t.insertLines(t.Len(), r.New))
+	}
+	if r.Lines != (Span{}) {
+		if err := t.check(r.Lines); err != nil {
+			return Change{}, err
+		}
+		if !seen.numbered(t, r.Lines) {
+			return Change{}, refuse(t, []Span{r.Lines}, "you have not been shown the text that is now at %s; check the numbers and try again", r.Lines)
+		}
+	}
+	if r.Old == "" {
+		return t.spliced(t.byLines(r))
+	}
+	matches, forgiven, err := t.choose(r)
+	if err != nil {
+		return Change{}, err
+	}
+	if unseen := seen.unseen(t, t.spansOf(matches)); len(unseen) > 0 {
+		return Change{}, refuse(t, unseen, "you have not been shown these lines as they are now; if the edit is still right, send it again")
+	}
+	change, err := t.spliced(t.byText(r, matches, forgiven)...)
+	change.Forgiven = forgiven
+	return change, err
+}
+
+// Locate returns the lines of each place that r names, without changing them.
+func (t *Text) Locate(r Request) (spans []Span, forgiven bool, err error) {
+	if r.Lines != (Span{}) {
+		if err := t.check(r.Lines); err != nil || r.Old == "" {
+			return []Span{r.Lines}, false, err
+		}
+	}
+	if r, err = r.encodedFor(t); err != nil {
+		return nil, false, err
+	}
+	matches, forgiven, err := t.find(r)
+	return t.spansOf(matches), forgiven, err
+}
+
+// Rewrite returns the change that replaces all of t, keeping its encoding and
+// its kind of line end.
+func (t *Text) Rewrite(content string) (Change, error) {
+	var err error
+	if isLegacy(t.content) {
+		content, err = toLegacy(content)
+	}
+	if len(content) > MaxSize {
+		return Change{}, fmt.Errorf("the content %w", ErrTooLarge)
+	}
+	after := NewText(t.fit(content))
+	return Change{Text: after, Spans: []Span{{1, after.Len()}}}, err
+}
+
+// encodedFor returns r with \n line ends, in the encoding of t.
+func (r Request) encodedFor(t *Text) (_ Request, err error) {
+	r.Old, r.New = withLineEnd(r.Old, "\n"), withLineEnd(r.New, "\n")
+	if r.Mode == Delete {
+		r.New = ""
+	}
+	if !isASCII(r.Old+r.New) && isLegacy(t.content) {
+		if old, err := toLegacy(r.Old); err == nil {
+			r.Old = old
+		}
+		r.New, err = toLegacy(r.New)
+	}
+	return r, err
+}
+
+func (t *Text) check(s Span) error {
+	switch {
+	case s.First < 1 || s.Last < s.First:
+		return fmt.Errorf("%d to %d is not a range of lines; they count from 1", s.First, s.Last)
+	case s.Last > t.Len():
+		return refuse(t, []Span{{t.Len(), t.Len()}}, "there is no line %d; the file ends at line %d", s.Last, t.Len())
+	}
+	return nil
+}
+
+// find returns the matches of r.Old that start within r.Lines.
+func (t *Text) find(r Request) (matches []match, forgiven bool, err error) {
+	outside := func(m match) bool {
+		return r.Lines != Span{} && (m.start < t.start(r.Lines.First) || m.start >= t.start(r.Lines.Last+1))
+	}
+	all := findExact(t, r.Old)
+	if forgiven = len(all) == 0; forgiven {
+		all = findForgiving(t, r.Old)
+	}
+	if len(all) > maxMatches {
+		return nil, false, fmt.Errorf("the text is in over %d places; give more of it", maxMatches)
+	}
+	if matches = slices.DeleteFunc(slices.Clone(all), outside); len(matches) > 0 {
+		return matches, forgiven, nil
+	}
+	if spans := t.spansOf(all); len(spans) > 0 {
+		return nil, false, refuse(t, spans, "the text does not start in %s, but at %s", r.Lines, List(spans))
+	}
+	if near, ok := closest(t, r.Old); ok {
+		return nil, false, refuse(t, []Span{near}, "the text is not in the file; these lines are the closest")
+	}
+	return nil, false, errors.New("the text is not in the file, nor anything like it; read the file or search for it")
+}
+
+// choose returns the matches to change.
+func (t *Text) choose(r Request) (matches []match, forgiven bool, err error) {
+	if matches, forgiven, err = t.find(r); err != nil || len(matches) == 1 {
+		return matches, forgiven, err
+	}
+	spans := t.spansOf(matches)
+	if forgiven {
+		return nil, false, refuse(t, spans, "no exact match, and %d places differ only in blanks or punctuation, at %s; copy the text exactly", len(spans), List(spans))
+	}
+	if !r.All {
+		return nil, false, refuse(t, spans, "%d matches, at %s; give more of the text or its line, or set replace_all", len(spans), List(spans))
+	}
+	end := 0
+	return slices.DeleteFunc(matches, func(m match) bool {
+		overlaps := m.start < end
+		if !overlaps {
+			end = m.end
+		}
+		return overlaps
+	}), false, nil
+}
+
+func (t *Text) spansOf(matches []match) []Span {
+	spans := make([]Span, len(matches))
+	for i, m := range matches {
+		spans[i] = t.spanOf(m.start, m.end)
+	}
+	return spans
+}
+
+// List names the lines at which the spans start, as in "lines 3, 17".
+func List(spans []Span) string {
+	const most = 200
+	var numbers []string
+	for _, s := range spans[:min(len(spans), most)] {
+		numbers = append(numbers, fmt.Sprint(s.First))
+	}
+	if numbers = slices.Compact(numbers); len(spans) > most {
+		numbers = append(numbers, fmt.Sprintf("and %d more", len(spans)-most))
+	}
+	if len(numbers) == 1 {
+		return "line " + numbers[0]
+	}
+	return "lines " + strings.Join(numbers, ", ")
+}

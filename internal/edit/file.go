@@ -1,0 +1,96 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+)
+
+// MaxSize is the limit for a file to edit.
+const MaxSize = 64 << 20
+
+// Why a path cannot be loaded. Each reads as a sentence after the path.
+var (
+	ErrFolder   = errors.New("is a folder")
+	ErrSpecial  = errors.New("is not a regular file (a pipe, socket or device)")
+	ErrTooLarge = fmt.Errorf("is over the limit of %d MiB for a file to edit", MaxSize>>20)
+)
+
+// File is a text file as it was when it was loaded.
+type File struct {
+	// Path is absolute and holds no links.
+	Path string
+	// Text may be replaced by an editor's unsaved version.
+	Text *Text
+
+	info fs.FileInfo // nil if the file is yet to be made
+	mark byteOrderMark
+	raw  string
+}
+
+// New returns an empty file that [File.Save] will create.
+func New(path string) *File { return &File{Path: path, Text: NewText("")} }
+
+// Load reads the text file at path, which must hold no links.
+func Load(path string) (*File, error) {
+	f, info, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info.Size() > MaxSize {
+		return nil, ErrTooLarge
+	}
+	var raw strings.Builder
+	raw.Grow(int(info.Size()))
+	// The size may be wrong: files grow, and those of /proc report none.
+	buffer := make([]byte, min(max(info.Size(), 512), 256<<10))
+	if _, err := io.CopyBuffer(&raw, io.LimitReader(f, MaxSize+1), buffer); err != nil {
+		return nil, err
+	}
+	if raw.Len() > MaxSize {
+		return nil, ErrTooLarge
+	}
+	mark, content, err := decode(raw.String())
+	if err != nil {
+		return nil, err
+	}
+	return &File{Path: path, Text: NewText(content), info: info, mark: mark, raw: raw.String()}, nil
+}
+
+// Open opens a regular file for reading. It looks first, since merely opening a
+// pipe or a device can block or have effects.
+func Open(path string) (*os.File, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case info.IsDir():
+		return nil, nil, ErrFolder
+	case !info.Mode().IsRegular():
+		return nil, nil, ErrSpecial
+	}
+	f, err := os.Open(path)
+	return f, info, err
+}
+
+// Exists reports whether the file was on disk when it was loaded.
+func (f *File) Exists() bool { return f.info != nil }
+
+// encode returns the bytes that store text in the file's own encoding.
+func (f *File) encode(text *Text) (string, error) {
+	if f.mark.encoding() != nil {
+		_, content, _ := decode(f.raw)
+		if again, _ := f.mark.encode(content); again != f.raw {
+			return "", errors.New("the file is damaged UTF-16, and saving it would change other bytes; repair it first")
+		}
+	}
+	raw, err := f.mark.encode(text.content)
+	if len(raw) > MaxSize {
+		return "", fmt.Errorf("the result %w", ErrTooLarge)
+	}
+	return raw, err
+}
