@@ -1,0 +1,67 @@
+// Package logfile keeps a log that holds only its latest lines.
+package logfile
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/assay-agent/assay/internal/atomicfile"
+)
+
+// File is a log that several processes may write at once. A log is no reason
+// to stop work, so what cannot be written is dropped.
+type File struct {
+	path     string
+	maxLines int
+
+	mu      sync.Mutex
+	written int // lines since the last trim
+}
+
+// New returns the log at path. It touches no file.
+func New(path string, maxLines int) *File { return &File{path: path, maxLines: maxLines} }
+
+// Write appends one line. It opens the file each time, as another process may
+// have replaced it with a trimmed one.
+func (f *File) Write(line []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.written == 0 {
+		_ = os.MkdirAll(filepath.Dir(f.path), 0o700)
+	}
+	if file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		_, _ = file.Write(line)
+		_ = file.Close()
+	}
+	if f.written++; f.written >= f.maxLines {
+		f.trim()
+	}
+	return len(line), nil
+}
+
+// Close trims the log to its limit.
+func (f *File) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.written > 0 {
+		f.trim()
+	}
+}
+
+func (f *File) trim() {
+	f.written = 0
+	text, _ := os.ReadFile(f.path)
+	excess := bytes.Count(text, []byte("\n")) - f.maxLines
+	if excess <= 0 {
+		return
+	}
+	for range excess {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	_ = atomicfile.Replace(f.path, 0o600, func(file *os.File) error {
+		_, err := file.Write(text)
+		return err
+	})
+}
