@@ -52,11 +52,11 @@ func (r *Refusal) Error() string { return r.Reason }
 const contextLines = 2
 
 func refuse(t *Text, spans []Span, format string, args ...any) error {
-	return &Refusal{fmt.Sprintf(format, args...), t.InContext(spans)}
+	return &Refusal{fmt.Sprintf(format, args...), t.WithContext(spans)}
 }
 
-// InContext returns the spans, which are in order, with a few lines around each.
-func (t *Text) InContext(spans []Span) []Span {
+// WithContext returns the spans, which are in order, with a few lines around each.
+func (t *Text) WithContext(spans []Span) []Span {
 	wider := make([]Span, len(spans))
 	for i, s := range spans {
 		wider[i] = t.Around(s, contextLines)
@@ -82,7 +82,7 @@ func (l *Ledger) Apply(f *File, r Request) (Change, error) {
 	if r.Mode == Append {
 		return t.spliced(t.insertLines(t.Len(), r.New))
 	}
-	if r.Lines != (Span{}) {
+	if r.Lines != (Span{}) || r.Old == "" && r.Mode != Insert {
 		if err := t.check(r.Lines); err != nil {
 			return Change{}, err
 		}
@@ -107,7 +107,7 @@ func (l *Ledger) Apply(f *File, r Request) (Change, error) {
 
 // Locate returns the lines of each place that r names, without changing them.
 func (t *Text) Locate(r Request) (spans []Span, forgiven bool, err error) {
-	if r.Lines != (Span{}) {
+	if r.Lines != (Span{}) || r.Old == "" {
 		if err := t.check(r.Lines); err != nil || r.Old == "" {
 			return []Span{r.Lines}, false, err
 		}
@@ -119,18 +119,29 @@ func (t *Text) Locate(r Request) (spans []Span, forgiven bool, err error) {
 	return t.spansOf(matches), forgiven, err
 }
 
-// Rewrite returns the change that replaces all of t, keeping its encoding and
-// its kind of line end.
-func (t *Text) Rewrite(content string) (Change, error) {
-	var err error
-	if isLegacy(t.content) {
-		content, err = toLegacy(content)
+// Overwrite works out the change that replaces all of f, which the ledger's
+// reader must know whole. The file keeps its encoding and its kind of line end.
+func (l *Ledger) Overwrite(f *File, content string) (Change, error) {
+	if !l.knowsWhole(f) {
+		return Change{}, errors.New("it exists, and you have not seen all of it as it is now; read it first, or use edit")
 	}
-	if len(content) > MaxSize {
-		return Change{}, fmt.Errorf("the content %w", ErrTooLarge)
+	after, err := f.fit(content)
+	if err != nil {
+		return Change{}, err
 	}
-	after := NewText(t.fit(content))
-	return Change{Text: after, Spans: []Span{{1, after.Len()}}}, err
+	return Change{Text: after, Spans: []Span{{1, after.Len()}}}, nil
+}
+
+// Written returns what the ledger's reader knows from having made the change to f.
+func (l *Ledger) Written(f *File, c Change) []Shown {
+	var shown []Shown
+	for _, s := range merge(c.Spans) {
+		shown = append(shown, Show(f.Path, s.First, c.Text.Lines(s)))
+	}
+	if l.knowsWhole(f) {
+		shown = append(shown, Shown{Path: f.Path, Version: c.Text.Version(), Whole: true})
+	}
+	return shown
 }
 
 // encodedFor returns r with \n line ends, in the encoding of t.

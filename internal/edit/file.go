@@ -1,6 +1,9 @@
 package edit
 
 import (
+	"bufio"
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +26,6 @@ var (
 type File struct {
 	// Path is absolute and holds no links.
 	Path string
-	// Text may be replaced by an editor's unsaved version.
 	Text *Text
 
 	info fs.FileInfo // nil if the file is yet to be made
@@ -75,6 +77,56 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	}
 	f, err := os.Open(path)
 	return f, info, err
+}
+
+// UseBuffer takes an editor's unsaved text in place of what is on disk.
+func (f *File) UseBuffer(text string) (err error) {
+	f.Text, err = f.fit(text)
+	return err
+}
+
+// fit returns content, which is to replace all of the file, with the file's
+// encoding and usual line end: whoever wrote it could see neither.
+func (f *File) fit(content string) (_ *Text, err error) {
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("the content %w", ErrTooLarge)
+	}
+	if f.mark != "" {
+		content = strings.TrimPrefix(content, string(markUTF8))
+	}
+	if 2*strings.Count(f.Text.content, "\r\n") >= len(f.Text.starts) {
+		content = withLineEnd(content, "\r\n")
+	}
+	if isLegacy(f.Text.content) {
+		content, err = toLegacy(content)
+	}
+	return NewText(content), err
+}
+
+// Window returns up to size bytes of a text file of any length, from the start
+// of line first. Its last line may be cut short.
+func Window(ctx context.Context, path string, first, size int) (*Text, error) {
+	f, _, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	reader := bufio.NewReaderSize(f, max(size, 256<<10))
+	if head, _ := reader.Peek(binaryProbe); bytes.IndexByte(head, 0) >= 0 {
+		return nil, ErrBinary
+	}
+	for n := 1; n < first && ctx.Err() == nil; {
+		if _, err := reader.ReadSlice('\n'); err == nil {
+			n++
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			break
+		}
+	}
+	window, err := reader.Peek(size)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return NewText(string(window)), errors.Join(err, ctx.Err())
 }
 
 // Exists reports whether the file was on disk when it was loaded.

@@ -118,8 +118,8 @@ func (l *Ledger) InContext(s Shown) bool {
 	return false
 }
 
-// KnowsWhole reports whether the reader has seen all of the file as it is now.
-func (l *Ledger) KnowsWhole(f *File) bool {
+// knowsWhole reports whether the reader has seen all of the file as it is now.
+func (l *Ledger) knowsWhole(f *File) bool {
 	version := f.Text.Version()
 	var spans []Span
 	for _, e := range l.view(f.Path).entries {

@@ -110,15 +110,6 @@ func (t *Text) lineEnd(n int) string {
 	return "\n"
 }
 
-// fit returns content, a replacement for the whole of t, with CRLF line ends if
-// t mostly has them. Whoever wrote content could not see which kind t uses.
-func (t *Text) fit(content string) string {
-	if 2*strings.Count(t.content, "\r\n") < len(t.starts) {
-		return content
-	}
-	return withLineEnd(content, "\r\n")
-}
-
 func withLineEnd(text, end string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", end)
 }

@@ -1,0 +1,120 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/edit"
+)
+
+// query is the mode that only locates.
+const query edit.Mode = "query"
+
+type editArgs struct {
+	Path string `json:"path"`
+	Old  string `json:"old_string,omitempty"`
+	// New and Line are pointers since "" and 0 mean something.
+	New     *string   `json:"new_string,omitempty"`
+	All     bool      `json:"replace_all,omitempty"`
+	Mode    edit.Mode `json:"mode,omitempty" enum:"replace,insert,append,delete,query"`
+	Line    *int      `json:"line,omitempty"`
+	EndLine int       `json:"end_line,omitempty"`
+}
+
+// EditTool returns the tool that changes part of a file.
+func (w *Workspace) EditTool() agent.Tool {
+	return agent.NewTool("edit", "Change lines you have been shown. Name the place by a unique old_string, or line..end_line. "+
+		"Default mode is replace; insert adds after the place; query only locates.", w.edit)
+}
+
+func (w *Workspace) edit(ctx context.Context, args editArgs) (agent.Result, error) {
+	request, err := args.request()
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if request.Mode == query {
+		return w.locate(ctx, args.Path, request)
+	}
+	work := func(path string) (p proposal, err error) {
+		if p.file, err = w.load(ctx, path); err == nil {
+			p.Change, err = w.Seen.Apply(p.file, request)
+		}
+		return p, err
+	}
+	return w.change(ctx, args.Path, request.New, work, func(p proposal, out *listing) {
+		out.printf("Edited %s: %s.", w.Dirs.Show(p.file.Path), describeChange(p))
+		// Show the outcome only where the model cannot be sure of it.
+		if p.Forgiven {
+			out.printf("old_string differed from the file in blanks or punctuation. Now:")
+		}
+		if p.Forgiven || request.Mode == edit.Insert && request.Old != "" && !request.All {
+			out.excerpts(p.Text.WithContext(p.Spans))
+		}
+	})
+}
+
+func (args editArgs) request() (edit.Request, error) {
+	r := edit.Request{Mode: cmp.Or(args.Mode, edit.Replace), Old: args.Old, All: args.All}
+	if args.Line != nil {
+		r.Lines = edit.Span{First: *args.Line, Last: cmp.Or(args.EndLine, *args.Line)}
+	}
+	if args.New != nil {
+		r.New = *args.New
+	}
+	switch {
+	case args.Path == "":
+		return r, errNoPath
+	case args.New == nil && r.Mode != edit.Delete && r.Mode != query:
+		return r, fmt.Errorf("mode %s needs new_string", r.Mode)
+	case r.Mode == edit.Delete && r.New != "":
+		return r, errors.New("mode delete takes no new_string; use replace")
+	case r.Mode == edit.Append && r.Old != "":
+		return r, errors.New("mode append adds at the end of the file; to add after old_string, use insert")
+	case args.Line == nil && args.EndLine != 0:
+		return r, errors.New("end_line needs line")
+	case args.Line == nil && r.Old == "" && r.Mode != edit.Append:
+		return r, errors.New("name the place with old_string or line; to make a file, use write")
+	}
+	return r, nil
+}
+
+func describeChange(p proposal) string {
+	place := p.Spans[0]
+	text := place.String()
+	switch {
+	case len(p.Spans) > 1:
+		text = fmt.Sprintf("%d places, at %s", len(p.Spans), edit.List(p.Spans))
+	case place.Len() < 1:
+		text = fmt.Sprintf("removed from line %d", place.First)
+	}
+	if moved := p.Text.Len() - p.file.Text.Len(); moved != 0 && p.Spans[len(p.Spans)-1].Last < p.Text.Len() {
+		text += fmt.Sprintf("; later lines moved by %+d", moved)
+	}
+	return text
+}
+
+func (w *Workspace) locate(ctx context.Context, path string, request edit.Request) (agent.Result, error) {
+	path, err := w.Guard.Read(ctx, path)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	f, err := w.load(ctx, path)
+	if err != nil {
+		return agent.Result{}, w.fileError(path, err)
+	}
+	spans, forgiven, err := f.Text.Locate(request)
+	if err != nil {
+		return w.refusal(path, f, err)
+	}
+	out := newListing(path, f.Text, w.Budget())
+	note := fmt.Sprintf("%s, at %s", count(len(spans), "match", "matches"), edit.List(spans))
+	if forgiven {
+		note += ", but for blanks or punctuation"
+	}
+	out.printf("%s:", note)
+	out.excerpts(f.Text.WithContext(spans))
+	return out.result(Detail{Note: note, Line: spans[0].First}), nil
+}

@@ -1,0 +1,82 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/assay-agent/assay/agent"
+)
+
+const pageEntries = 500
+
+type lsArgs struct {
+	Path string `json:"path,omitempty"`
+	Page int    `json:"page,omitempty"`
+}
+
+// LsTool returns the tool that lists a folder.
+func (w *Workspace) LsTool() agent.Tool {
+	return agent.NewTool("ls", "List a folder.", func(ctx context.Context, args lsArgs) (agent.Result, error) {
+		path, err := w.Guard.Read(ctx, args.Path)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		return w.list(path, max(args.Page, 1))
+	}).AsReadOnly()
+}
+
+func (w *Workspace) list(path string, page int) (agent.Result, error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return agent.Result{}, fmt.Errorf("%s is a file, not a folder; use read", w.Dirs.Show(path))
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return agent.Result{}, w.fileError(path, err)
+	}
+	detail := Detail{Note: count(len(entries), "entry", "entries")}
+	if len(entries) == 0 {
+		return agent.Result{Text: "[The folder is empty]", Detail: detail}, nil
+	}
+	// A page ends early where long names or a small window need it.
+	pages, size, budget := [][]string{nil}, 0, w.Budget()-noteRoom
+	for _, entry := range entries {
+		line := describeEntry(path, entry)
+		if size += len(line) + 1; size > budget || len(pages[len(pages)-1]) == pageEntries {
+			pages, size = append(pages, nil), len(line)+1
+		}
+		pages[len(pages)-1] = append(pages[len(pages)-1], line)
+	}
+	if page > len(pages) {
+		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", page, len(pages))
+	}
+	text := strings.Join(pages[page-1], "\n")
+	if page < len(pages) {
+		text += fmt.Sprintf("\n[Page %d of %d, of %d entries in all; go on with ls page=%d]", page, len(pages), len(entries), page+1)
+	}
+	return agent.Result{Text: text, Detail: detail}, nil
+}
+
+func describeEntry(dir string, entry fs.DirEntry) string {
+	name := quoteOdd(entry.Name())
+	if entry.IsDir() {
+		return name + "/"
+	}
+	if entry.Type() == fs.ModeSymlink {
+		target, _ := os.Readlink(filepath.Join(dir, entry.Name()))
+		return name + " -> " + quoteOdd(target)
+	}
+	return name
+}
+
+// quoteOdd quotes a name that could not be told apart in a list of lines.
+func quoteOdd(name string) string {
+	if strconv.CanBackquote(strings.ReplaceAll(name, "`", "")) {
+		return name
+	}
+	return strconv.Quote(name)
+}
