@@ -1,0 +1,159 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+	"github.com/assay-agent/assay/internal/ui/tui/syntax"
+)
+
+const (
+	dot = " · "
+	// maxEcho is how many lines of the user's own message are printed back.
+	maxEcho = 30
+)
+
+func (m *model) banner() []styled.Line {
+	line := styled.Text(styled.Accent|styled.Bold, "◆ assay")
+	if m.options.Version != "" {
+		line = line.Add(styled.Muted, " "+m.options.Version)
+	}
+	if m.options.Folder != "" {
+		line = line.Add(styled.Muted, dot+m.options.Folder)
+	}
+	return line.Wrap(styled.Margin{}, m.width)
+}
+
+func userRows(e app.UserMessage, width int) []styled.Line {
+	text, more := firstLines(e.Text, maxEcho)
+	if n := styled.Fit(text, maxEcho*max(width, 80)); n < len(text) {
+		text = text[:n] + "…"
+	}
+	lines := styled.Lines(styled.Bold, text)
+	if more > 0 {
+		lines = append(lines, styled.Text(styled.Muted, "… "+plural(more, "more line")))
+	}
+	if e.Images > 0 {
+		lines = append(lines, styled.Text(styled.Muted, "with "+plural(e.Images, "image")))
+	}
+	rows := styled.WrapAll(lines, styled.Hanging(styled.Text(styled.Accent|styled.Bold, "❯ ")), width)
+	for i, row := range rows {
+		rows[i] = row.Fill(styled.Chosen)
+	}
+	return rows
+}
+
+func noticeRows(level app.Level, text string, width int) []styled.Line {
+	style, mark := styled.Muted, "• "
+	switch level {
+	case app.Warning:
+		style, mark = styled.Yellow, "! "
+	case app.Failure:
+		style, mark = styled.Red, "✗ "
+	}
+	return styled.WrapAll(styled.Lines(style, text), styled.Hanging(styled.Text(style|styled.Bold, mark)), width)
+}
+
+// bodyRows shows text whole. Diffs name their files if named is set.
+func bodyRows(text string, format ask.Format, named bool, width int) []styled.Line {
+	switch format {
+	case ask.Diff:
+		return slices.Collect(syntax.Diff(text, named, width))
+	case ask.Command:
+		var rows []styled.Line
+		shell, margin := syntax.For("bash"), styled.Hanging(styled.Text(styled.Muted, "$ "))
+		for line := range strings.Lines(text) {
+			rows = append(rows, shell.Line(strings.TrimSuffix(line, "\n")).Chop(margin, width)...)
+			margin.First = styled.Text(styled.Muted, "> ") // so that a new line cannot pass for a wrapped one
+		}
+		return rows
+	}
+	return styled.WrapAll(styled.Lines(styled.Plain, text), styled.Margin{}, width)
+}
+
+// spaced returns rows under a blank one, if there are any.
+func spaced(rows []styled.Line) []styled.Line {
+	if len(rows) == 0 {
+		return nil
+	}
+	return append([]styled.Line{{}}, rows...)
+}
+
+// beside returns rows with left before each.
+func beside(left styled.Line, rows []styled.Line) []styled.Line {
+	joined := make([]styled.Line, len(rows))
+	for i, row := range rows {
+		joined[i] = left.Join(row)
+	}
+	return joined
+}
+
+// firstLines returns the first n lines of text, and how many follow.
+func firstLines(text string, n int) (string, int) {
+	text = strings.TrimRight(text, "\r\n")
+	parts := strings.SplitN(text, "\n", n+1)
+	if len(parts) <= n {
+		return text, 0
+	}
+	return strings.Join(parts[:n], "\n"), strings.Count(parts[n], "\n") + 1
+}
+
+// lastLines returns the last n lines of text, and how many come before.
+func lastLines(text string, n int) (string, int) {
+	text = strings.TrimRight(text, "\r\n")
+	start := len(text)
+	for range n {
+		if start = strings.LastIndexByte(text[:start], '\n'); start < 0 {
+			return text, 0
+		}
+	}
+	return text[start+1:], strings.Count(text[:start+1], "\n")
+}
+
+// keyHints shows pairs of a key and what it does, on as many rows as it takes.
+func keyHints(width int, pairs ...string) []styled.Line {
+	var rows []styled.Line
+	for pair := range slices.Chunk(pairs, 2) {
+		hint := styled.Text(styled.Bold, pair[0]).Add(styled.Muted, " "+pair[1])
+		if last := len(rows) - 1; last >= 0 && rows[last].Width()+3+hint.Width() <= width {
+			rows[last] = rows[last].Pad(3).Join(hint)
+		} else {
+			rows = append(rows, hint.Wrap(styled.Margin{}, width)...)
+		}
+	}
+	return rows
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// count writes a number of tokens in about three digits.
+func count(n int) string {
+	switch {
+	case n < 1000:
+		return strconv.Itoa(n)
+	case n < 999_500:
+		return fmt.Sprintf("%.3gk", float64(n)/1e3)
+	}
+	return fmt.Sprintf("%.3gM", float64(n)/1e6)
+}
+
+func duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", max(d.Milliseconds(), 1))
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}

@@ -1,0 +1,123 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+	"github.com/assay-agent/assay/internal/ui/tui/syntax"
+)
+
+// How much of a result is printed. The pager has the rest.
+const (
+	outputLines = 4
+	diffRows    = 24
+)
+
+func (m *model) showResult(e app.ToolFinished) {
+	mark := styled.Text(styled.Green, "✓ ")
+	switch {
+	case e.Dropped:
+		return
+	case e.Failed:
+		mark = styled.Text(styled.Red, "✗ ")
+	}
+	var notes []string
+	if e.Summary != "" {
+		notes = append(notes, termtext.Line(e.Summary, 60))
+	}
+	if e.Took > 0 {
+		notes = append(notes, duration(e.Took))
+	}
+	rows := append([]styled.Line{callRow(mark, e.Call, strings.Join(notes, dot), m.width)}, previewRows(e, m.width)...)
+	if m.scrollback.tight {
+		m.scrollback.add(rows...)
+	} else {
+		m.scrollback.block(rows...)
+	}
+	m.scrollback.tight = len(rows) == 1
+	m.keep(page{title: callRow(mark, e.Call, "", 200), rows: func(width int) []styled.Line { return resultRows(e, width) }})
+}
+
+// callRow shows a call on one row. The subject gives way before the note does.
+func callRow(mark styled.Line, call app.Call, note string, width int) styled.Line {
+	row := mark.Add(styled.Blue|styled.Bold, call.Tool)
+	var tail styled.Line
+	if note != "" {
+		tail = styled.Text(styled.Muted, "  "+note).Truncate(width / 2)
+	}
+	if call.Subject != "" {
+		row = row.Add(styled.Plain, " "+termtext.Line(call.Subject, width))
+	}
+	return row.Truncate(width - tail.Width()).Join(tail)
+}
+
+// previewRows returns what is worth seeing of a result without being asked for:
+// a change, the end of a command's output, or why a call failed.
+func previewRows(e app.ToolFinished, width int) []styled.Line {
+	switch {
+	case e.Diff != "":
+		var rows []styled.Line
+		for row := range syntax.Diff(e.Diff, false, width) {
+			if len(rows) == diffRows {
+				return append(rows, moreRow("the rest", width))
+			}
+			rows = append(rows, row)
+		}
+		return rows
+	case e.Call.Tool == "bash" || e.Call.Tool == "job":
+		text, more := lastLines(withoutExitCode(e.Text), outputLines)
+		if more == 0 {
+			return outputRows(text, width)
+		}
+		return append([]styled.Line{moreRow(plural(more, "earlier line"), width)}, outputRows(text, width)...)
+	case e.Failed:
+		text, more := firstLines(e.Text, outputLines)
+		rows := styled.WrapAll(styled.Lines(styled.Muted, text), styled.Beside(gutter()), width)
+		if more > 0 || len(rows) > outputLines {
+			return append(rows[:min(len(rows), outputLines)], moreRow("the rest", width))
+		}
+		return rows
+	}
+	return nil
+}
+
+// withoutExitCode drops the line that ends a command's result; the call's row says as much.
+func withoutExitCode(text string) string {
+	if last, _ := lastLines(text, 1); strings.HasPrefix(last, "exitcode=") {
+		return text[:strings.LastIndex(text, last)]
+	}
+	return text
+}
+
+func gutter() styled.Line { return styled.Text(styled.Border, "  │ ") }
+
+func moreRow(what string, width int) styled.Line {
+	return styled.Text(styled.Border, "  ┆ ").Add(styled.Muted, what+": ctrl+o").Truncate(width)
+}
+
+// outputRows shows each line of a command's output on one row.
+func outputRows(text string, width int) []styled.Line {
+	var rows []styled.Line
+	for line := range strings.Lines(text) {
+		line = styled.Chomp(line)
+		line = line[strings.LastIndexByte(line, '\r')+1:] // a progress bar's latest state
+		rows = append(rows, gutter().Add(styled.Muted, line[:styled.Fit(line, width)]).Truncate(width))
+	}
+	return rows
+}
+
+// resultRows shows a call and its result in full.
+func resultRows(e app.ToolFinished, width int) []styled.Line {
+	if e.Diff != "" {
+		return bodyRows(e.Diff, ask.Diff, false, width)
+	}
+	rows := styled.ChopAll(styled.Lines(styled.Plain, e.Text), styled.Margin{}, width)
+	if e.Call.Tool == "bash" {
+		return slices.Concat(bodyRows(e.Call.Subject, ask.Command, false, width), spaced(rows))
+	}
+	return rows
+}

@@ -1,0 +1,153 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+)
+
+const (
+	// eventPace is the least time between two batches of events, so that the
+	// cost of drawing does not depend on how fast a model writes.
+	eventPace = 33 * time.Millisecond
+	maxBatch  = 1024
+	// absence is how long after the last key the user may be looking elsewhere.
+	absence = 15 * time.Second
+)
+
+// listen passes the app's events to Update.
+func (m *model) listen() {
+	events := make(chan app.Event, maxBatch)
+	m.do(func() tea.Msg {
+		defer close(events)
+		for event := range m.app.Events() {
+			select {
+			case events <- event:
+			case <-m.ctx.Done():
+				return nil
+			}
+		}
+		return nil
+	})
+	m.awaitBatch(events, time.Time{})
+}
+
+func (m *model) awaitBatch(events <-chan app.Event, last time.Time) {
+	m.aside(func() action {
+		first, open := <-events
+		if !open {
+			return m.quit
+		}
+		if len(events) < maxBatch/2 {
+			time.Sleep(eventPace - time.Since(last))
+		}
+		return func() {
+			m.show(first)
+			for range len(events) {
+				m.show(<-events)
+			}
+			m.animate()
+			m.awaitBatch(events, time.Now())
+		}
+	})
+}
+
+func (m *model) show(event app.Event) {
+	switch e := event.(type) {
+	case app.SessionOpened:
+		m.usage = nil
+		for _, past := range e.History {
+			m.show(past)
+		}
+	case app.Busy:
+		m.work.busy, m.work.since = true, time.Now()
+	case app.Idle:
+		m.idle(e)
+	case app.UserMessage:
+		m.scrollback.block(userRows(e, m.width)...)
+	case app.TextDelta:
+		m.stream(styled.Plain, e.Text)
+	case app.ThinkingDelta:
+		m.stream(reasoning, e.Text)
+	case app.Reply:
+		m.finishReply(e)
+	case app.Retrying:
+		m.retrying(e)
+	case app.ToolStarted:
+		m.work.start(e.Call)
+	case app.ToolProgress:
+		m.work.progress(e)
+	case app.ToolFinished:
+		m.work.finish(e.Call)
+		m.showResult(e)
+	case app.Usage:
+		m.usage = &e
+	case app.Compaction:
+		m.notice(app.Info, compactionText(e))
+	case app.Notice:
+		m.notice(e.Level, e.Text)
+	case app.Output:
+		m.scrollback.block(bodyRows(e.Text, e.Format, true, m.width)...)
+	case app.Asked:
+		m.ask(e)
+	case app.Settled:
+		m.question = nil
+	case app.StatusChanged:
+		m.status = e.Status
+	case app.Quit:
+		m.quit()
+	}
+}
+
+func (m *model) idle(e app.Idle) {
+	m.endReply()
+	m.work = work{ticking: m.work.ticking}
+	var limit *app.LimitError
+	switch {
+	case errors.Is(e.Err, context.Canceled):
+		m.notice(app.Warning, "Interrupted.")
+	case errors.As(e.Err, &limit):
+		m.notice(app.Warning, limit.Error())
+		fallthrough
+	case e.Err != nil:
+		m.notify("stopped")
+	default:
+		m.notify("done")
+	}
+}
+
+func (m *model) retrying(e app.Retrying) {
+	if m.reply.streamed {
+		m.endReply()
+		m.notice(app.Warning, "That reply was cut off and does not count: "+e.Reason)
+	}
+	m.work.retry, m.work.retryAt = &e, time.Now().Add(e.Delay)
+}
+
+func (m *model) notice(level app.Level, text string) {
+	m.scrollback.block(noticeRows(level, text, m.width)...)
+}
+
+func compactionText(e app.Compaction) string {
+	how := "Masked old tool output"
+	if e.Summarised {
+		how = "Summarised the conversation"
+	}
+	return fmt.Sprintf("%s: %s → %s tokens.", how, count(e.Before), count(e.After))
+}
+
+// notify calls back a user who seems to be away: with a desktop notification
+// where the terminal has them, and with the bell.
+func (m *model) notify(text string) {
+	if !m.focused && time.Since(m.lastKey) >= absence {
+		m.do(tea.Raw(ansi.Notify("assay: "+termtext.Line(text, 80)) + "\a"))
+	}
+}

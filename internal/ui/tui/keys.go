@@ -1,0 +1,170 @@
+package tui
+
+import (
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/ui/tui/editor"
+)
+
+const quitHint = "ctrl+c again to quit"
+
+// keyHelp is shown while the draft is a question mark.
+func keyHelp() []string {
+	return []string{
+		"enter", "send, or steer", "alt+enter", "queue for after the turn",
+		"shift+enter, ctrl+j", "new line", "esc", "interrupt",
+		"shift+tab", "next mode", "ctrl+o", "results in full",
+		"ctrl+r", "search history", "ctrl+g", "edit in $EDITOR",
+		"ctrl+v", "paste an image", "!", "run a command",
+		"ctrl+c", "clear; twice to quit", "ctrl+z", "suspend",
+	}
+}
+
+// press gives a key to whatever has the keyboard.
+func (m *model) press(key tea.KeyPressMsg) {
+	name, hint := key.String(), m.hint
+	m.hint, m.typing = "", time.Now()
+	switch {
+	case name == "ctrl+z":
+		m.leave(tea.Suspend)
+	case name == "ctrl+l":
+		m.do(tea.ClearScreen)
+	case name == "ctrl+c" && hint == quitHint:
+		m.quit()
+	case m.pager != nil:
+		if !m.pager.press(name) {
+			m.pager = nil
+		}
+	case name == "ctrl+o":
+		m.openPager()
+	case name == "ctrl+c":
+		m.cancel()
+	case m.dialog() != nil:
+		m.dialog().press(key)
+	case !m.pressMenu(name):
+		before := m.draft.BeforeCursor()
+		if m.pressDraft(key) && m.draft.BeforeCursor() != before {
+			m.complete()
+		}
+	}
+}
+
+// cancel undoes the nearest thing: a dialog, the draft, or the work.
+func (m *model) cancel() {
+	m.hint = quitHint
+	switch d := m.dialog(); {
+	case d != nil:
+		d.press(tea.KeyPressMsg{Code: tea.KeyEscape})
+	case !m.draft.Empty():
+		m.draft.Set("")
+		m.menu.close()
+	default:
+		m.interrupt()
+	}
+}
+
+// pressDraft acts on a key at the prompt, and reports whether it was an edit,
+// after which completions are wanted.
+func (m *model) pressDraft(key tea.KeyPressMsg) bool {
+	switch key.String() {
+	case "enter":
+		m.send(false)
+	case "alt+enter", "ctrl+q":
+		m.send(true)
+	case "shift+enter", "ctrl+enter", "ctrl+j":
+		m.draft.Insert("\n")
+		return true
+	case "esc":
+		m.interrupt()
+	case "shift+tab":
+		m.app.CycleMode()
+	case "up", "ctrl+p":
+		m.moveRows(-1)
+	case "down", "ctrl+n":
+		m.moveRows(1)
+	case "ctrl+r":
+		m.searchHistory()
+	case "ctrl+g":
+		m.editOutside()
+	case "ctrl+v", "alt+v":
+		m.pasteImage()
+	case "ctrl+d":
+		if m.draft.Empty() {
+			m.quit()
+		}
+		fallthrough
+	default:
+		edit(&m.draft, key)
+		return true
+	}
+	return false
+}
+
+func edit(e *editor.Editor, key tea.KeyPressMsg) {
+	if !e.Press(key.String()) && key.Text != "" {
+		e.Insert(key.Text)
+	}
+}
+
+func (m *model) moveRows(by int) {
+	if !m.draft.MoveRows(by) {
+		m.history.Step(&m.draft, -by)
+	}
+	m.menu.close()
+}
+
+func (m *model) send(followUp bool) {
+	text, images := m.draft.Value()
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	m.draft.Reset()
+	m.menu.close()
+	m.typing = time.Time{}
+	m.app.Send(app.Input{Text: text, Images: images, FollowUp: followUp})
+	if err := m.history.Add(m.app.Redact(text)); err != nil {
+		m.notice(app.Warning, "Input history is not being saved: "+err.Error())
+	}
+}
+
+// interrupt stops the work. Input that was still waiting returns to the draft.
+func (m *model) interrupt() {
+	queued := m.app.Interrupt()
+	if len(queued) == 0 {
+		return
+	}
+	m.menu.close()
+	m.draft.Press("ctrl+home")
+	for _, input := range queued {
+		last := m.draft.BeforeCursor() == m.draft.Text()
+		if last && !m.draft.Empty() {
+			m.draft.Insert("\n")
+		}
+		m.draft.Paste(input.Text)
+		for _, image := range input.Images {
+			m.draft.Attach(image)
+		}
+		if !last {
+			m.draft.Insert("\n")
+		}
+	}
+	m.draft.Press("ctrl+end")
+}
+
+func (m *model) searchHistory() {
+	var options []ask.Option
+	for _, text := range m.history.Entries() {
+		options = append(options, ask.Option{Value: text})
+	}
+	m.menu.close()
+	m.search = newPicker(ask.Question{Title: "Search history", Options: options}, func(a ask.Answer) {
+		if m.search = nil; a.Text != "" {
+			m.draft.Set(a.Text)
+		}
+	})
+}

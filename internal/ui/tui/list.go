@@ -1,0 +1,78 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+)
+
+const listRows = 8
+
+// list is options of which one is chosen.
+type list struct {
+	options       []ask.Option
+	chosen, first int
+}
+
+// move reports whether key is one that moves the choice.
+func (l *list) move(key string) bool {
+	n := max(len(l.options), 1)
+	switch key {
+	case "up", "ctrl+p":
+		l.chosen = (l.chosen + n - 1) % n
+	case "down", "ctrl+n", "ctrl+r":
+		l.chosen = (l.chosen + 1) % n
+	case "pgup":
+		l.chosen = max(l.chosen-listRows, 0)
+	case "pgdown":
+		l.chosen = min(l.chosen+listRows, n-1)
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *list) rows(width, height int) []styled.Line {
+	shown := min(len(l.options), listRows, max(height-1, 1))
+	l.first = max(min(l.first, l.chosen, len(l.options)-shown), l.chosen-shown+1, 0)
+	visible := l.options[l.first : l.first+shown]
+	column := 0
+	for _, o := range visible {
+		column = max(column, min(styled.Width(termtext.Line(o.Value, width)), width/2))
+	}
+	var rows []styled.Line
+	for i, o := range visible {
+		mark, style, tint := "  ", styled.Plain, styled.NoTint
+		if l.first+i == l.chosen {
+			mark, style, tint = "› ", styled.Accent|styled.Bold, styled.Chosen
+		}
+		row := styled.Text(style, mark+shorten(o.Value, width-2))
+		row = row.Pad(max(column+4-row.Width(), 2))
+		if o.Current {
+			row = row.Add(styled.Green, "current  ")
+		}
+		if o.Description == "" && !o.Current {
+			row = row.Slice(0, len(strings.TrimRight(row.String(), " ")))
+		}
+		rows = append(rows, row.Add(styled.Muted, termtext.Line(o.Description, width)).Fill(tint))
+	}
+	if shown > 0 && shown < len(l.options) {
+		rows = append(rows, styled.Text(styled.Muted, fmt.Sprintf("  %d of %d", l.chosen+1, len(l.options))))
+	}
+	return rows
+}
+
+// shorten puts text on one row. Of a path it keeps the end, which tells most.
+func shorten(text string, width int) string {
+	for !strings.Contains(text, " ") && styled.Width(text) > width {
+		_, rest, found := strings.Cut(strings.TrimPrefix(text, "…/"), "/")
+		if !found {
+			break
+		}
+		text = "…/" + rest
+	}
+	return termtext.Line(text, width)
+}

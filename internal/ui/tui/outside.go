@@ -1,0 +1,156 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"mvdan.cc/sh/v3/shell"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/textfile"
+)
+
+// paste gives pasted text to whatever has the keyboard. A file that is dropped
+// on a terminal arrives as its path; an image's is attached.
+func (m *model) paste(text string) {
+	m.hint, m.typing = "", time.Now()
+	switch d := m.dialog(); {
+	case m.pager != nil:
+	case d != nil:
+		d.paste(text)
+	default:
+		m.menu.close()
+		if path := imagePath(text); path != "" {
+			if image, err := m.app.LoadImage(path); err == nil {
+				m.draft.Attach(image)
+				return
+			}
+		}
+		m.draft.Paste(text)
+	}
+}
+
+// imagePath returns the path that text is, quoted or not, if it names an image.
+func imagePath(text string) string {
+	path := strings.Trim(text, " \r\n'\"")
+	if runtime.GOOS != "windows" {
+		path = strings.ReplaceAll(path, `\ `, " ")
+	}
+	if !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) {
+		return ""
+	}
+	return strings.TrimPrefix(path, "file://")
+}
+
+// pasteImage attaches the clipboard's image. Terminals paste only text.
+func (m *model) pasteImage() {
+	m.aside(func() action {
+		folder, err := os.MkdirTemp("", "assay-clipboard-")
+		if err != nil {
+			return func() { m.notice(app.Failure, err.Error()) }
+		}
+		defer os.RemoveAll(folder)
+		if err := saveClipboard(m.ctx, folder, "clipboard.png"); err != nil {
+			return func() { m.hint = err.Error() }
+		}
+		image, err := m.app.LoadImage(filepath.Join(folder, "clipboard.png"))
+		if err != nil {
+			return func() { m.notice(app.Failure, err.Error()) }
+		}
+		return func() { m.draft.Attach(image) }
+	})
+}
+
+// saveClipboard has the system's own tool write the clipboard's image to a file.
+func saveClipboard(ctx context.Context, folder, name string) error {
+	path := filepath.Join(folder, name)
+	argv, toStdout := []string{"xclip", "-selection", "clipboard", "-target", "image/png", "-out"}, true
+	switch {
+	case runtime.GOOS == "darwin":
+		argv, toStdout = []string{"osascript", "-e", "on run argv", "-e",
+			"write (the clipboard as «class PNGf») to (open for access POSIX file (item 1 of argv) with write permission)", "-e", "end run", path}, false
+	case runtime.GOOS == "windows":
+		argv, toStdout = []string{"powershell", "-NoProfile", "-Command", "(Get-Clipboard -Format Image).Save((Join-Path $PWD '" + name + "'))"}, false
+	case os.Getenv("WAYLAND_DISPLAY") != "":
+		argv = []string{"wl-paste", "--type", "image/png"}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir = folder
+	data, err := cmd.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("pasting an image needs %s; or give its @path", argv[0])
+	case err != nil:
+		return errors.New("the clipboard holds no image")
+	case toStdout:
+		return os.WriteFile(path, data, 0o600)
+	}
+	return nil
+}
+
+// editOutside opens the draft in the user's editor.
+func (m *model) editOutside() {
+	failed := func(err error) {
+		m.notice(app.Failure, "The draft is unchanged, for the editor failed: "+err.Error()+". Check $VISUAL and $EDITOR.")
+	}
+	argv, err := editorCommand()
+	if err != nil {
+		failed(err)
+		return
+	}
+	file, err := os.CreateTemp("", "assay-draft-*.md")
+	if err != nil {
+		failed(err)
+		return
+	}
+	text, _ := m.draft.Value()
+	_, err = file.WriteString(text)
+	finish := func(err error) {
+		defer os.Remove(file.Name())
+		var edited []byte
+		if err == nil {
+			edited, err = os.ReadFile(file.Name())
+		}
+		if err != nil {
+			failed(err)
+			return
+		}
+		m.draft.Set(strings.TrimRight(textfile.Decode(edited), "\n"))
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		finish(err)
+		return
+	}
+	cmd := exec.CommandContext(m.ctx, argv[0], append(argv[1:], file.Name())...)
+	cmd.Stdout = os.Stdout // the terminal itself; a wrapper would become a pipe
+	m.menu.close()
+	m.leave(tea.ExecProcess(cmd, func(err error) tea.Msg { return action(func() { finish(err) }) }))
+}
+
+func editorCommand() ([]string, error) {
+	usual := "vi"
+	if runtime.GOOS == "windows" {
+		usual = "notepad"
+	}
+	line := cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), usual)
+	if _, err := exec.LookPath(line); err == nil {
+		return []string{line}, nil // perhaps with spaces or backslashes in its path
+	}
+	argv, err := shell.Fields(line, nil)
+	if err == nil && len(argv) == 0 {
+		err = fmt.Errorf("%q names no program", line)
+	}
+	return argv, err
+}

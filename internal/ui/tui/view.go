@@ -1,0 +1,98 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/assay-agent/assay/internal/ui/tui/editor"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+)
+
+const (
+	maxDraftRows = 12
+	barWidth     = 2
+)
+
+// panel is rows with the cursor on one of them.
+type panel = editor.Layout
+
+// under returns p with rows above it.
+func under(rows []styled.Line, p panel) panel {
+	return panel{Rows: slices.Concat(rows, p.Rows), Row: p.Row + len(rows), Before: p.Before}
+}
+
+// barred returns p with a bar down its left side.
+func barred(style styled.Style, p panel) panel {
+	const bar = "┃ "
+	return panel{Rows: beside(styled.Text(style, bar), p.Rows), Row: p.Row, Before: bar + p.Before}
+}
+
+// compose draws the live rows. They are always fewer than the screen's. Rows as
+// wide as the screen stand below the cursor where they can: when a window is
+// narrowed, those that wrap above it can no longer be found and erased.
+func (m *model) compose() tea.View {
+	view := tea.View{ReportFocus: true}
+	switch {
+	case m.handover != nil || m.away:
+		return view
+	case m.pager != nil:
+		view.AltScreen = true
+		view.Content = m.draw(m.pager.view(m.width, m.height, m.question != nil))
+		return view
+	}
+	limit := max(m.height-2, 1)
+	top := m.replyRows()
+	below := m.footerRows()
+	if len(below) > limit/3 {
+		below = below[:limit/3]
+	}
+	var input panel
+	if d := m.dialog(); d != nil {
+		input = barred(styled.Yellow, d.view(m.width-barWidth, limit-len(below)-1))
+	} else {
+		top = slices.Concat(top, m.callRows(), spaced(m.progressRows()))
+		input = barred(m.draftStyle(), m.draftPanel(min(maxDraftRows, limit/2)))
+		if rows := m.menuRows(limit - len(input.Rows) - 2); len(rows) > 0 && len(below) > 0 {
+			below = append(below[:1], rows...)
+		}
+	}
+	top = append(top, styled.Line{})
+	input.Rows = append(input.Rows, below...)
+	live := under(top[len(top)-min(max(limit-len(input.Rows), 0), len(top)):], input)
+
+	first := max(live.Row-limit+1, 0)
+	view.Content = m.draw(live.Rows[first:min(first+limit, len(live.Rows))]) + m.scrollback.mark()
+	view.Cursor = tea.NewCursor(min(m.method.StringWidth(live.Before), m.width-1), live.Row-first)
+	return view
+}
+
+func (m *model) draw(rows []styled.Line) string {
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		lines[i] = m.theme.Draw(row, m.width)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m *model) draftStyle() styled.Style {
+	if strings.HasPrefix(m.draft.Text(), "!") {
+		return styled.Orange
+	}
+	return styled.Accent
+}
+
+func (m *model) draftPanel(height int) panel {
+	if !m.draft.Empty() {
+		return m.draft.Layout(m.width-barWidth, height, m.app.Redact(m.draft.Text()))
+	}
+	hint := "Ask anything" + dot + "/ commands" + dot + "@ files" + dot + "? keys"
+	if m.work.busy {
+		hint = "Type to steer" + dot + "alt+enter queues for later"
+	}
+	if styled.Width(hint) > m.width-barWidth {
+		hint, _, _ = strings.Cut(hint, dot)
+	}
+	return panel{Rows: []styled.Line{styled.Text(styled.Muted, hint)}}
+}

@@ -1,0 +1,126 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+)
+
+const (
+	spinnerPace = 125 * time.Millisecond
+	maxQueued   = 3 // rows of waiting input
+)
+
+// work is what the app is doing now.
+type work struct {
+	busy    bool
+	since   time.Time
+	calls   []running
+	retry   *app.Retrying
+	retryAt time.Time
+	ticking bool
+}
+
+type running struct {
+	app.Call
+	since time.Time
+	tail  string
+}
+
+func (w *work) start(call app.Call) {
+	w.calls, w.retry = append(w.calls, running{Call: call, since: time.Now()}), nil
+}
+
+func (w *work) find(id string) int {
+	return slices.IndexFunc(w.calls, func(c running) bool { return c.ID == id })
+}
+
+func (w *work) progress(e app.ToolProgress) {
+	if i := w.find(e.ID); i >= 0 {
+		w.calls[i].tail, _ = lastLines(e.Text, outputLines)
+	}
+}
+
+func (w *work) finish(call app.Call) {
+	if i := w.find(call.ID); i >= 0 {
+		w.calls = slices.Delete(w.calls, i, i+1)
+	}
+}
+
+// animate keeps the spinner turning while there is work. At rest no timer runs.
+func (m *model) animate() {
+	if m.work.ticking || !m.work.busy && m.status.Activity == "" || m.question != nil {
+		return
+	}
+	m.work.ticking = true
+	m.after(spinnerPace, func() {
+		m.work.ticking = false
+		m.animate()
+	})
+}
+
+func spinner() styled.Line {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return styled.Text(styled.Accent, string(frames[time.Now().UnixNano()/int64(spinnerPace)%int64(len(frames))])+" ")
+}
+
+func elapsed(since time.Time) string { return time.Since(since).Truncate(time.Second).String() }
+
+// callRows shows the running calls where their results will be printed.
+func (m *model) callRows() []styled.Line {
+	var rows []styled.Line
+	for _, c := range m.work.calls {
+		rows = append(rows, callRow(styled.Text(styled.Accent, "● "), c.Call, elapsed(c.since), m.width))
+		rows = append(rows, outputRows(c.tail, m.width)...)
+	}
+	if m.scrollback.tight {
+		return rows
+	}
+	return spaced(rows)
+}
+
+// progressRows says what is going on, and what input waits for it.
+func (m *model) progressRows() []styled.Line {
+	var rows []styled.Line
+	w := &m.work
+	switch {
+	case m.question != nil:
+		rows = append(rows, styled.Text(styled.Yellow, "? A question will appear when you stop typing"))
+	case w.retry != nil:
+		text := fmt.Sprintf("Retry %d", w.retry.Attempt)
+		if wait := time.Until(w.retryAt).Round(time.Second); wait > 0 {
+			text += " in " + wait.String()
+		}
+		rows = append(rows, spinner().Add(styled.Yellow, text).Add(styled.Muted, dot+termtext.Line(w.retry.Reason, m.width)))
+	case w.busy:
+		rows = append(rows, spinner().Add(styled.Plain, m.activity()).Add(styled.Muted, dot+elapsed(w.since)+dot+"esc interrupts"))
+	case m.status.Activity != "":
+		rows = append(rows, spinner().Add(styled.Muted, m.activity()))
+	}
+	for i, input := range m.status.Queued {
+		if i == maxQueued {
+			return append(rows, styled.Text(styled.Muted, fmt.Sprintf("  and %d more", len(m.status.Queued)-i)))
+		}
+		label := "↳ steering: "
+		if input.FollowUp || strings.HasPrefix(input.Text, "/") || strings.HasPrefix(input.Text, "!") {
+			label = "↳ queued: "
+		}
+		rows = append(rows, styled.Text(styled.Muted, label).Add(styled.Plain, termtext.Line(input.Text, m.width)))
+	}
+	return rows
+}
+
+func (m *model) activity() string {
+	switch activity := m.status.Activity; {
+	case activity != "":
+		return strings.ToUpper(activity[:1]) + activity[1:]
+	case m.reply.part != nil && m.reply.part.Style == reasoning:
+		return "Thinking"
+	}
+	return "Working"
+}
