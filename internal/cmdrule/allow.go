@@ -16,6 +16,12 @@ type Prefix struct {
 	harms []string
 }
 
+// exact reports whether the prefix allows no further arguments. To allow the
+// deletion of one tree is not to allow that of the next one named.
+func (p Prefix) exact() bool {
+	return len(p.harms) > 0 && p.harms[0] == deletesTree && len(args(p.words[1:]).operands()) > 0
+}
+
 // ParsePrefix reads an allow rule, such as `make test`.
 func ParsePrefix(text string) (Prefix, error) {
 	s := Parse(text)
@@ -106,7 +112,14 @@ func all[T any](items []T, ok func(T) bool) bool {
 }
 
 func (v Verdict) covers(p Prefix, c *command) bool {
-	return !c.guessed && len(c.words) >= len(p.words) && slices.Equal(c.words[:len(p.words)], p.words) && v.within(p.harms, c)
+	if c.guessed || len(c.words) < len(p.words) || !slices.Equal(c.words[:len(p.words)], p.words) {
+		return false
+	}
+	// `find` is allowed for what it finds, not for all that -exec could start.
+	if c.program() == "find" && c.inner != nil && !args(p.words).has("-exec", "-execdir") {
+		return false
+	}
+	return v.within(p.harms, c) && (len(c.words) == len(p.words) || !p.exact())
 }
 
 // within reports whether c and what it starts have no risk but those listed.
@@ -158,7 +171,7 @@ func (v Verdict) suggest(c *command) string {
 			}
 		}
 	}
-	if c.guessed || length == 1 && interprets(c) {
+	if c.guessed || length == 1 && general(c) {
 		return ""
 	}
 	quoted := make([]string, length)
@@ -182,20 +195,20 @@ func leadsOn(word string) bool {
 	return slices.Contains([]string{"-m", "run", "run-script", "exec", "x", "dlx", "tool", "mod", "pip", "compose", "stash", "remote", "config"}, word)
 }
 
-// interprets reports whether c, given arguments, would run any code at all.
-func interprets(c *command) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "powershell", "cmd", "python", "node", "deno", "ruby", "perl", "php", "env", "xargs"},
+// general reports whether the program can do anything, given arguments.
+func general(c *command) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "powershell", "cmd", "python", "node", "deno", "ruby", "perl", "php", "env", "xargs", "git", "npm", "npx", "go", "docker", "rm"},
 		strings.TrimRight(c.program(), "0123456789."))
 }
 
 // RisksAllowed reports whether the prefixes cover each high-risk command in the
 // script, whatever else it holds.
-func (v Verdict) RisksAllowed(prefixes []Prefix) bool {
+func (v Verdict) RisksAllowed(prefixes []Prefix, scope Scope) bool {
 	var allowed func(c *command) bool
 	allowed = func(c *command) bool {
 		return v.covered(prefixes, c) || v.risky[c] == "" && all(c.inner, allowed)
 	}
-	return !slices.ContainsFunc(v.script.writes, isDisk) && all(v.script.commands, allowed)
+	return v.script.staysIn(scope) && all(v.script.commands, allowed)
 }
 
 func (v Verdict) covered(prefixes []Prefix, c *command) bool {

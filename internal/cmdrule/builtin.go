@@ -69,6 +69,10 @@ func denial(c *command) *rule {
 		}
 	case "taskkill":
 		return &taskkill
+	case "tee":
+		if slices.ContainsFunc(a, isDisk) {
+			return &deviceWrite
+		}
 	case "dd":
 		for _, arg := range a {
 			if target, ok := strings.CutPrefix(arg, "of="); ok && isDevice(target) {
@@ -174,6 +178,9 @@ func gitRisk(all args, exists func(word string) bool) string {
 	case "clean":
 		return when(!a.flag("n", "dry-run"), discards)
 	case "checkout":
+		if strings.HasPrefix(a.first(), "-b") { // the branch's name may be joined to it
+			return when(a.from(1).flag("f", "force"), discards)
+		}
 		if a.flag("fBp", "force", "ours", "theirs", "patch") || len(a.after("--")) > 0 {
 			return discards
 		}

@@ -182,7 +182,7 @@ func (p pattern) matches(s *Script) bool {
 // onlyCleans reports whether c is an `rm -r` of disposable folders alone.
 func (s *Script) onlyCleans(c *command, disk Disk) bool {
 	targets := c.args().operands()
-	if c.program() != "rm" || c.guessed || len(targets) == 0 || denial(c) != nil {
+	if c.program() != "rm" || c.guessed || len(targets) == 0 {
 		return false
 	}
 	for _, target := range targets {

@@ -205,7 +205,7 @@ func (p *parser) redirect(r *syntax.Redirect) {
 	switch {
 	case r.Op == syntax.RdrIn:
 		// Bash makes a network connection of /dev/tcp/HOST/PORT.
-		p.opaque = p.opaque || !known(target) || isDevice(target)
+		p.opaque = p.opaque || !known(target) || isDevice(target) || !isSink(target) && !filepath.IsLocal(target)
 	case r.Op == syntax.DplOut && (target == "-" || isNumber(target)), isSink(target):
 	default:
 		p.writes = append(p.writes, target)

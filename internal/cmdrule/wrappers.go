@@ -71,8 +71,8 @@ func (p *parser) unwrap(c *command, stmt *syntax.Stmt) {
 			run(append(slices.Clip(rest), unknown))
 		}
 	case "find", "fd", "fdfind":
-		const execs = "-exec -execdir -ok -okdir -x --exec --exec-batch"
-		for rest := a.after(strings.Fields(execs)...); rest != nil; rest = rest.after(strings.Fields(execs)...) {
+		execs := []string{"-exec", "-execdir", "-ok", "-okdir", "-x", "--exec", "--exec-batch"}
+		for rest := a.after(execs...); rest != nil; rest = rest.after(execs...) {
 			end := slices.IndexFunc(rest, func(word string) bool { return word == ";" || word == "+" })
 			if end < 0 {
 				end = len(rest)
@@ -86,6 +86,11 @@ func (p *parser) unwrap(c *command, stmt *syntax.Stmt) {
 		}
 	case "eval":
 		interpret(a...)
+	case "alias":
+		for _, definition := range a {
+			_, text, _ := strings.Cut(definition, "=")
+			interpret(text)
+		}
 	case "watch":
 		interpret(a.afterOptions("n", "interval")...)
 	case "trap":

@@ -122,11 +122,11 @@ func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) err
 	if q.Reason == "" {
 		return nil
 	}
-	prefixes := g.prefixes(r, c.escalate)
-	if c.wary == "" && c.escalate == "" && c.script.Err == nil && c.verdict.RisksAllowed(prefixes) {
+	prefixes, scope := g.prefixes(r, c.escalate), g.scope(r, c)
+	if c.wary == "" && c.escalate == "" && c.script.Err == nil && c.verdict.RisksAllowed(prefixes, scope) {
 		return nil
 	}
-	gap := c.verdict.Allowed(prefixes, g.scope(r, c))
+	gap := c.verdict.Allowed(prefixes, scope)
 	if gap.Covered {
 		return nil
 	}

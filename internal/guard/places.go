@@ -99,6 +99,6 @@ func (g *Guard) Policy() sandbox.Policy {
 		Ports:    slices.Clone(s.Ports),
 		Sockets:  sockets,
 		User:     d.User,
-		State:    filepath.Join(d.Cache, "sandbox", d.Slug()),
+		State:    filepath.Join(d.Home, "sandbox", d.Slug()),
 	}
 }
