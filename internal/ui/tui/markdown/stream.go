@@ -128,7 +128,7 @@ func isIndented(line string) bool {
 
 func isRule(text string) bool {
 	marks := strings.ReplaceAll(text, " ", "")
-	return len(marks) >= 3 && strings.Contains("-*_=", marks[:1]) && strings.Trim(marks, marks[:1]) == ""
+	return len(marks) >= 3 && strings.ContainsAny(marks[:1], "-*_=") && strings.Trim(marks, marks[:1]) == ""
 }
 
 func rule(width int) styled.Line {
