@@ -18,7 +18,8 @@ import (
 
 // These limits keep the work on a line in proportion to its length.
 const (
-	maxLine    = 1 << 20
+	maxLine    = 256 << 10
+	maxParens  = 1000
 	maxWords   = 1 << 18
 	maxNesting = 16
 	maxDirs    = 8
@@ -92,8 +93,8 @@ func (p *parser) fail(err error) {
 }
 
 func (p *parser) script(text string) (found []*command) {
-	if len(text) > maxLine {
-		p.fail(fmt.Errorf("it is longer than %d MiB", maxLine>>20))
+	if len(text) > maxLine || tooDeep(text) {
+		p.fail(fmt.Errorf("it is over %d KiB long or %d brackets deep", maxLine>>10, maxParens))
 		return p.rough(text)
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
@@ -111,6 +112,20 @@ func (p *parser) script(text string) (found []*command) {
 		return true
 	})
 	return found
+}
+
+// tooDeep spares the parser, which takes kilobytes of stack for each bracket.
+func tooDeep(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && depth <= maxParens; i++ {
+		switch text[i] {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth = max(depth-1, 0)
+		}
+	}
+	return depth > maxParens
 }
 
 // rough splits text that has no proper parse. A shell runs the lines before a

@@ -25,8 +25,8 @@ const (
 )
 
 type allowRule struct {
-	prefix   cmdrule.Prefix
-	escalate string
+	config.AllowRule
+	parsed cmdrule.Prefix
 }
 
 func parseAllow(written []config.AllowRule) ([]allowRule, error) {
@@ -36,7 +36,7 @@ func parseAllow(written []config.AllowRule) ([]allowRule, error) {
 		if err != nil {
 			return nil, err
 		}
-		rules[i] = allowRule{prefix, rule.Escalate}
+		rules[i] = allowRule{rule, prefix}
 	}
 	return rules, nil
 }
@@ -154,14 +154,18 @@ func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) err
 
 // prefixes returns those of the allow rules that reach as far as escalate.
 func (g *Guard) prefixes(r *rules, escalate string) (prefixes []cmdrule.Prefix) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, rule := range slices.Concat(r.allow, g.grants) {
-		if escalate == "" || rule.escalate == escalate || rule.escalate == toFull {
-			prefixes = append(prefixes, rule.prefix)
+	for _, rule := range g.allowRules(r) {
+		if escalate == "" || rule.Escalate == escalate || rule.Escalate == toFull {
+			prefixes = append(prefixes, rule.parsed)
 		}
 	}
 	return prefixes
+}
+
+func (g *Guard) allowRules(r *rules) []allowRule {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Concat(r.allow, g.grants)
 }
 
 // scope lets an allowed command do on the side what a tool could do unasked.

@@ -43,6 +43,9 @@ type Guard struct {
 	config Config
 	dotenv dotenv
 
+	visiting chan struct{} // a lock on visited, which a cancelled call can give up on
+	visited  []string
+
 	mu     sync.Mutex
 	mode   Mode
 	rules  *rules
@@ -82,7 +85,7 @@ func New(c Config) (*Guard, error) {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}
 	}
-	g := &Guard{config: c, mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
+	g := &Guard{config: c, visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
 	g.dotenv.roots = append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)
 	if err := g.Reload(c.Settings); err != nil {
 		return nil, err

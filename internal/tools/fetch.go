@@ -1,0 +1,70 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/web"
+)
+
+type fetchArgs struct {
+	URL  string `json:"url"`
+	Page int    `json:"page,omitempty"`
+}
+
+// FetchTool returns the tool that gets a web page.
+func (w *Workspace) FetchTool() agent.Tool {
+	// Later pages come from the copy that the first did, so that they join up.
+	type document struct {
+		asked string
+		web.Page
+	}
+	var last atomic.Pointer[document]
+	return agent.NewTool("fetch", "Get a URL as Markdown.", func(ctx context.Context, args fetchArgs) (agent.Result, error) {
+		doc := last.Load()
+		if args.Page <= 1 || doc == nil || doc.asked != args.URL {
+			page, err := web.Client{Permit: w.Guard.Visit}.Get(ctx, args.URL)
+			if err != nil {
+				return agent.Result{}, err
+			}
+			doc = &document{args.URL, page}
+			last.Store(doc)
+		}
+		const notes = 200 // bytes left for what is added below
+		pages, number := paginate(doc.Text, w.Budget()-notes), max(args.Page, 1)
+		if number > len(pages) {
+			return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", number, len(pages))
+		}
+		text := pages[number-1]
+		if strings.TrimSpace(doc.Text) == "" {
+			text = "[no text; the page may need JavaScript]"
+		}
+		if doc.URL != args.URL {
+			text = fmt.Sprintf("[%.120s]\n%s", doc.URL, text)
+		}
+		note := fmt.Sprintf("page %d of %d", number, len(pages))
+		if number < len(pages) {
+			text += fmt.Sprintf("\n[%s; page=%d goes on]", note, number+1)
+		}
+		return agent.Result{Text: text, Detail: Detail{Note: note}}, nil
+	}).AsReadOnly()
+}
+
+// paginate cuts text into at least one page of at most size bytes, at line
+// ends where it can.
+func paginate(text string, size int) (pages []string) {
+	for len(text) > size {
+		end := strings.LastIndexByte(text[:size], '\n') + 1
+		if end < size/2 {
+			for end = size; end > size-utf8.UTFMax && !utf8.RuneStart(text[end]); {
+				end--
+			}
+		}
+		pages, text = append(pages, text[:end]), text[end:]
+	}
+	return append(pages, text)
+}
