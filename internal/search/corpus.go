@@ -1,0 +1,85 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/search/tree"
+)
+
+// headSize is how much of a file is ranked and outlined.
+const headSize = 8 << 20
+
+// Corpus is a [rank.Corpus] of the files that were in a folder when it was made.
+type Corpus struct {
+	engine *Engine
+	view   *view
+}
+
+// Corpus returns the file or folder at an absolute path; the project, if that is empty.
+func (e *Engine) Corpus(ctx context.Context, path string) (*Corpus, error) {
+	v, err := e.view(ctx, path, true)
+	return &Corpus{engine: e, view: v}, err
+}
+
+// Abs returns the absolute form of one of the corpus's paths. They start at the
+// project only if the corpus is part of it, and not ignored.
+func (c *Corpus) Abs(path string) string { return c.view.tree.Abs(path) }
+
+// Match implements [rank.Corpus].
+func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error) {
+	defer c.engine.indexer.pause()()
+	var matches rank.Matches
+	var unread []*tree.Entry
+	if c.view.indexed {
+		terms := make([]uint32, len(q.Terms))
+		for i, term := range q.Terms {
+			terms[i] = uint32(term)
+		}
+		known := c.engine.indexer.index.Terms(c.view.Listing, terms)
+		matches, unread = rank.Matches{Files: known.Files, Bytes: known.Bytes, Docs: make([]rank.Doc, len(known.Holders))}, known.Unread
+		for i, holder := range known.Holders {
+			matches.Docs[i] = rank.Doc{Path: holder.File.Path, Size: holder.Size, Counts: holder.Counts}
+		}
+	} else {
+		unread = c.view.files()
+	}
+	err := inOrder(ctx, unread, func() worker[*tree.Entry, rank.Doc] {
+		r, counter, counts := newReader(ctx, c.view.tree), q.NewCounter(), make([]uint8, len(q.Terms))
+		return worker[*tree.Entry, rank.Doc]{close: r.close, do: func(file *tree.Entry) (doc rank.Doc, isText bool) {
+			if c.engine.private(c.view, file.Path) {
+				return doc, false
+			}
+			_ = r.read(file.Path, headSize, func(head []byte, _ bool) bool { // what cannot be read cannot be ranked
+				doc, isText = rank.Doc{Path: file.Path, Size: int64(len(head))}, true
+				if counter.Count(file.Path, head, counts) {
+					doc.Counts = slices.Clone(counts)
+				}
+				return false
+			})
+			return doc, isText
+		}}
+	}, func(doc rank.Doc) bool {
+		if matches.Files, matches.Bytes = matches.Files+1, matches.Bytes+doc.Size; doc.Counts != nil {
+			matches.Docs = append(matches.Docs, doc)
+		}
+		return true
+	})
+	return matches, err
+}
+
+// Read implements [rank.Corpus]. A file that is gone is empty.
+func (c *Corpus) Read(path string) (text []byte, err error) {
+	if c.engine.private(c.view, path) {
+		return nil, fmt.Errorf("%s is private", path)
+	}
+	r := newReader(context.Background(), c.view.tree)
+	defer r.close()
+	err = r.read(path, headSize, func(head []byte, _ bool) bool {
+		text = slices.Clone(head)
+		return false
+	})
+	return text, err
+}

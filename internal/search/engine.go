@@ -1,0 +1,136 @@
+// Package search finds files by name and lines by pattern, and gives package
+// rank its view of a project.
+//
+// Each call sees the files as they are at that moment, and the same files always
+// give the same answer. The index of a large project only saves reading some of
+// them.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/search/tree"
+)
+
+// Options configure an [Engine].
+type Options struct {
+	// Root is the project's folder.
+	Root string
+	// CacheDir is the folder, shared by all projects, in which indexes are kept.
+	// Without one there is no index.
+	CacheDir string
+	// OneShot suits a process that asks once and exits. It uses an index that is
+	// there, but builds none.
+	OneShot bool
+	// Skip names the files whose content must not be searched or indexed, unless
+	// a call asks for that one file. It gets absolute paths, from many goroutines.
+	Skip func(path string) bool
+	// Progress is told, from another goroutine, when an index is being built and
+	// how that ended.
+	Progress func(note string)
+}
+
+// Engine searches one project, and other folders on request. It is safe for
+// concurrent use.
+type Engine struct {
+	skip      func(path string) bool
+	tree      *tree.Tree
+	indexer   *indexer
+	completer completer
+}
+
+// New returns an engine that has done no work yet.
+func New(o Options) *Engine {
+	e := &Engine{skip: o.Skip, tree: tree.New(dirs.Resolve(o.Root))}
+	if e.skip == nil {
+		e.skip = func(string) bool { return false }
+	}
+	e.indexer = newIndexer(e, o)
+	return e
+}
+
+// Close ends the work in the background. Calls must have returned.
+func (e *Engine) Close() {
+	e.indexer.close()
+	e.completer.refreshing.Wait()
+	e.tree.Close()
+}
+
+// Files returns the project's files and links in order, as relative paths with slashes.
+func (e *Engine) Files(ctx context.Context) ([]string, error) {
+	listing, err := e.tree.List(ctx, "", false)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, 0, len(listing.Entries))
+	for _, entry := range listing.Entries {
+		if entry.Kind != tree.Folder {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return paths, nil
+}
+
+// view is what one call works on.
+type view struct {
+	*tree.Listing
+	tree *tree.Tree
+	// scope is the path of the folder that the call named, in the form of an entry's.
+	scope string
+	// named says that the call named a single file.
+	named bool
+	// indexed says that the entries have stamps, and the index is about their tree.
+	indexed bool
+}
+
+// view lists the file or folder at an absolute path; the project, if that is
+// empty. A path that is asked for by name is listed even if it is ignored.
+func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, error) {
+	if path == "" {
+		path = e.tree.Root()
+	}
+	path = dirs.Resolve(path)
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().IsRegular():
+		listing := &tree.Listing{Entries: []*tree.Entry{{Path: filepath.Base(path)}}}
+		return &view{Listing: listing, tree: tree.New(filepath.Dir(path)), named: true}, nil
+	case !info.IsDir():
+		return nil, fmt.Errorf("%s is a pipe, socket or device; name a file or a folder", path)
+	}
+	v := &view{tree: e.tree, indexed: useIndex && e.indexer.ready()}
+	if !dirs.Within(e.tree.Root(), path) {
+		d, _ := dirs.Locate(path) // for the repository whose rules apply
+		v = &view{tree: tree.New(path)}
+		if d.Project != "" {
+			v.tree = tree.New(d.Project)
+		}
+	}
+	if rel, err := filepath.Rel(v.tree.Root(), path); err == nil && rel != "." {
+		v.scope = filepath.ToSlash(rel) + "/"
+	}
+	if v.Listing, err = v.tree.List(ctx, v.scope, v.indexed); errors.Is(err, tree.ErrNotListed) {
+		v = &view{tree: tree.New(path)}
+		v.Listing, err = v.tree.List(ctx, "", false)
+	}
+	return v, err
+}
+
+func (v *view) files() []*tree.Entry {
+	return slices.DeleteFunc(slices.Clone(v.Entries), func(e *tree.Entry) bool { return e.Kind != tree.File })
+}
+
+// inScope returns an entry's path from the folder that the call named.
+func (v *view) inScope(path string) string { return strings.TrimSuffix(path[len(v.scope):], "/") }
+
+// private reports whether nothing may be told of a file's content.
+func (e *Engine) private(v *view, path string) bool { return !v.named && e.skip(v.tree.Abs(path)) }

@@ -1,0 +1,169 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/assay-agent/assay/internal/ignore"
+)
+
+// walk is one pass that brings the folders in a scope up to date.
+type walk struct {
+	ctx    context.Context
+	tree   *Tree
+	scope  string
+	stamps bool
+
+	slots   chan struct{}
+	running sync.WaitGroup
+
+	changed, newLinks, outOfWatches atomic.Bool
+}
+
+func (t *Tree) walk(ctx context.Context, scope string, stamps bool) *walk {
+	w := &walk{ctx: ctx, tree: t, scope: scope, stamps: stamps || t.watcher != nil, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	w.visit(t.top, nil, true)
+	w.running.Wait()
+	if w.changed.Load() {
+		t.last = nil
+	}
+	if w.outOfWatches.Load() {
+		t.unwatch() // the user's other programs need some too
+	}
+	return w
+}
+
+// visit updates f and all below it. If f is suspect, its path may lead to
+// another folder than before.
+func (w *walk) visit(f *folder, parentRules *ignore.Rules, suspect bool) {
+	if suspect && w.tree.watcher != nil {
+		// The watch comes before the listing, so that no change falls between them.
+		watch, exhausted := w.tree.watcher.add(w.tree.Abs(f.path))
+		f.current = f.current && watch == f.watch
+		if f.watch = watch; exhausted {
+			w.outOfWatches.Store(true)
+		}
+	}
+	if w.ctx.Err() != nil || !strings.HasPrefix(f.path, w.scope) && !strings.HasPrefix(w.scope, f.path) {
+		return
+	}
+	stale := !f.current || f.parentRules != parentRules || f.rules.Top()
+	if stale {
+		w.list(f, parentRules)
+	}
+	for _, sub := range f.folders {
+		if stale && w.takeSlot() {
+			w.running.Go(func() {
+				w.visit(sub, f.rules, true)
+				<-w.slots
+			})
+		} else {
+			w.visit(sub, f.rules, stale)
+		}
+	}
+}
+
+func (w *walk) takeSlot() bool {
+	select {
+	case w.slots <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *walk) list(f *folder, parentRules *ignore.Rules) {
+	abs := w.tree.Abs(f.path)
+	var found []fs.DirEntry
+	dir, err := openFolder(abs)
+	if err == nil {
+		defer dir.Close()
+		found, err = dir.ReadDir(-1)
+	}
+	holds := func(name string) bool {
+		return slices.ContainsFunc(found, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	switch {
+	case f.rules != nil && f.parentRules == parentRules:
+		f.rules = f.rules.Refresh(holds)
+	case parentRules == nil:
+		f.rules = ignore.Open(abs)
+	default:
+		f.rules, f.parentRules = parentRules.Enter(filepath.Base(abs), holds), parentRules
+	}
+
+	entries, ignored := f.sift(found)
+	shared := false
+	for i, e := range entries {
+		if w.stamps && e.Kind == File {
+			var linked bool
+			entries[i].Stamp, linked = stampAt(dir, e.Path[len(f.path):], e.Path)
+			shared = shared || linked
+		}
+	}
+	if shared && !slices.Equal(entries, f.entries) {
+		w.newLinks.Store(true)
+	}
+	f.current = f.watch != noWatch && err == nil && !shared // a change through another hard link is not reported here
+	if errors.Is(err, os.ErrNotExist) && f.path != "" {
+		err = nil // it was removed a moment ago
+	}
+	if err != nil || f.err != nil || !slices.Equal(entries, f.entries) || !slices.Equal(ignored, f.ignored) {
+		f.replace(entries)
+		f.ignored, f.err = ignored, err
+		w.changed.Store(true)
+	}
+}
+
+// sift parts what was found in f by f's rules, and sorts it.
+func (f *folder) sift(found []fs.DirEntry) (entries []Entry, ignored []string) {
+	entries = make([]Entry, 0, len(found))
+	for _, e := range found {
+		var entry Entry
+		switch mode := e.Type(); {
+		case mode&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0, e.Name() == ".git":
+			continue
+		case mode.IsDir():
+			entry = Entry{Path: f.path + e.Name() + "/", Kind: Folder}
+		case mode&fs.ModeSymlink != 0:
+			entry = Entry{Path: f.path + e.Name(), Kind: Link}
+		default:
+			entry = Entry{Path: f.path + e.Name()}
+		}
+		if f.rules.Ignored(e.Name(), e.IsDir()) {
+			ignored = append(ignored, entry.Path)
+		} else {
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path[len(f.path):], b.Path[len(f.path):]) })
+	slices.Sort(ignored)
+	return entries, ignored
+}
+
+// replace keeps what is known of the subfolders that are still there.
+func (f *folder) replace(entries []Entry) {
+	old := f.folders
+	f.entries, f.folders = entries, nil
+	for _, e := range entries {
+		if e.Kind != Folder {
+			continue
+		}
+		for len(old) > 0 && old[0].path < e.Path {
+			old = old[1:]
+		}
+		if len(old) > 0 && old[0].path == e.Path {
+			f.folders = append(f.folders, old[0])
+		} else {
+			f.folders = append(f.folders, &folder{path: e.Path})
+		}
+	}
+}
