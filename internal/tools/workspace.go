@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/edit"
 	"github.com/assay-agent/assay/internal/guard"
 	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/shell"
 	"github.com/assay-agent/assay/llm"
 )
@@ -19,6 +20,7 @@ import (
 type Workspace struct {
 	Dirs    dirs.Dirs
 	Guard   *guard.Guard
+	Search  *search.Engine
 	Shell   *shell.Runner
 	Sandbox *sandbox.Sandbox
 	// Seen is only read here. The host adds each result's [Detail.Shown] once the

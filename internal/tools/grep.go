@@ -1,0 +1,156 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/search/match"
+)
+
+const (
+	defaultHits = 100
+	maxHits     = 500
+	maxContext  = 50
+)
+
+type grepArgs struct {
+	Pattern    string `json:"pattern"`
+	Path       string `json:"path,omitempty"`
+	Glob       string `json:"glob,omitempty"`
+	IgnoreCase bool   `json:"ignore_case,omitempty"`
+	Literal    bool   `json:"literal,omitempty"`
+	Context    int    `json:"context,omitempty"`
+	FilesOnly  bool   `json:"files_only,omitempty"`
+	Limit      int    `json:"limit,omitempty"`
+}
+
+// GrepTool returns the tool that finds the lines that match a pattern.
+func (w *Workspace) GrepTool() agent.Tool {
+	return agent.NewTool("grep", "Find lines by RE2 regex; definitions first.", w.grep).AsReadOnly()
+}
+
+func (w *Workspace) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
+	if args.Pattern == "" {
+		return agent.Result{}, errors.New("pattern is empty; give a regex, or list files with find")
+	}
+	path, err := w.Guard.Read(ctx, args.Path)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	q := search.Query{
+		Pattern: args.Pattern, Options: match.Options{IgnoreCase: args.IgnoreCase, Literal: args.Literal},
+		Path: path, Globs: []string{args.Glob}, Context: min(max(args.Context, 0), maxContext),
+	}
+	limit := min(cmp.Or(max(args.Limit, 0), defaultHits), maxHits)
+	lines := limit
+	if args.FilesOnly {
+		lines = 0
+	}
+	report, err := w.Search.Grep(ctx, q, lines)
+	if err != nil {
+		return agent.Result{}, w.searchError(path, err)
+	}
+	out := &grepListing{w: w, room: w.Budget() - grepNoteRoom}
+	switch {
+	case report.Hits == 0:
+		out.miss(report.Miss, args)
+	case args.FilesOnly:
+		out.files(report, limit)
+	default:
+		out.hits(report, q.Context > 0, limit)
+	}
+	out.WriteString(w.unreadableNote(report.Unreadable))
+	note := atLeast(report.Stopped) + count(report.Hits, "hit", "hits")
+	if report.Hits > 0 {
+		note += " in " + count(len(report.Files), "file", "files")
+	}
+	return agent.Result{Text: strings.TrimSuffix(out.String(), "\n"), Detail: Detail{Note: note, Shown: out.shown}}, nil
+}
+
+// searchError tells a bad path from a bad pattern.
+func (w *Workspace) searchError(path string, err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return w.fileError(path, err)
+	}
+	return err
+}
+
+func atLeast(stopped bool) string {
+	if stopped {
+		return "at least "
+	}
+	return ""
+}
+
+// name returns a path as the model should write it.
+func (w *Workspace) name(path string) string { return quoteOdd(w.Dirs.Show(path)) }
+
+// someOf joins the first few of the items.
+func someOf[T any](items []T, describe func(T) string) string {
+	const few = 3
+	var texts []string
+	for _, item := range items[:min(len(items), few)] {
+		texts = append(texts, describe(item))
+	}
+	if len(items) > few {
+		texts = append(texts, fmt.Sprintf("%d more", len(items)-few))
+	}
+	return strings.Join(texts, ", ")
+}
+
+// unreadableNote returns a whole line, or nothing.
+func (w *Workspace) unreadableNote(errs []error) string {
+	if len(errs) == 0 {
+		return ""
+	}
+	return "[Not searched: " + someOf(errs, func(err error) string {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			return fmt.Sprintf("%s (%v)", w.name(failed.Path), failed.Err)
+		}
+		return err.Error()
+	}) + "]\n"
+}
+
+// ignoredNote returns a whole line, or nothing.
+func (w *Workspace) ignoredNote(ignored search.Ignored) string {
+	switch {
+	case ignored.Matches != nil:
+		return "Ignored files match, such as " + someOf(ignored.Matches, w.name) + "; give one, or its folder, as path.\n"
+	case ignored.Unchecked != nil:
+		return "Ignored, and searched only if given as path: " + someOf(ignored.Unchecked, w.name) + ".\n"
+	}
+	return ""
+}
+
+func (l *grepListing) miss(m search.Miss, args grepArgs) {
+	switch {
+	case m.NoFiles && args.Glob != "":
+		fmt.Fprintf(l, "No hits: no file matches the glob %q. It is one pattern; write *.{a,b} for several.\n", args.Glob)
+	case m.NoFiles:
+		l.WriteString("No hits: there are no files to search there.\n")
+	default:
+		l.WriteString("No hits.\n")
+	}
+	for _, other := range []struct {
+		search.Count
+		option string
+	}{{m.OtherCase, "ignore_case"}, {m.AsLiteral, "literal"}} {
+		if other.Hits > 0 {
+			fmt.Fprintf(l, "With %s=true: %s%s.\n", other.option, atLeast(other.Stopped), count(other.Hits, "hit", "hits"))
+		}
+	}
+	if !args.Literal && slices.ContainsFunc([]string{`\|`, `\<`}, func(s string) bool { return strings.Contains(args.Pattern, s) }) {
+		l.WriteString(`Here \| and \< are plain characters; write a|b for either, and \b for the edge of a word.` + "\n")
+	}
+	l.WriteString(l.w.ignoredNote(m.Ignored))
+	if m.Links > 0 {
+		fmt.Fprintf(l, "%s not followed; give one as path to search it.\n", count(m.Links, "link was", "links were"))
+	}
+}

@@ -1,0 +1,154 @@
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/search"
+)
+
+const (
+	// grepNoteRoom is the part of a budget that is kept for the closing notes.
+	grepNoteRoom = 500
+	// hitWidth is the length from which a line is cut.
+	hitWidth = 300
+)
+
+// grepListing words a report within a budget, and records the lines it shows.
+type grepListing struct {
+	strings.Builder
+	w     *Workspace
+	room  int
+	shown []edit.Shown
+}
+
+// add reports whether text fits. The first always does.
+func (l *grepListing) add(text string) bool {
+	if l.Len() > 0 && l.Len()+len(text) > l.room {
+		l.room = 0
+		return false
+	}
+	l.WriteString(text)
+	return true
+}
+
+func (l *grepListing) files(report search.Report, limit int) {
+	shown := 0
+	for _, f := range report.Files[:min(len(report.Files), limit)] {
+		if !l.add(fmt.Sprintf("%s (%d)\n", l.w.name(f.Path), f.Hits)) {
+			break
+		}
+		shown++
+	}
+	if shown < len(report.Files) || report.Stopped {
+		fmt.Fprintf(l, "[%d of %s%d files; %s]\n", shown, atLeast(report.Stopped), len(report.Files), l.wayOn(limit))
+	}
+}
+
+func (l *grepListing) hits(report search.Report, withContext bool, limit int) {
+	var left []search.FileHits
+	shown := 0
+	for _, f := range report.Files {
+		n := l.file(f, withContext)
+		if shown += n; n < f.Hits {
+			left = append(left, search.FileHits{Path: f.Path, Hits: f.Hits - n})
+		}
+	}
+	if left == nil && !report.Stopped {
+		return
+	}
+	slices.SortStableFunc(left, func(a, b search.FileHits) int { return cmp.Compare(b.Hits, a.Hits) })
+	fmt.Fprintf(l, "[%d of %s%d hits in %s; %s. %d more in %s]\n",
+		shown, atLeast(report.Stopped), report.Hits, count(len(report.Files), "file", "files"), l.wayOn(limit), report.Hits-shown,
+		someOf(left, func(f search.FileHits) string { return fmt.Sprintf("%s (%d)", l.w.name(f.Path), f.Hits) }))
+}
+
+func (l *grepListing) wayOn(limit int) string {
+	if limit < maxHits && l.room > 0 {
+		return "narrow pattern, path or glob, or raise limit"
+	}
+	return "narrow pattern, path or glob"
+}
+
+// file adds what fits of f's lines, and returns how many of them are hits.
+func (l *grepListing) file(f search.FileHits, withContext bool) (hits int) {
+	if len(f.Lines) == 0 || l.room == 0 {
+		return 0
+	}
+	var run []string // of whole lines that follow one another, up to previous
+	previous, labelled := 0, 0
+	endRun := func() {
+		if run != nil {
+			l.shown, run = append(l.shown, edit.Show(f.Path, previous-len(run)+1, run)), nil
+		}
+	}
+	defer endRun()
+	for i, line := range f.Lines {
+		lead := ""
+		if i == 0 {
+			lead = l.w.name(f.Path) + "\n"
+		} else if withContext && line.Number > previous+1 {
+			lead = "--\n"
+		}
+		// A label stands above the context of its hit, as far as that lies in the definition.
+		ahead := slices.IndexFunc(f.Lines[i:], func(p search.Placed) bool { return p.Hit })
+		if ahead >= 0 && f.Lines[i+ahead].Number == line.Number+ahead {
+			if in := f.Lines[i+ahead].In; in.Line != labelled && in.Start <= line.Number && (in.End > in.Line || in.Parent != "") {
+				lead += fmt.Sprintf("[in %s %d-%d]\n", in.FullName(), in.Start, in.End)
+				labelled = in.Line
+			}
+		}
+		whole := strings.TrimSuffix(line.Text, "\r")
+		mark := '-'
+		if line.Hit {
+			mark = ':'
+		}
+		if !l.add(fmt.Sprintf("%s%d%c%s\n", edit.Display(lead), line.Number, mark, l.excerpt(whole, line.At))) {
+			break
+		}
+		if line.Number > previous+1 || len(whole) > hitWidth {
+			endRun()
+		}
+		if previous = line.Number; len(whole) <= hitWidth {
+			run = append(run, whole)
+		}
+		if line.Hit {
+			hits++
+		}
+	}
+	return hits
+}
+
+// excerpt returns a line, or of a long one the part around the offset at.
+func (l *grepListing) excerpt(line string, at int) string {
+	if len(line) <= hitWidth {
+		return edit.Display(line)
+	}
+	at = min(at, len(line))
+	// A secret that is cut in two would no longer be recognised and masked.
+	const longestSecret = 4 << 10
+	from, to := max(at-longestSecret, 0), min(at+longestSecret, len(line))
+	near := l.w.Guard.Mask(line[from:to])
+	start := max(min(len(l.w.Guard.Mask(line[from:at])), len(near))-hitWidth/2, 0)
+	end := min(start+hitWidth*5/6, len(near))
+	for back := 1; back < utf8.UTFMax; back++ {
+		if start > 0 && !utf8.RuneStart(near[start]) {
+			start--
+		}
+		if end < len(near) && !utf8.RuneStart(near[end]) {
+			end--
+		}
+	}
+	text := edit.Display(near[start:end])
+	if start > 0 {
+		text = "…" + text
+	}
+	if end < len(near) {
+		text += "…"
+	}
+	return fmt.Sprintf("%s [cut from a line of %d bytes]", text, len(line))
+}
