@@ -62,6 +62,12 @@ func decode(raw string) (mark byteOrderMark, content string, err error) {
 	return mark, content, nil
 }
 
+// Decode returns the text that the bytes of a file hold, or [ErrBinary].
+func Decode(raw string) (*Text, error) {
+	_, content, err := decode(raw)
+	return NewText(content), err
+}
+
 // Display returns text as UTF-8. A byte that is not UTF-8 is taken as Latin-1,
 // in the form that Windows uses.
 func Display(text string) string {

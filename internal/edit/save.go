@@ -15,12 +15,8 @@ import (
 
 var errChanged = errors.New("something else changed the file in the meantime, so nothing was written; try again")
 
-// Save stores text as the file's content, in the file's encoding, so that a
-// crash never leaves half of it.
-//
-// The usual way is to rename a finished copy over the file. Where that would
-// lose something (other hard links, the owner, extended attributes), the file
-// is written in place while a copy of it waits in recoveryDir.
+// Save stores text as the file's content, in the file's encoding, as [Put] does.
+// It refuses if the file is no longer the one that was loaded.
 func (f *File) Save(text *Text, recoveryDir string) error {
 	raw, err := f.encode(text)
 	if err != nil {
@@ -37,17 +33,31 @@ func (f *File) Save(text *Text, recoveryDir string) error {
 		now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime()) {
 		return errChanged
 	}
-	if replaceable(f.Path, f.info) {
+	return Put(f.Path, raw, recoveryDir)
+}
+
+// Put replaces the bytes of the regular file at path, so that a crash never
+// leaves half of it.
+//
+// The usual way is to rename a finished copy over the file. Where that would
+// lose something (other hard links, the owner, extended attributes), the file
+// is written in place while a copy of it waits in recoveryDir.
+func Put(path, raw, recoveryDir string) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	if replaceable(path, info) {
 		var writeErr error
-		err := atomicfile.Replace(f.Path, f.info.Mode(), func(twin *os.File) error {
+		err := atomicfile.Replace(path, info.Mode(), func(twin *os.File) error {
 			_, writeErr = twin.WriteString(raw)
-			return errors.Join(writeErr, copyAttributes(twin, f.Path, f.info))
+			return errors.Join(writeErr, copyAttributes(twin, path, info))
 		})
 		if err == nil || writeErr != nil { // a full disk is no reason to risk the original
 			return err
 		}
 	}
-	return f.overwrite(raw, recoveryDir)
+	return overwrite(path, []byte(raw), recoveryDir)
 }
 
 func create(path, raw string) error {
@@ -72,23 +82,27 @@ func create(path, raw string) error {
 // originSuffix marks the file that says where a recovery copy belongs.
 const originSuffix = ".origin"
 
-func (f *File) overwrite(raw, recoveryDir string) error {
-	file, err := os.OpenFile(f.Path, os.O_WRONLY, 0)
+func overwrite(path string, raw []byte, recoveryDir string) error {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	backup := filepath.Join(recoveryDir, rand.Text())
-	if err := errors.Join(atomicfile.Write(backup, []byte(f.raw)), atomicfile.Write(backup+originSuffix, []byte(f.Path))); err != nil {
+	if err := errors.Join(atomicfile.Write(backup, old), atomicfile.Write(backup+originSuffix, []byte(path))); err != nil {
 		return fmt.Errorf("no recovery copy could be made, so nothing was written: %w", err)
 	}
-	put := func(raw string) error {
-		if _, err := file.WriteAt([]byte(raw), 0); err != nil {
+	put := func(raw []byte) error {
+		if _, err := file.WriteAt(raw, 0); err != nil {
 			return err
 		}
 		return errors.Join(file.Truncate(int64(len(raw))), file.Sync())
 	}
-	if err = put(raw); err != nil && put(f.raw) != nil {
+	if err = put(raw); err != nil && put(old) != nil {
 		return fmt.Errorf("the file may be damaged, and its earlier content is in %s: %w", backup, err)
 	}
 	_ = os.Remove(backup + originSuffix)

@@ -32,6 +32,8 @@ type Workspace struct {
 	// BeforeChange is called before the file at an absolute path is changed, and
 	// with "" before a command runs. Its error stops the call.
 	BeforeChange func(ctx context.Context, path string) error
+	// AfterChange, if not nil, is called once that file has been changed.
+	AfterChange func(path string)
 	// Editor is nil unless assay runs inside one.
 	Editor Editor
 }

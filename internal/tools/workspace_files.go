@@ -109,6 +109,9 @@ func (w *Workspace) change(ctx context.Context, path, newText string, work func(
 	if err := p.file.Save(p.Text, RecoveryFolder(w.Dirs)); err != nil {
 		return agent.Result{}, w.fileError(resolved, err)
 	}
+	if w.AfterChange != nil {
+		w.AfterChange(resolved)
+	}
 	if w.Editor != nil {
 		w.Editor.Changed(ctx, resolved, edit.Display(p.Text.String()))
 	}

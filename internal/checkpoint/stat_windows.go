@@ -1,0 +1,47 @@
+package checkpoint
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+// list returns the entries of a folder, in no order.
+func list(dir string) ([]node, error) {
+	now := time.Now()
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]node, len(entries))
+	for i, entry := range entries {
+		info, err := entry.Info() // comes with the listing
+		if err != nil {
+			return nil, err
+		}
+		nodes[i] = node{name: entry.Name(), state: stateOf(info, now)}
+	}
+	return nodes, nil
+}
+
+func lstat(path string) (state, error) {
+	now := time.Now()
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return state{}, nil
+	} else if err != nil {
+		return state{}, err
+	}
+	return stateOf(info, now), nil
+}
+
+// stateOf uses the time of creation and no inode, as Git for Windows does.
+func stateOf(info fs.FileInfo, now time.Time) state {
+	created := info.Sys().(*syscall.Win32FileAttributeData).CreationTime
+	return newState(info.Mode(), info.Size(), 0, info.ModTime(), time.Unix(0, created.Nanoseconds()), now)
+}
+
+// shared matters only where states have an inode to compare.
+func shared(string) bool { return false }
