@@ -49,7 +49,15 @@ const keyMark = "PRIVATE KEY"
 
 // startsWithKey reports whether a file is a private key, whatever its name.
 func startsWithKey(path string) bool {
-	line, _, _ := strings.Cut(head(path, 64), "\n")
+	return StartsWithKey([]byte(head(path, keyLine)))
+}
+
+// keyLine is enough bytes for the first line of any kind of key.
+const keyLine = 64
+
+// StartsWithKey reports whether a file with this content is a private key.
+func StartsWithKey(content []byte) bool {
+	line, _, _ := strings.Cut(string(content[:min(len(content), keyLine)]), "\n")
 	return strings.HasPrefix(line, "-----BEGIN ") && strings.Contains(line, keyMark)
 }
 
