@@ -34,7 +34,7 @@ const maxHitsInFile = 2000
 func (w *scanner) place(f *FileHits, q Query) {
 	// Enough follows the last hit for its definition to show what it is.
 	const lookahead = 2 << 10
-	c := collector{context: q.Context, limit: maxHitsInFile}
+	c := collector{Context: q.Context, limit: maxHitsInFile}
 	var defs []outline.Def
 	first := true
 	_ = w.read(f.entry.Path, headSize, func(block []byte, last bool) bool { // the first reading has told of errors

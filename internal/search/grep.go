@@ -148,15 +148,15 @@ func (s *scan) pick(files []FileHits, q Query, limit int) error {
 	return err
 }
 
-// around returns the picked lines, and those within context of one.
-func around(lines []Placed, context int) (kept []Placed) {
+// around returns the picked lines, and those within their context.
+func around(lines []Placed, c Context) (kept []Placed) {
 	next := 0
 	for i, line := range lines {
 		if !line.picked {
 			continue
 		}
-		for next = max(next, i-context); next < len(lines) && lines[next].Number <= line.Number+context; next++ {
-			if lines[next].Number >= line.Number-context {
+		for next = max(next, i-c.Before); next < len(lines) && lines[next].Number <= line.Number+c.After; next++ {
+			if lines[next].Number >= line.Number-c.Before {
 				kept = append(kept, lines[next])
 			}
 		}

@@ -18,9 +18,11 @@ type Query struct {
 	Path string
 	// Globs choose among the files in Path.
 	Globs []string
-	// Context is the number of lines wanted on each side of a hit.
-	Context int
+	Context
 }
+
+// Context is the number of lines wanted on each side of a hit.
+type Context struct{ Before, After int }
 
 // Line is a hit, or a line near one.
 type Line struct {
@@ -67,7 +69,7 @@ func (e *Engine) Scan(ctx context.Context, q Query, want Want, yield func(Scanne
 	return inOrder(ctx, s.candidates(), each(s, func(w *scanner, file *tree.Entry) (Scanned, bool) {
 		var found Scanned
 		if want == Lines {
-			c := collector{context: q.Context}
+			c := collector{Context: q.Context}
 			found.Err = w.read(file.Path, scanBlock, func(block []byte, last bool) bool { return c.add(w.matcher, block, last) })
 			found.Hits, found.Lines = c.hits, c.lines
 		} else {
@@ -153,7 +155,7 @@ func (w *scanner) eachHit(file *tree.Entry, visit func(line []byte, at int) bool
 
 // collector gathers the hits of one file, and the lines around them.
 type collector struct {
-	context int
+	Context
 	limit   int // of hits; zero for none
 	hits    int
 	lines   []Line
@@ -176,7 +178,7 @@ func (c *collector) add(m *match.Matcher, block []byte, last bool) bool {
 		c.pass(block[from:l.Start])
 		c.passed++
 		c.lines = append(append(c.lines, c.recent...), Line{Number: c.passed, Text: string(block[l.Start:l.End]), Hit: true, At: l.At - l.Start})
-		c.hits, c.owed, c.recent, from = c.hits+1, c.context, c.recent[:0], min(l.End+1, len(block))
+		c.hits, c.owed, c.recent, from = c.hits+1, c.After, c.recent[:0], min(l.End+1, len(block))
 		c.lastHitEnd = l.End
 		return true
 	})
@@ -198,12 +200,12 @@ func (c *collector) pass(text []byte) {
 		c.lines = append(c.lines, take())
 	}
 	tail := len(text)
-	for n := 0; n < c.context && tail > 0; n++ {
+	for n := 0; n < c.Before && tail > 0; n++ {
 		tail = bytes.LastIndexByte(text[:tail-1], '\n') + 1
 	}
 	c.passed += bytes.Count(text[:tail], []byte("\n"))
 	for text = text[tail:]; len(text) > 0; {
 		c.recent = append(c.recent, take())
 	}
-	c.recent = c.recent[max(len(c.recent)-c.context, 0):]
+	c.recent = c.recent[max(len(c.recent)-c.Before, 0):]
 }

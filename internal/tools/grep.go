@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
@@ -44,27 +43,34 @@ func (w *Workspace) grep(ctx context.Context, args grepArgs) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, err
 	}
+	around := min(max(args.Context, 0), maxContext)
 	q := search.Query{
 		Pattern: args.Pattern, Options: match.Options{IgnoreCase: args.IgnoreCase, Literal: args.Literal},
-		Path: path, Globs: []string{args.Glob}, Context: min(max(args.Context, 0), maxContext),
+		Path: path, Globs: []string{args.Glob}, Context: search.Context{Before: around, After: around},
 	}
-	limit := min(cmp.Or(max(args.Limit, 0), defaultHits), maxHits)
+	return w.Grep(ctx, q, args.Limit, args.FilesOnly)
+}
+
+// Grep returns the grep tool's result for a path that may be read. A limit of
+// zero is the default one.
+func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOnly bool) (agent.Result, error) {
+	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
 	lines := limit
-	if args.FilesOnly {
+	if filesOnly {
 		lines = 0
 	}
 	report, err := w.Search.Grep(ctx, q, lines)
 	if err != nil {
-		return agent.Result{}, w.searchError(path, err)
+		return agent.Result{}, w.searchError(q.Path, err)
 	}
 	out := &grepListing{w: w, room: w.Budget() - grepNoteRoom}
 	switch {
 	case report.Hits == 0:
-		out.miss(report.Miss, args)
-	case args.FilesOnly:
+		out.miss(report.Miss, q)
+	case filesOnly:
 		out.files(report, limit)
 	default:
-		out.hits(report, q.Context > 0, limit)
+		out.hits(report, q.Context != search.Context{}, limit)
 	}
 	out.WriteString(w.unreadableNote(report.Unreadable))
 	note := atLeast(report.Stopped) + count(report.Hits, "hit", "hits")
@@ -129,10 +135,11 @@ func (w *Workspace) ignoredNote(ignored search.Ignored) string {
 	return ""
 }
 
-func (l *grepListing) miss(m search.Miss, args grepArgs) {
+func (l *grepListing) miss(m search.Miss, q search.Query) {
+	glob := strings.Join(q.Globs, " ")
 	switch {
-	case m.NoFiles && args.Glob != "":
-		fmt.Fprintf(l, "No hits: no file matches the glob %q. It is one pattern; write *.{a,b} for several.\n", args.Glob)
+	case m.NoFiles && glob != "":
+		fmt.Fprintf(l, "No hits: no file matches the glob %q. It is one pattern; write *.{a,b} for several.\n", glob)
 	case m.NoFiles:
 		l.WriteString("No hits: there are no files to search there.\n")
 	default:
@@ -146,7 +153,7 @@ func (l *grepListing) miss(m search.Miss, args grepArgs) {
 			fmt.Fprintf(l, "With %s=true: %s%s.\n", other.option, atLeast(other.Stopped), count(other.Hits, "hit", "hits"))
 		}
 	}
-	if !args.Literal && slices.ContainsFunc([]string{`\|`, `\<`}, func(s string) bool { return strings.Contains(args.Pattern, s) }) {
+	if !q.Literal && (strings.Contains(q.Pattern, `\|`) || strings.Contains(q.Pattern, `\<`)) {
 		l.WriteString(`Here \| and \< are plain characters; write a|b for either, and \b for the edge of a word.` + "\n")
 	}
 	l.WriteString(l.w.ignoredNote(m.Ignored))
