@@ -10,7 +10,7 @@ import (
 
 // FindQuery asks for files and folders. Fields that are zero ask nothing.
 type FindQuery struct {
-	Glob string
+	Globs []string
 	// Path is the absolute path of the folder to look in; empty for the project.
 	Path string
 	// Kinds are those wanted.
@@ -46,7 +46,7 @@ type Findings struct {
 
 // Find returns the entries that meet all the conditions of q.
 func (e *Engine) Find(ctx context.Context, q FindQuery) (Findings, error) {
-	globs, err := parseGlobs([]string{q.Glob})
+	globs, err := parseGlobs(q.Globs)
 	if err != nil {
 		return Findings{}, err
 	}

@@ -48,7 +48,8 @@ func (w *Workspace) find(ctx context.Context, args findArgs) (agent.Result, erro
 	detail := Detail{Note: count(found.Total, "match", "matches")}
 	if found.Total == 0 {
 		out.WriteString("No matches.\n" + w.ignoredNote(found.Ignored))
-		if q.Glob = looser(q.Glob); q.Glob != "" {
+		if loose := looser(args.Pattern); loose != "" {
+			q.Globs = []string{loose}
 			if near, err := w.Search.Find(ctx, q); err == nil && near.Total > 0 {
 				fmt.Fprintf(&out, "Names that hold it, in any case: %s.\n", someOf(near.Entries, w.describeFound))
 			}
@@ -103,7 +104,7 @@ func (w *Workspace) describeFound(f search.Found) string {
 }
 
 func (args findArgs) query(now time.Time) (search.FindQuery, error) {
-	q := search.FindQuery{Glob: args.Pattern, Limit: maxFound}
+	q := search.FindQuery{Globs: []string{args.Pattern}, Limit: maxFound}
 	if kind, ok := map[string]tree.Kind{"file": tree.File, "dir": tree.Folder, "link": tree.Link}[args.Type]; ok {
 		q.Kinds = []tree.Kind{kind}
 	}

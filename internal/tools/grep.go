@@ -19,6 +19,9 @@ const (
 	maxContext  = 50
 )
 
+// NoHits starts the result of a grep that found nothing.
+const NoHits = "No hits."
+
 type grepArgs struct {
 	Pattern    string `json:"pattern"`
 	Path       string `json:"path,omitempty"`
@@ -137,13 +140,11 @@ func (w *Workspace) ignoredNote(ignored search.Ignored) string {
 
 func (l *grepListing) miss(m search.Miss, q search.Query) {
 	glob := strings.Join(q.Globs, " ")
-	switch {
-	case m.NoFiles && glob != "":
-		fmt.Fprintf(l, "No hits: no file matches the glob %q. It is one pattern; write *.{a,b} for several.\n", glob)
-	case m.NoFiles:
-		l.WriteString("No hits: there are no files to search there.\n")
-	default:
-		l.WriteString("No hits.\n")
+	l.WriteString(NoHits + "\n")
+	if m.NoFiles && glob != "" {
+		fmt.Fprintf(l, "No file matches the glob %q. It is one pattern; write *.{a,b} for several.\n", glob)
+	} else if m.NoFiles {
+		l.WriteString("There are no files to search there.\n")
 	}
 	for _, other := range []struct {
 		search.Count
