@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/assay-agent/assay/internal/gitindex"
 )
 
 // repository holds what applies to a whole repository.
@@ -24,10 +26,7 @@ type repository struct {
 
 func openRepository(top string, base int) *repository {
 	r := &repository{base: base, sources: map[string]string{}}
-	gitDir := filepath.Join(top, ".git")
-	if target, ok := strings.CutPrefix(r.read(gitDir), "gitdir:"); ok { // a submodule or a linked worktree
-		gitDir = from(top, strings.TrimSpace(target))
-	}
+	gitDir := gitindex.Dir(top)
 	commonDir := from(gitDir, strings.TrimSpace(r.read(filepath.Join(gitDir, "commondir"))))
 	home := os.Getenv("HOME") // git prefers it on Windows too
 	if home == "" {

@@ -47,7 +47,7 @@ func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error)
 		unread = c.view.files()
 	}
 	err := inOrder(ctx, unread, func() worker[*tree.Entry, rank.Doc] {
-		r, counter, counts := newReader(ctx, c.view.tree), q.NewCounter(), make([]uint8, len(q.Terms))
+		r, counter, counts := c.engine.newReader(ctx, c.view), q.NewCounter(), make([]uint8, len(q.Terms))
 		return worker[*tree.Entry, rank.Doc]{close: r.close, do: func(file *tree.Entry) (doc rank.Doc, isText bool) {
 			if c.engine.private(c.view, file.Path) {
 				return doc, false
@@ -73,9 +73,9 @@ func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error)
 // Read implements [rank.Corpus]. A file that is gone is empty.
 func (c *Corpus) Read(path string) (text []byte, err error) {
 	if c.engine.private(c.view, path) {
-		return nil, fmt.Errorf("%s is private", path)
+		return nil, fmt.Errorf("%s: %w", path, errPrivate)
 	}
-	r := newReader(context.Background(), c.view.tree)
+	r := c.engine.newReader(context.Background(), c.view)
 	defer r.close()
 	err = r.read(path, headSize, func(head []byte, _ bool) bool {
 		text = slices.Clone(head)

@@ -32,6 +32,8 @@ type Options struct {
 	// Skip names the files whose content must not be searched or indexed, unless
 	// a call asks for that one file. It gets absolute paths, from many goroutines.
 	Skip func(path string) bool
+	// SkipText does the same by the start of a file's text.
+	SkipText func(head []byte) bool
 	// Progress is told, from another goroutine, when an index is being built and
 	// how that ended.
 	Progress func(note string)
@@ -41,6 +43,7 @@ type Options struct {
 // concurrent use.
 type Engine struct {
 	skip      func(path string) bool
+	skipText  func(head []byte) bool
 	tree      *tree.Tree
 	indexer   *indexer
 	completer completer
@@ -48,7 +51,7 @@ type Engine struct {
 
 // New returns an engine that has done no work yet.
 func New(o Options) *Engine {
-	e := &Engine{skip: o.Skip, tree: tree.New(dirs.Resolve(o.Root))}
+	e := &Engine{skip: o.Skip, skipText: o.SkipText, tree: tree.New(dirs.Resolve(o.Root))}
 	if e.skip == nil {
 		e.skip = func(string) bool { return false }
 	}

@@ -192,7 +192,7 @@ func (x *indexer) update(ctx context.Context, p policy) error {
 	})
 	err = x.index.Update(ctx, listing, p.cacheLimit, func() index.Source {
 		announce()
-		return &source{reader: newReader(ctx, x.engine.tree), indexer: x, termer: rank.NewTermer()}
+		return &source{reader: x.engine.newReader(ctx, &view{tree: x.engine.tree}), indexer: x, termer: rank.NewTermer()}
 	})
 	if noteworthy && err == nil {
 		x.index.Missing(listing) // so that no call pays for tying the new segments to the listing
@@ -243,7 +243,7 @@ func (s *source) Add(b *index.Builder, file *tree.Entry) (size int64) {
 	switch {
 	case s.opener.Stamp(file.Path) != file.Stamp:
 		return index.Unread
-	case errors.Is(err, ErrBinary):
+	case errors.Is(err, errBinary):
 		return index.Binary
 	case err != nil:
 		return index.Unread

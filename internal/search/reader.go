@@ -23,19 +23,25 @@ const (
 	binaryProbe = 8000
 )
 
-// ErrBinary is the reason that a file was not searched.
-var ErrBinary = errors.New("it is a binary file")
+var (
+	errBinary  = errors.New("it is a binary file")
+	errPrivate = errors.New("it may hold secrets")
+)
 
 // reader reads the text of files for one goroutine.
 type reader struct {
 	ctx    context.Context
 	tree   *tree.Tree
 	opener *tree.Opener
+	skip   func(head []byte) bool
 	buffer []byte
 }
 
-func newReader(ctx context.Context, t *tree.Tree) reader {
-	r := reader{ctx: ctx, tree: t, opener: t.NewOpener()}
+func (e *Engine) newReader(ctx context.Context, v *view) reader {
+	r := reader{ctx: ctx, tree: v.tree, opener: v.tree.NewOpener()}
+	if !v.named {
+		r.skip = e.skipText
+	}
 	if spare, ok := buffers.Get().(*[]byte); ok {
 		r.buffer = *spare
 	}
@@ -79,7 +85,10 @@ func (r *reader) split(source io.Reader, size int, each func(block []byte, last 
 		r.buffer = append(r.buffer[:0], text...)
 	}
 	if bytes.IndexByte(r.buffer[:min(len(r.buffer), binaryProbe)], 0) >= 0 {
-		return ErrBinary
+		return errBinary
+	}
+	if r.skip != nil && r.skip(r.buffer) {
+		return errPrivate
 	}
 	for want := size; err == nil; err = r.ctx.Err() {
 		if !last {

@@ -121,7 +121,8 @@ func (s *scan) candidates() (files []*tree.Entry) {
 
 // worthTelling asks about privacy last, since that costs more than searching a small file.
 func (s *scan) worthTelling(file *tree.Entry, hits int, err error) bool {
-	return (hits > 0 || err != nil && (s.named || !errors.Is(err, ErrBinary))) && !s.engine.private(s.view, file.Path)
+	passedOver := !s.named && (errors.Is(err, errBinary) || errors.Is(err, errPrivate))
+	return (hits > 0 || err != nil && !passedOver) && !s.engine.private(s.view, file.Path)
 }
 
 // scanner searches files for one goroutine.
@@ -133,7 +134,7 @@ type scanner struct {
 // each makes workers that call do with a scanner of their own.
 func each[I, R any](s *scan, do func(*scanner, I) (R, bool)) func() worker[I, R] {
 	return func() worker[I, R] {
-		w := &scanner{reader: newReader(s.ctx, s.tree), matcher: s.pattern.NewMatcher()}
+		w := &scanner{reader: s.engine.newReader(s.ctx, s.view), matcher: s.pattern.NewMatcher()}
 		return worker[I, R]{do: func(item I) (R, bool) { return do(w, item) }, close: w.close}
 	}
 }
@@ -156,9 +157,9 @@ func (w *scanner) eachHit(file *tree.Entry, visit func(line []byte, at int) bool
 // collector gathers the hits of one file, and the lines around them.
 type collector struct {
 	Context
-	limit   int // of hits; zero for none
-	hits    int
-	lines   []Line
+	limit int // of hits; zero for none
+	hits  int
+	lines []Line
 	// lastHitEnd is an offset in the block that held the last hit.
 	lastHitEnd int
 
