@@ -27,8 +27,8 @@ type Level int
 const (
 	// None: only [Unconfined] commands can run.
 	None Level = iota
-	// Partial: writes, reads of hidden paths and the network are confined, but
-	// git's hooks and config are not, and a command has no loopback.
+	// Partial: writes, reads of hidden paths and the network are confined, with
+	// gaps that [Strength.Why] names.
 	Partial
 	// Full: all of the policy holds.
 	Full
@@ -51,7 +51,8 @@ type Policy struct {
 	Hidden []string
 	// Readable are exceptions that lie inside hidden folders.
 	Readable []string
-	// Network makes [Workspace] and [ReadOnly] commands reach the network.
+	// Network turns [Workspace] into [Network]. It leaves [ReadOnly] as it is,
+	// because the network is a way to change things.
 	Network bool
 	// Ports on the host's loopback, and Unix Sockets, that are let through.
 	Ports   []int

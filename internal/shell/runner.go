@@ -94,7 +94,7 @@ func (r *Runner) Run(ctx context.Context, c Command) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	job, err := r.start(c)
+	job, err := r.start(c, false)
 	if err != nil {
 		return Result{}, err
 	}
@@ -112,14 +112,14 @@ func (r *Runner) Start(c Command) (*Job, error) {
 	if len(r.running()) >= maxJobs {
 		return nil, fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxJobs)
 	}
-	job, err := r.start(c)
+	job, err := r.start(c, true)
 	if err == nil {
 		r.adopt(job)
 	}
 	return job, err
 }
 
-func (r *Runner) start(c Command) (*Job, error) {
+func (r *Runner) start(c Command, background bool) (*Job, error) {
 	switch {
 	case len(c.Line) > maxLine:
 		return nil, errors.New("the command is longer than 128 KiB; write it to a file and run that")
@@ -133,7 +133,8 @@ func (r *Runner) start(c Command) (*Job, error) {
 	defer writer.Close()
 	args, env := r.interpreter().invoke(c.Line)
 	process, err := r.options.Sandbox.Start(sandbox.Command{
-		Args: args, Env: append(unattended(c.Env, c.Dir), env...), Dir: c.Dir, Profile: c.Profile, Output: writer,
+		Args: args, Env: append(unattended(c.Env, c.Dir), env...), Dir: c.Dir,
+		Profile: c.Profile, Output: writer, Background: background,
 	})
 	if err != nil {
 		reader.Close()

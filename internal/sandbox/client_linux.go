@@ -1,0 +1,213 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// closeWait bounds the wait for a helper to end its processes and clean up.
+const closeWait = 2 * time.Second
+
+var errHelperGone = errors.New("the process that runs commands was killed; the next command starts a new one")
+
+// client is assay's end of one helper.
+type client struct {
+	control *os.File
+	gone    chan struct{}
+	built   map[Profile]layout
+}
+
+func startHelper(isolated bool) (*client, error) {
+	if !mainCalled {
+		return nil, errors.New("this program does not call sandbox.Main")
+	}
+	control, theirs, err := socketPair(unix.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	childEnd := os.NewFile(uintptr(theirs), "control")
+	defer childEnd.Close()
+	cmd := &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{helperName}, Dir: "/",
+		// Idle processors spare its blocked threads a hand-over; more would cost memory.
+		Env:         []string{"GOMAXPROCS=4"},
+		ExtraFiles:  []*os.File{childEnd},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if isolated {
+		cmd.Args = append(cmd.Args, isolatedFlag)
+		isolate(cmd.SysProcAttr)
+	}
+	if err := cmd.Start(); err != nil {
+		control.Close()
+		return nil, err
+	}
+	c := &client{control: control, gone: make(chan struct{}), built: map[Profile]layout{}}
+	go func() {
+		_, _ = io.Copy(io.Discard, control) // the helper sends nothing here
+		close(c.gone)
+		_ = cmd.Wait()
+	}()
+	return c, nil
+}
+
+// isolate asks for the helper's namespaces. Those of the network are the
+// helper's to make, for the profiles that need one.
+func isolate(attr *syscall.SysProcAttr) {
+	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+	if os.Geteuid() == 0 {
+		// All ids, or root could not chown, and tar x would fail.
+		attr.UidMappings, attr.GidMappings = allIDs("/proc/self/uid_map"), allIDs("/proc/self/gid_map")
+		setgroups, _ := os.ReadFile("/proc/self/setgroups")
+		attr.GidMappingsEnableSetgroups = strings.HasPrefix(string(setgroups), "allow")
+		return
+	}
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+	attr.AmbientCaps = []uintptr{
+		unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_NET_BIND_SERVICE,
+		unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, // an overlay acts with its mounter's rights
+	}
+}
+
+func allIDs(mapFile string) (ids []syscall.SysProcIDMap) {
+	text, _ := os.ReadFile(mapFile)
+	for line := range strings.Lines(string(text)) {
+		var id, outer, size int
+		if _, err := fmt.Sscan(line, &id, &outer, &size); err == nil {
+			ids = append(ids, syscall.SysProcIDMap{ContainerID: id, HostID: id, Size: size})
+		}
+	}
+	return ids
+}
+
+func socketPair(kind int) (ours *os.File, theirs int, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return nil, 0, os.NewSyscallError("socketpair", err)
+	}
+	return os.NewFile(uintptr(fds[0]), "helper"), fds[1], nil
+}
+
+// alive is false for a nil client too.
+func (c *client) alive() bool {
+	if c == nil {
+		return false
+	}
+	select {
+	case <-c.gone:
+		return false
+	default:
+		return true
+	}
+}
+
+// exchange is a request whose replies are still to be read.
+type exchange struct {
+	*os.File
+	replies *json.Decoder
+}
+
+func (c *client) send(req request, output *os.File) (exchange, error) {
+	text, err := json.Marshal(req)
+	if err != nil {
+		return exchange{}, err
+	}
+	conn, theirs, err := socketPair(unix.SOCK_STREAM)
+	if err != nil {
+		return exchange{}, err
+	}
+	fds := []int{theirs}
+	if output != nil {
+		fds = append(fds, int(output.Fd())) // Fd makes it blocking, as programs expect
+	}
+	err = c.withControl(func(fd int) error { return unix.Sendmsg(fd, []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL) })
+	_ = unix.Close(theirs)
+	if err == nil {
+		_, err = conn.Write(text)
+	}
+	if err != nil {
+		conn.Close()
+		return exchange{}, errHelperGone
+	}
+	return exchange{conn, json.NewDecoder(conn)}, nil
+}
+
+func (c *client) withControl(use func(fd int) error) error {
+	raw, err := c.control.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var useErr error
+	err = raw.Write(func(fd uintptr) bool {
+		useErr = use(int(fd))
+		return !errors.Is(useErr, unix.EAGAIN)
+	})
+	return errors.Join(err, useErr)
+}
+
+func (e exchange) next() (reply, error) {
+	var r reply
+	if err := e.replies.Decode(&r); err != nil {
+		return r, errHelperGone
+	}
+	if r.Error != "" {
+		return r, errors.New(r.Error)
+	}
+	return r, nil
+}
+
+// call makes a request that has one reply.
+func (c *client) call(req request) (reply, error) {
+	e, err := c.send(req, nil)
+	if err != nil {
+		return reply{}, err
+	}
+	defer e.Close()
+	return e.next()
+}
+
+func (c *client) run(command Command, req runRequest) (*Process, error) {
+	req.Profile, req.Dir = command.Profile, []byte(command.Dir)
+	req.Args, req.Env = []byte(strings.Join(command.Args, "\x00")), []byte(strings.Join(command.Env, "\x00"))
+	e, err := c.send(request{Run: &req}, command.Output)
+	if err != nil {
+		return nil, err
+	}
+	started, err := e.next()
+	if err != nil {
+		e.Close()
+		return nil, err
+	}
+	return &Process{
+		wait: func() (Exit, error) {
+			defer e.Close()
+			r, err := e.next()
+			return Exit{Code: r.Code, refused: r.Ports, others: r.Others}, err
+		},
+		stop: func() { _, _ = c.call(request{Stop: started.Pid}) }, // a helper that is gone has nothing to stop
+	}, nil
+}
+
+// close has the helper end its processes, and waits for that but not for the
+// kernel to take its namespaces apart. The client may be nil.
+func (c *client) close() {
+	if c == nil {
+		return
+	}
+	_ = c.withControl(func(fd int) error { return unix.Shutdown(fd, unix.SHUT_WR) })
+	select {
+	case <-c.gone:
+	case <-time.After(closeWait):
+	}
+	c.control.Close()
+}

@@ -1,0 +1,224 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"net"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+var mainCalled bool
+
+// Main must be the first call in main, and in the TestMain of a package that
+// runs commands. If this process was started as a helper, it serves and exits;
+// otherwise it returns at once.
+func Main() {
+	mainCalled = true
+	if len(os.Args) == 0 || os.Args[0] != helperName {
+		return
+	}
+	// /proc/self shows the first thread, so no cell may take that one.
+	runtime.LockOSThread()
+	h := &helper{isolated: slices.Contains(os.Args, isolatedFlag), cells: map[Profile]*cell{}, loopbacks: map[Profile]*loopback{}}
+	file := os.NewFile(controlFD, "control")
+	control, err := net.FileConn(file)
+	if err != nil {
+		os.Exit(1)
+	}
+	file.Close()
+	h.broken = h.setUp()
+	ended := make(chan struct{})
+	go func() {
+		h.accept(control.(*net.UnixConn))
+		close(ended)
+	}()
+	<-ended
+	h.cleanUp()
+	control.Close()
+	os.Exit(0)
+}
+
+// helper is the process that starts commands. Its ordinary threads see the host
+// as assay does. Namespaces, Landlock and seccomp all apply to single threads,
+// so each [cell] has its own, and what they fork is confined from birth.
+type helper struct {
+	isolated bool
+	broken   error // why no cell can be built
+	children children
+
+	mu        sync.Mutex
+	cells     map[Profile]*cell
+	loopbacks map[Profile]*loopback
+	overlays  overlays
+	temps     []string
+}
+
+func (h *helper) setUp() error {
+	// Caught and not ignored, because commands would inherit that.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT, unix.SIGPIPE,
+		unix.SIGILL, unix.SIGTRAP, unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGSYS)
+	// What assay's own parent left open must not reach commands.
+	_ = unix.CloseRange(controlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	h.children.startReaping()
+	err := errors.Join(
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), // commands run as the same user, and could trace it
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+	)
+	if err != nil || !h.isolated {
+		return err
+	}
+	if err := mount("", "/", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	// Read-only, because root may write to /proc/sys without any capability.
+	return mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+}
+
+func (h *helper) accept(control *net.UnixConn) {
+	var message [1]byte
+	rights := make([]byte, unix.CmsgSpace(2*4))
+	for {
+		_, n, _, _, err := control.ReadMsgUnix(message[:], rights)
+		if err != nil || n == 0 {
+			return
+		}
+		messages, err := unix.ParseSocketControlMessage(rights[:n])
+		if err != nil {
+			return
+		}
+		fds, err := unix.ParseUnixRights(&messages[0])
+		if err != nil {
+			return
+		}
+		go h.serve(os.NewFile(uintptr(fds[0]), "request"), fds[1:])
+	}
+}
+
+func (h *helper) serve(conn *os.File, output []int) {
+	defer conn.Close()
+	replies := json.NewEncoder(conn)
+	var req request
+	var last reply
+	err := json.NewDecoder(conn).Decode(&req)
+	switch {
+	case err != nil:
+	case req.Run != nil:
+		last, err = h.run(req.Run, output[0], replies)
+	case req.Build != nil:
+		err = h.build(req.Build.Profile, req.Build.Layout)
+	case req.Stop != 0:
+		h.children.stop(req.Stop)
+	case req.Publish:
+		last.Ports = h.publish()
+	}
+	if err != nil {
+		last.Error = err.Error()
+	}
+	_ = replies.Encode(last)
+}
+
+func (h *helper) build(profile Profile, l layout) (err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.broken != nil {
+		return h.broken
+	}
+	var c *cell
+	if h.isolated {
+		c, err = h.isolatedCell(profile, l)
+	} else {
+		c, err = landlockedCell(l)
+	}
+	if err != nil {
+		return err
+	}
+	if old := h.cells[profile]; old != nil {
+		old.retire()
+	}
+	h.cells[profile] = c
+	if !slices.Contains(h.temps, l.Temp) {
+		h.temps = append(h.temps, l.Temp)
+	}
+	return nil
+}
+
+// run starts a command, says so, and returns the reply that tells of its exit.
+func (h *helper) run(req *runRequest, output int, replies *json.Encoder) (reply, error) {
+	started, lo, err := h.start(req, output)
+	_ = unix.Close(output)
+	if err != nil {
+		return reply{}, err
+	}
+	_ = replies.Encode(reply{Pid: started.pid})
+	status := <-started.exit
+	last := reply{Code: exitCode(status), Others: anyChild()}
+	if lo != nil {
+		last.Ports = lo.refused()
+	}
+	return last, nil
+}
+
+func (h *helper) start(req *runRequest, output int) (started child, lo *loopback, err error) {
+	fork := func(env []string) (err error) {
+		env = append(strings.Split(string(req.Env), "\x00"), env...)
+		started, err = h.children.fork(strings.Split(string(req.Args), "\x00"), lastOfEach(env), string(req.Dir), output)
+		return err
+	}
+	if req.Profile == Unconfined && !h.isolated {
+		err = fork(nil)
+		return started, nil, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c := h.cells[req.Profile]
+	if c == nil {
+		return child{}, nil, errors.New("the sandbox has not been set up")
+	}
+	if req.Refresh {
+		h.overlays.refresh()
+	}
+	err = c.run(req.Protected, fork)
+	return started, c.loopback, err
+}
+
+// lastOfEach keeps the last value of each variable; programs disagree on which counts.
+func lastOfEach(env []string) []string {
+	seen := make(map[string]bool, len(env))
+	slices.Reverse(env)
+	env = slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
+	slices.Reverse(env)
+	return env
+}
+
+func (h *helper) publish() (ports []int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, lo := range h.loopbacks {
+		ports = append(ports, lo.publish()...)
+	}
+	slices.Sort(ports)
+	return ports
+}
+
+// cleanUp leaves h.mu locked, so that nothing more starts.
+func (h *helper) cleanUp() {
+	h.mu.Lock()
+	h.children.stopAll()
+	h.overlays.release()
+	for _, temp := range h.temps {
+		removeTree(temp)
+	}
+}

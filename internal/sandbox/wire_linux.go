@@ -1,0 +1,46 @@
+package sandbox
+
+// assay and a helper share one socket. For each request assay sends over it one
+// end of a new socket pair, and for a command the output pipe too. The request
+// and its replies then travel as JSON on that pair. When the shared socket
+// closes, however assay has ended, the helper ends its processes and exits.
+
+// The helper's argv: its name, and whether it has namespaces of its own.
+const (
+	helperName   = "sandbox-helper"
+	isolatedFlag = "isolated"
+	controlFD    = 3
+)
+
+// request has one of its fields set.
+type request struct {
+	Build   *buildRequest `json:",omitempty"`
+	Run     *runRequest   `json:",omitempty"`
+	Stop    int           `json:",omitempty"` // the Pid of a command
+	Publish bool          `json:",omitempty"`
+}
+
+// buildRequest makes the cell that runs the profile's commands from now on.
+type buildRequest struct {
+	Profile Profile
+	Layout  layout
+}
+
+// runRequest gets two replies: when the command has started, and when it has exited.
+type runRequest struct {
+	Profile Profile
+	// Args and Env are joined by NULs. They need not be UTF-8, as JSON strings must.
+	Args, Env, Dir []byte
+	Protected      []string
+	// Refresh says that the real caches may have changed below their overlays.
+	Refresh bool
+}
+
+type reply struct {
+	Error  string `json:",omitempty"`
+	Pid    int    `json:",omitempty"`
+	Code   int    `json:",omitempty"`
+	Others bool   `json:",omitempty"`
+	// Ports are those refused to a command, or those published.
+	Ports []int `json:",omitempty"`
+}
