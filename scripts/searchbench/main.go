@@ -1,0 +1,226 @@
+// Command searchbench prints how fast assay searches a tree, beside ripgrep.
+//
+//	go build -o assay ./cmd/assay
+//	go run ./scripts/searchbench -assay ./assay TREE
+//
+// Its patterns and questions are made for the Linux sources; -patterns names a
+// file of others, one a line. It keeps its index in a temporary folder.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/guard"
+	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/search/match"
+	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/llm"
+)
+
+var patterns = []string{
+	`PM_RESUME`, `tcp_v4_connect`, `kmalloc_array_node`, `no_such_name_anywhere`, `EXPORT_SYMBOL_GPL`,
+	`spin_lock_irqsave`, `copy_from_user`, `return -EINVAL`, `TODO`, `struct`, `\bkfree\b`, `Linus Torvalds`,
+	`(?i)pm_resume`, `(?i)deadlock`, `(?i)out of memory`, `[A-Z]+_RESUME`, `ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT`,
+	`^static int \w+_probe\(`, `mutex_(un)?lock\(&dev->`, `#include <linux/(slab|mm)\.h>`, `if \(.*== NULL\)`, `ext4_\w+_inode\(`,
+	`\w{5}\s+\w{5}\s+\w{5}\s+\w{5}\s+\w{5}`, `[A-Z]{12}\d{3}`, `\p{Greek}`,
+}
+
+var questions = []string{
+	"how are huge pages split", "tcp retransmission timer backoff", "where is the out of memory killer victim chosen",
+	"ext4_write_begin", "parse the kernel command line", "usb device descriptor read error", "struct task_struct",
+	"read copy update grace period detection",
+}
+
+var typed = []string{"", "d", "dr", "drivers/", "drivers/net/e", "tcp", "tcpinput", "schedfair.c", "mk", "zzzq"}
+
+type bench struct {
+	ctx       context.Context
+	assay, rg string
+	runs      int
+	dirs      dirs.Dirs
+}
+
+func main() {
+	b := bench{ctx: context.Background()}
+	flag.StringVar(&b.assay, "assay", "assay", "the binary to time without an index")
+	flag.StringVar(&b.rg, "rg", "rg", "ripgrep")
+	flag.IntVar(&b.runs, "runs", 5, "runs to take the median of")
+	file := flag.String("patterns", "", "a file of patterns")
+	if flag.Parse(); flag.NArg() != 1 || b.runs < 1 {
+		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] TREE"))
+	}
+	if *file != "" {
+		patterns = strings.FieldsFunc(must(textfile.Read(*file)), func(r rune) bool { return r == '\n' })
+	}
+	for _, program := range []*string{&b.assay, &b.rg} {
+		*program = must(filepath.Abs(must(exec.LookPath(*program))))
+	}
+	b.dirs = must(dirs.Locate(flag.Arg(0)))
+	scratch = must(os.MkdirTemp("", "searchbench"))
+	defer os.RemoveAll(scratch)
+	b.dirs.Home, b.dirs.Cache = scratch, filepath.Join(scratch, "session")
+
+	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
+	b.find()
+	w := b.workspace(b.dirs.Cache)
+	defer w.Search.Close()
+	b.build(w)
+	b.grep(w)
+	b.complete(w)
+}
+
+var scratch string
+
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "searchbench:", err)
+		_ = os.RemoveAll(scratch)
+		os.Exit(1)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// medians takes turns between the jobs, so that a busy moment slows them alike.
+func (b *bench) medians(jobs ...func()) []float64 {
+	times := make([][]float64, len(jobs))
+	for range b.runs {
+		for i, job := range jobs {
+			start := time.Now()
+			job()
+			times[i] = append(times[i], time.Since(start).Seconds()*1000)
+		}
+	}
+	medians := make([]float64, len(jobs))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][b.runs/2]
+	}
+	return medians
+}
+
+// command returns a job that runs a program into a pipe, where it finds no index.
+func (b *bench) command(program string, args ...string) func() {
+	return func() {
+		cmd := exec.Command(program, args...)
+		cmd.Dir, cmd.Stdout, cmd.Stderr = b.dirs.Cwd, io.Discard, io.Discard
+		cmd.Env = append(os.Environ(), "ASSAY_HOME="+scratch, "HOME="+scratch, "XDG_CACHE_HOME="+scratch, "LocalAppData="+scratch)
+		if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 { // which means no hits
+			check(err)
+		}
+	}
+}
+
+func (b *bench) ripgrep(args ...string) func() {
+	return b.command(b.rg, append([]string{"--no-config", "--hidden", "--glob=!.git"}, args...)...)
+}
+
+func (b *bench) workspace(cache string) *tools.Workspace {
+	settings, _, err := config.Load(b.dirs, false)
+	check(err)
+	g := must(guard.New(guard.Config{Dirs: b.dirs, Settings: settings}))
+	engine := search.New(search.Options{Root: b.dirs.Project, CacheDir: cache, Skip: g.Private, SkipText: guard.StartsWithKey})
+	return &tools.Workspace{Dirs: b.dirs, Guard: g, Search: engine, Model: func() llm.Model { return llm.Model{} }}
+}
+
+func (b *bench) call(tool agent.Tool, argument, value string) func() {
+	call := llm.ToolCall{Arguments: string(must(json.Marshal(map[string]string{argument: value})))}
+	return func() { must(tool.Run(b.ctx, call)) }
+}
+
+func (b *bench) find() {
+	first := func() {
+		w := b.workspace("")
+		defer w.Search.Close()
+		b.call(w.FindTool(), "pattern", "**/*.rs")()
+	}
+	t := b.medians(b.ripgrep("--files"), b.command(b.assay, "grep", "--files"), first)
+	fmt.Printf("listing: rg --files %.0f, assay grep --files %.0f, first find of a session %.0f\n", t[0], t[1], t[2])
+}
+
+func (b *bench) build(w *tools.Workspace) {
+	done, peak := make(chan struct{}), make(chan uint64)
+	go func() {
+		heap, most := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}, uint64(0)
+		for {
+			metrics.Read(heap)
+			most = max(most, heap[0].Value.Uint64())
+			select {
+			case <-done:
+				peak <- most
+				return
+			case <-time.After(5 * time.Millisecond):
+			}
+		}
+	}()
+	start := time.Now()
+	size := must(w.Search.BuildIndex(b.ctx))
+	elapsed := time.Since(start)
+	close(done)
+	var text int64
+	files := must(w.Search.Find(b.ctx, search.FindQuery{MinSize: 1}))
+	for _, file := range files.Entries {
+		text += file.Size
+	}
+	fmt.Printf("index: %d files of %d MB in %.1f s; %d MB on disk (%.1f%%); at most %d MiB of heap\n\n",
+		files.Total, text/1e6, elapsed.Seconds(), size/1e6, 100*float64(size)/float64(text), <-peak>>20)
+}
+
+func (b *bench) grep(w *tools.Workspace) {
+	fmt.Printf("%-48s %8s %10s %6s %10s %7s\n", "pattern", "ripgrep", "no index", "ratio", "session", "faster")
+	var literal, other, faster []float64
+	for _, pattern := range patterns {
+		t := b.medians(b.ripgrep("-n", "-e", pattern), b.command(b.assay, "grep", "-n", "-e", pattern), b.call(w.GrepTool(), "pattern", pattern))
+		fmt.Printf("%-48s %8.0f %10.0f %6.2f %10.1f %7.1f\n", pattern, t[0], t[1], t[1]/t[0], t[2], t[0]/t[2])
+		if must(match.Compile(pattern, match.Options{})).Need.Trivial() {
+			other = append(other, t[1]/t[0])
+		} else {
+			literal, faster = append(literal, t[1]/t[0]), append(faster, t[0]/t[2])
+		}
+	}
+	fmt.Println()
+	summarise("times faster in a session, with a literal", faster)
+	summarise("ratio with no index, with a literal", literal)
+	summarise("ratio with no index, with no literal", other)
+	fmt.Printf("find in a session: %.1f\n", b.medians(b.call(w.FindTool(), "pattern", "**/*.rs"))[0])
+}
+
+func (b *bench) complete(w *tools.Workspace) {
+	var times []float64
+	for _, text := range typed {
+		times = append(times, b.medians(func() { w.Search.Complete(b.ctx, text, 20) })...)
+	}
+	summarise("completion of a path", times)
+}
+
+func summarise(what string, values []float64) {
+	if len(values) == 0 {
+		return
+	}
+	var logs float64
+	for _, value := range values {
+		logs += math.Log(value)
+	}
+	fmt.Printf("%s: geometric mean %.2f, from %.2f to %.2f, of %d\n", what, math.Exp(logs/float64(len(values))), slices.Min(values), slices.Max(values), len(values))
+}
