@@ -38,12 +38,15 @@ type Request struct {
 	Thinking Thinking
 	// MaxTokens caps the reply. Zero leaves the cap to the model.
 	MaxTokens int
+	// Temperature is left to the model when nil, or when the model takes none.
+	Temperature *float64
 	// CacheKey is the same for all requests of one conversation. Without one,
 	// the request is taken for a one-off and is not marked for caching.
 	CacheKey string
 	// NoStream asks the server for the reply in one piece. The events are the same.
 	NoStream bool
-	// ForceTool names a tool that the model must call.
+	// ForceTool names a tool that the model must call. Ollama and the newest
+	// Claude models cannot be forced, and choose for themselves.
 	ForceTool string
 }
 
@@ -67,7 +70,7 @@ type ReasoningDelta struct{ Text string }
 
 // CallReady reports a tool call whose arguments are complete. Calls are
 // reported in the order that they have in the final message; a provider may
-// leave the last ones to [Done].
+// leave the last ones to [Done]. The call's Echo may still be missing.
 type CallReady struct{ Call ToolCall }
 
 // Retrying says that the attempt failed and that another follows after Delay.

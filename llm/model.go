@@ -41,21 +41,38 @@ type Model struct {
 }
 
 // Compat records where a server departs from its protocol. An unset field
-// means the protocol's usual behaviour.
+// means what is known of the server or model, else what most servers accept.
 type Compat struct {
-	RequiresAPIKey                   *bool  `json:"requiresApiKey,omitempty"`
-	SupportsStore                    *bool  `json:"supportsStore,omitempty"`
-	SupportsDeveloperRole            *bool  `json:"supportsDeveloperRole,omitempty"`
-	SupportsStrictMode               *bool  `json:"supportsStrictMode,omitempty"`
-	SupportsReasoningEffort          *bool  `json:"supportsReasoningEffort,omitempty"`
-	SupportsUsageInStreaming         *bool  `json:"supportsUsageInStreaming,omitempty"`
-	SupportsTemperature              *bool  `json:"supportsTemperature,omitempty"`
-	MaxTokensField                   string `json:"maxTokensField,omitempty"`
-	ThinkingFormat                   string `json:"thinkingFormat,omitempty"`
-	ForceAdaptiveThinking            bool   `json:"forceAdaptiveThinking,omitempty"`
-	RequiresToolResultName           bool   `json:"requiresToolResultName,omitempty"`
-	RequiresAssistantAfterToolResult bool   `json:"requiresAssistantAfterToolResult,omitempty"`
-	RequiresThinkingAsText           bool   `json:"requiresThinkingAsText,omitempty"`
+	// RequiresAPIKey is for the caller that finds keys; providers send what they get.
+	RequiresAPIKey *bool `json:"requiresApiKey,omitempty"`
+	// SupportsStore sends store:false.
+	SupportsStore *bool `json:"supportsStore,omitempty"`
+	// SupportsDeveloperRole gives a reasoning model its system prompt in the
+	// developer role.
+	SupportsDeveloperRole *bool `json:"supportsDeveloperRole,omitempty"`
+	// SupportsStrictMode sends strict:false with each tool.
+	SupportsStrictMode *bool `json:"supportsStrictMode,omitempty"`
+	// SupportsReasoningEffort sends the thinking level as an effort.
+	SupportsReasoningEffort *bool `json:"supportsReasoningEffort,omitempty"`
+	// SupportsUsageInStreaming asks for usage through stream_options.
+	SupportsUsageInStreaming *bool `json:"supportsUsageInStreaming,omitempty"`
+	// SupportsTemperature sends [Request.Temperature].
+	SupportsTemperature *bool `json:"supportsTemperature,omitempty"`
+	// MaxTokensField is "max_tokens" or "max_completion_tokens".
+	MaxTokensField string `json:"maxTokensField,omitempty"`
+	// ThinkingFormat is how Chat Completions switches thinking: "openai",
+	// "openrouter", "deepseek", "zai", "together", "qwen" or "qwen-chat-template".
+	ThinkingFormat string `json:"thinkingFormat,omitempty"`
+	// ForceAdaptiveThinking sends Claude an effort in place of a token budget,
+	// whatever the model's name suggests.
+	ForceAdaptiveThinking bool `json:"forceAdaptiveThinking,omitempty"`
+	// RequiresToolResultName repeats the tool's name in its result.
+	RequiresToolResultName bool `json:"requiresToolResultName,omitempty"`
+	// RequiresAssistantAfterToolResult makes roles alternate strictly, with a
+	// line from the assistant between results and the user's next words.
+	RequiresAssistantAfterToolResult bool `json:"requiresAssistantAfterToolResult,omitempty"`
+	// RequiresThinkingAsText returns the model's reasoning to it as plain text.
+	RequiresThinkingAsText bool `json:"requiresThinkingAsText,omitempty"`
 }
 
 // Sees reports whether the model takes images.
@@ -63,6 +80,27 @@ func (m Model) Sees() bool { return slices.Contains(m.Input, "image") }
 
 // Origin returns what the model's messages are marked with.
 func (m Model) Origin() Origin { return Origin{API: m.API, Provider: m.Provider, Model: m.ID} }
+
+// Level returns the level that the model runs at when asked for want: want
+// itself if ThinkingLevelMap does not rule it out, else the next one above it,
+// else the next one below. A model that does not reason is always off.
+func (m Model) Level(want Thinking) Thinking {
+	if !m.Reasoning {
+		return ThinkingOff
+	}
+	levels := ThinkingLevels()
+	at := slices.Index(levels, want)
+	if at < 0 {
+		at = slices.Index(levels, ThinkingMedium)
+	}
+	slices.Reverse(levels[:at])
+	for _, level := range slices.Concat(levels[at:], levels[:at]) {
+		if word, listed := m.ThinkingLevelMap[level]; !listed || word != nil {
+			return level
+		}
+	}
+	return ThinkingOff
+}
 
 // Thinking is how hard a model should reason. The empty level means
 // [ThinkingMedium].

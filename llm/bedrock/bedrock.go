@@ -1,0 +1,133 @@
+// Package bedrock speaks AWS Bedrock's Converse protocol. The AWS SDK finds the
+// credentials and the region, signs requests and splits the stream.
+package bedrock
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/assay-agent/assay/llm"
+	"github.com/assay-agent/assay/llm/internal/wire"
+)
+
+// Provider is an [llm.Provider] for Converse and ConverseStream.
+type Provider struct {
+	endpoint  llm.Endpoint
+	aws       func() (aws.Config, error)
+	histories wire.Histories[encoder]
+}
+
+// New returns a provider that sends the endpoint's key as a bearer token or, if
+// there is none, signs with the credentials of the AWS default chain. Without a
+// base URL it uses that of the AWS configuration, else the region's own.
+func New(endpoint llm.Endpoint) *Provider {
+	return &Provider{endpoint: endpoint, aws: sync.OnceValues(func() (aws.Config, error) {
+		return config.LoadDefaultConfig(context.Background(), config.WithDefaultRegion("us-east-1"))
+	})}
+}
+
+// Stream implements [llm.Provider].
+func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
+	req.Model.API = llm.Converse
+	// The id may be an ARN, whose colons PathEscape would leave.
+	path := "/model/" + strings.ReplaceAll(url.PathEscape(req.Model.ID), ":", "%3A") + "/converse"
+	if !req.NoStream {
+		path += "-stream"
+	}
+	return wire.Stream(ctx, p.endpoint, req, wire.Protocol{
+		Request: func(ctx context.Context, forget bool) (wire.Request, error) {
+			return p.request(ctx, "bedrock-runtime", path, p.histories.Encode(req, body(req), forget))
+		},
+		Frames:  frames,
+		Decoder: func(reply *wire.Reply) wire.Decoder { return &decoder{reply: reply, parts: map[int]*wire.Part{}} },
+	})
+}
+
+// request addresses one of Bedrock's two services.
+func (p *Provider) request(ctx context.Context, service, path string, body []byte) (wire.Request, error) {
+	cfg, err := p.aws()
+	if err != nil {
+		return wire.Request{}, &llm.Error{Kind: llm.KindAuth, Message: "cannot read the AWS configuration: " + err.Error(), Err: err}
+	}
+	base, region := p.address(cfg, service)
+	request, err := wire.NewRequest(ctx, p.endpoint, base, path)
+	request.Body = body
+	if request.Bearer(); request.Key != "" {
+		return request, err
+	}
+	request.Sign = func(req *http.Request) error {
+		credentials, err := cfg.Credentials.Retrieve(ctx)
+		if err != nil {
+			return &llm.Error{Kind: llm.KindAuth, Message: "found no AWS credentials: " + err.Error(), Err: err}
+		}
+		sum := sha256.Sum256(body)
+		return v4.NewSigner().SignHTTP(ctx, credentials, req, hex.EncodeToString(sum[:]), "bedrock", region, time.Now())
+	}
+	return request, err
+}
+
+// address returns a service's base URL, and the region that signatures must name.
+func (p *Provider) address(cfg aws.Config, service string) (base, region string) {
+	if rest, ok := strings.CutPrefix(p.endpoint.BaseURL, "https://bedrock-runtime."); ok {
+		region, _, _ = strings.Cut(rest, ".")
+		return "https://" + service + "." + rest, region
+	}
+	variable := "AWS_ENDPOINT_URL_" + strings.ToUpper(strings.ReplaceAll(service, "-", "_"))
+	own := "https://" + service + "." + cfg.Region + ".amazonaws.com"
+	return cmp.Or(p.endpoint.BaseURL, os.Getenv(variable), aws.ToString(cfg.BaseEndpoint), own), cfg.Region
+}
+
+type modelPage struct {
+	Profiles []struct {
+		ID   string `json:"inferenceProfileId"`
+		Name string `json:"inferenceProfileName"`
+	} `json:"inferenceProfileSummaries"`
+	Models []struct {
+		ID   string   `json:"modelId"`
+		Name string   `json:"modelName"`
+		Use  []string `json:"inferenceTypesSupported"`
+	} `json:"modelSummaries"`
+	NextToken string
+}
+
+// Models lists the region's inference profiles, and then the text models that
+// can be called without one.
+func (p *Provider) Models(ctx context.Context) ([]llm.Model, error) {
+	var models []llm.Model
+	for _, path := range []string{"/inference-profiles?maxResults=1000", "/foundation-models?byOutputModality=TEXT"} {
+		err := wire.List(ctx, p.endpoint, func(token string) (wire.Request, error) {
+			if token != "" {
+				token = "&nextToken=" + token
+			}
+			return p.request(ctx, "bedrock", path+token, nil)
+		}, func(page modelPage) string {
+			for _, m := range page.Profiles {
+				models = append(models, llm.Model{ID: m.ID, Name: m.Name, API: llm.Converse})
+			}
+			for _, m := range page.Models {
+				if slices.Contains(m.Use, "ON_DEMAND") {
+					models = append(models, llm.Model{ID: m.ID, Name: m.Name, API: llm.Converse})
+				}
+			}
+			return page.NextToken
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return models, nil
+}

@@ -1,0 +1,158 @@
+// Package wire holds what the protocols share: adapting and encoding a history,
+// the HTTP exchange, reading errors, and gathering a reply.
+package wire
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"net/http"
+	"sync"
+
+	"github.com/assay-agent/assay/llm"
+)
+
+// Decoder reads one reply into a [Reply].
+type Decoder interface {
+	// Event takes the next event of a stream, and reports whether it is the last.
+	Event(data []byte) (last bool, err error)
+	// Whole takes a reply that came in one piece.
+	Whole(data []byte) error
+}
+
+// Protocol is what differs between providers in sending one request.
+type Protocol struct {
+	// Request is called once, and again with forget if the server disowns
+	// reasoning in the history.
+	Request func(ctx context.Context, forget bool) (Request, error)
+	Frames  Frames
+	Decoder func(*Reply) Decoder
+}
+
+// Stream sends a request and yields its reply, as [llm.Provider] describes.
+func Stream(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protocol Protocol) iter.Seq2[llm.Event, error] {
+	return func(yield func(llm.Event, error) bool) {
+		res, err := open(ctx, endpoint, req, protocol, false)
+		if disownsReasoning(err) {
+			res, err = open(ctx, endpoint, req, protocol, true)
+		}
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer res.close()
+		reply := &Reply{
+			emit:     func(event llm.Event) bool { return yield(event, nil) },
+			onFinish: func() { res.patience = min(res.patience, usageWait) },
+			ids:      map[string]bool{},
+		}
+		err = read(res, protocol.Frames, protocol.Decoder(reply), reply)
+		switch {
+		case reply.unwanted:
+		case err != nil:
+			yield(nil, res.explain(err))
+		default:
+			res.drain()
+			yield(reply.done(req.Model.Origin()), nil)
+		}
+	}
+}
+
+func open(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protocol Protocol, forget bool) (*response, error) {
+	request, err := protocol.Request(ctx, forget)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range req.Model.Headers {
+		request.Header.Set(name, value)
+	}
+	patience := silence(endpoint)
+	if req.NoStream {
+		patience *= 3 // nothing at all comes until the model has finished
+	}
+	return send(ctx, endpoint, http.MethodPost, request, patience)
+}
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
+
+// read goes by what the server sends and not by what it was asked for or says it
+// sends: some stream regardless, and some never do.
+func read(res *response, frames Frames, decoder Decoder, reply *Reply) error {
+	r := readers.Get().(*bufio.Reader)
+	r.Reset(res)
+	defer func() {
+		r.Reset(nil)
+		readers.Put(r)
+	}()
+
+	first, err := firstByte(r)
+	if err == nil && (first == '{' || first == '[' || first == '<') {
+		return readWhole(r, first, decoder, reply)
+	}
+	if err == nil {
+		err = readEvents(frames(r), decoder, reply)
+	}
+	switch {
+	case reply.stop != "" && llm.KindOf(err) == "" && res.caller.Err() == nil:
+		return nil
+	case err == nil || errors.Is(err, io.EOF):
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// firstByte skips a byte order mark, and the blanks that keep a connection open.
+func firstByte(r *bufio.Reader) (byte, error) {
+	for {
+		switch c, err := r.ReadByte(); {
+		case err != nil:
+			return 0, err
+		case c > ' ' && c < 0x80 || c < '\t':
+			return c, r.UnreadByte()
+		}
+	}
+}
+
+func readWhole(r io.Reader, first byte, decoder Decoder, reply *Reply) error {
+	data, err := readAll(r)
+	switch {
+	case err != nil:
+		return err
+	case first == '<':
+		return notAnAPI(data)
+	case first == '[':
+		return InBand(data)
+	}
+	if err := decoder.Whole(data); err != nil {
+		return err
+	}
+	if reply.stop == "" {
+		return notAnAPI(data)
+	}
+	return nil
+}
+
+func readEvents(events iter.Seq2[[]byte, error], decoder Decoder, reply *Reply) error {
+	for data, err := range events {
+		if err != nil {
+			return err
+		}
+		if last, err := decoder.Event(data); err != nil || last || reply.unwanted {
+			return err
+		}
+		if reply.size > maxReply {
+			return &llm.Error{Kind: llm.KindStream, Message: "the reply is over 64 MiB, which is the limit"}
+		}
+	}
+	return nil
+}
+
+func readAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxEvent+1))
+	if len(data) > MaxEvent {
+		return nil, TooLarge()
+	}
+	return data, err
+}

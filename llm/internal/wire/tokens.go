@@ -1,0 +1,48 @@
+package wire
+
+import "github.com/assay-agent/assay/llm"
+
+const (
+	bytesPerToken  = 4
+	tokensPerImage = 1600
+	// longestReply is the cap asked for by default. Servers that set quota or
+	// credit aside for the cap refuse much larger ones.
+	longestReply = 64_000
+)
+
+func guessTokens(m *llm.Message) int {
+	var size, images int
+	for _, block := range m.Content {
+		switch b := block.(type) {
+		case llm.Text:
+			size += len(b.Text)
+		case llm.Reasoning:
+			size += len(b.Text)
+		case llm.ToolCall:
+			size += len(b.Arguments)
+		case llm.ToolResult:
+			size += len(b.Text)
+			images += len(b.Images)
+		case llm.Image:
+			images++
+		}
+	}
+	return size/bytesPerToken + images*tokensPerImage
+}
+
+// ReplyCap returns the cap to send for a reply, or zero if none is known. Some
+// servers count the cap against the window, so one that the caller did not
+// choose takes only half of the room that seems left.
+func ReplyCap(req llm.Request, promptTokens int) int {
+	model := req.Model
+	switch {
+	case req.MaxTokens > 0 && model.MaxTokens > 0:
+		return min(req.MaxTokens, model.MaxTokens)
+	case req.MaxTokens > 0:
+		return req.MaxTokens
+	case model.ContextWindow > 0:
+		room := max((model.ContextWindow-promptTokens)/2, model.ContextWindow/8)
+		return min(model.MaxTokens, longestReply, room)
+	}
+	return min(model.MaxTokens, longestReply)
+}
