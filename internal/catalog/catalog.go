@@ -29,7 +29,7 @@ func (c Catalog) Models(provider string) []llm.Model {
 		}
 	}
 	for i := range table {
-		if r := &table[i]; r.provider == provider && c.own(r.id) < 0 {
+		if r := &table[i]; r.provider == provider && !c.Owns(r.id) {
 			models = append(models, r.model())
 		}
 	}
@@ -72,6 +72,9 @@ func (c Catalog) Default(provider string) string {
 	}
 	return id
 }
+
+// Owns reports whether models.json has an entry with this ID.
+func (c Catalog) Owns(id string) bool { return c.own(id) >= 0 }
 
 func (c Catalog) own(id string) int {
 	return slices.IndexFunc(c.Own, func(m llm.Model) bool { return m.ID == id })

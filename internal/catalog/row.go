@@ -28,16 +28,16 @@ const (
 	preferred // the provider's default for coding
 )
 
-// maxReply is more than any one step of an agent needs. Servers count the cap
+// MaxReply is more than any one step of an agent needs. Servers count the cap
 // against the window and the rate limit, so a higher one only does harm.
-const maxReply = 64_000
+const MaxReply = 64_000
 
 func (r *row) model() llm.Model {
 	vendor, _ := FindVendor(r.provider)
 	m := llm.Model{
 		ID: r.id, Name: r.name, API: vendor.API, Provider: r.provider, Reasoning: r.traits&reasons != 0, Input: []string{"text"},
 		Cost:          &llm.Cost{Input: r.price.input, Output: r.price.output, CachedRead: r.price.read, CachedWrite: r.price.write},
-		ContextWindow: r.window, MaxTokens: min(r.maxTokens, maxReply, r.window/3), Compat: vendor.Compat(),
+		ContextWindow: r.window, MaxTokens: min(r.maxTokens, MaxReply, r.window/3), Compat: vendor.Compat(),
 	}
 	if r.traits&sees != 0 {
 		m.Input = append(m.Input, "image")

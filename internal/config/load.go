@@ -180,6 +180,7 @@ func (s *Settings) apply(f file, trusted bool) []string {
 	}
 
 	set(&s.Thinking, f.Thinking)
+	s.ThinkingSet = s.ThinkingSet || f.Thinking != nil
 	set(&s.SystemPrompt, f.SystemPrompt)
 	set(&s.Stream, f.Stream)
 	set(&s.ResumeLast, f.ResumeLast)

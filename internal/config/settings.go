@@ -21,7 +21,9 @@ type Settings struct {
 	// Provider and Model are the current choice; either may be empty.
 	Provider, Model string
 	Thinking        llm.Thinking
-	Tools           bool
+	// ThinkingSet says that Thinking is the user's choice and not the default.
+	ThinkingSet bool
+	Tools       bool
 	// Mode is "plan", "ask", "auto" or "full".
 	Mode string
 	// SystemPrompt replaces the built-in prompt unless it is empty.
@@ -74,6 +76,16 @@ type MCPServer struct {
 	URL      string            `json:"url,omitempty"`
 	Headers  map[string]string `json:"headers,omitempty"`
 	Disabled bool              `json:"disabled,omitempty"`
+	// TimeoutSeconds is how long the server may stay silent.
+	TimeoutSeconds int      `json:"timeoutSeconds,omitempty"`
+	OAuth          MCPOAuth `json:"oauth,omitzero"`
+}
+
+// MCPOAuth is for a server at which clients cannot register themselves.
+type MCPOAuth struct {
+	ClientID     string `json:"clientId,omitempty"`
+	ClientSecret string `json:"clientSecret,omitempty"`
+	CallbackPort int    `json:"callbackPort,omitempty"`
 }
 
 // AllowRule lets the commands that start with Prefix run unasked. A rule with

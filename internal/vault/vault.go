@@ -58,6 +58,9 @@ type contents struct {
 
 func (v Vault) path() string { return filepath.Join(v.Home, "vault.json") }
 
+// In returns the vault in a home folder. ASSAY_NO_KEYRING sets [Vault.NoKeyring].
+func In(home string) Vault { return Vault{Home: home, NoKeyring: os.Getenv("ASSAY_NO_KEYRING") != ""} }
+
 // Entries lists the stored keys. It does not call the keyring.
 func (v Vault) Entries() ([]Entry, error) {
 	c, err := v.read()

@@ -1,0 +1,69 @@
+package provider
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/config"
+)
+
+// Addition describes a server to add. Name, Key and Proxy may be empty.
+type Addition struct {
+	config.Provider
+	Key string
+}
+
+// The error quotes nothing, since a word that is out of place may be a key.
+var errAddition = errors.New("write it as /provider add STYLE:URL [key:K] [proxy:URL] [name:N], where STYLE is openai, anthropic or responses")
+
+// ParseAddition reads STYLE:URL [key:K] [proxy:URL] [name:N]. A blank may follow
+// any colon. After an error the fields that could be read are still set.
+func ParseAddition(words []string) (a Addition, err error) {
+	for i := 0; i < len(words); i++ {
+		label, value, labelled := strings.Cut(words[i], ":")
+		if labelled && value == "" && i+1 < len(words) {
+			i++
+			value = words[i]
+		}
+		label = strings.ToLower(label)
+		_, notStyle := parseStyle(label)
+		switch {
+		case label == "key":
+			a.Key = value
+		case label == "proxy":
+			a.Proxy = value
+		case label == "name":
+			a.Name = value
+		case notStyle == nil && a.Base == "":
+			a.Style, a.Base = label, value
+		default:
+			err = errAddition
+		}
+	}
+	if a.Base == "" {
+		err = errAddition
+	}
+	return a, err
+}
+
+// SecretsIn returns the words that may be keys or passwords in the arguments of
+// /provider, whether or not they are well formed.
+func SecretsIn(args string) (secrets []string) {
+	words := strings.Fields(args)
+	if len(words) == 0 || words[0] == "rm" {
+		return nil
+	}
+	a, _ := ParseAddition(words[1:])
+	for _, word := range words {
+		// Of a bare word after the first, only a name is known to be harmless.
+		if word != words[0] && word != a.Name && word != a.Base && word != a.Proxy && (words[0] != "add" || !strings.Contains(word, ":")) {
+			secrets = append(secrets, word)
+		}
+	}
+	for _, secret := range []string{a.Key, proxyPassword(a.Proxy)} {
+		if secret != "" {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets
+}

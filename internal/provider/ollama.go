@@ -1,0 +1,149 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assay-agent/assay/llm"
+)
+
+const (
+	ollamaPort = "11434"
+	// loadTime is how long Ollama itself waits for a model to load.
+	loadTime = 5 * time.Minute
+)
+
+// ollamaAddress reads OLLAMA_HOST as Ollama does: any of scheme, host and port
+// may be left out. The address that means "listen everywhere" is reached on loopback.
+func ollamaAddress(value string) string {
+	value = strings.Trim(strings.TrimSpace(value), `"'`)
+	port := ""
+	if !strings.Contains(value, "://") {
+		if net.ParseIP(value) != nil {
+			value = net.JoinHostPort(value, ollamaPort)
+		}
+		value, port = "http://"+value, ollamaPort
+	}
+	u, err := url.Parse(value)
+	if err != nil {
+		return value
+	}
+	host := u.Hostname()
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	u.Host = strings.TrimSuffix(net.JoinHostPort(host, cmp.Or(u.Port(), port)), ":")
+	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1") + "/v1"
+	return u.String()
+}
+
+// ollamaModel is a model as /api/tags, /api/show and /api/ps have it; each
+// gives some of the fields.
+type ollamaModel struct {
+	Name string `json:"name"`
+	// Capabilities is empty in old versions.
+	Capabilities []string `json:"capabilities"`
+	// RemoteHost is set for a model that runs in Ollama's cloud.
+	RemoteHost string                     `json:"remote_host"`
+	Info       map[string]json.RawMessage `json:"model_info"`
+	// Window is that of a loaded model.
+	Window int `json:"context_length"`
+}
+
+func (m ollamaModel) lacks(capability string) bool {
+	return len(m.Capabilities) > 0 && !slices.Contains(m.Capabilities, capability)
+}
+
+// trainedWindow is the most that the model can take, not what it is given.
+func (m ollamaModel) trainedWindow() int {
+	architecture, _ := strconv.Unquote(string(m.Info["general.architecture"]))
+	window, _ := strconv.Atoi(string(m.Info[architecture+".context_length"]))
+	return window
+}
+
+func (v server) ollamaList(ctx context.Context, limit time.Duration, path string) ([]ollamaModel, error) {
+	var list struct{ Models []ollamaModel }
+	err := call(ctx, v, limit, path, nil, &list)
+	if err == nil && list.Models == nil {
+		err = errors.New("the server is not Ollama")
+	}
+	return list.Models, err
+}
+
+func (v server) ollamaLoaded(ctx context.Context) ([]ollamaModel, error) {
+	return v.ollamaList(ctx, askTime, "/api/ps")
+}
+
+// ollamaModels lists the models that can chat, those that call tools first.
+func (v server) ollamaModels(ctx context.Context) ([]llm.Model, error) {
+	pulled, err := v.ollamaList(ctx, probeTime, "/api/tags")
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, m := range pulled {
+		if len(m.Capabilities) == 0 {
+			group.Go(func() error { return call(ctx, v, askTime, "/api/show", &modelQuery{Model: m.Name}, &pulled[i]) })
+		}
+	}
+	_ = group.Wait() // a model that was not described in time is still a model
+	var callers, talkers []llm.Model
+	for _, m := range pulled {
+		if slices.Contains(m.Capabilities, "tools") {
+			callers = append(callers, llm.Model{ID: m.Name})
+		} else if !m.lacks("completion") && (len(m.Capabilities) > 0 || !strings.Contains(m.Name, "embed")) {
+			talkers = append(talkers, llm.Model{ID: m.Name})
+		}
+	}
+	return append(callers, talkers...), nil
+}
+
+// ollamaLoad returns once the model is in memory. A failure is left for the
+// request to meet, which can say more about it.
+func (v server) ollamaLoad(ctx context.Context, id string) {
+	_ = call(ctx, v, loadTime, "/api/generate", &modelQuery{Model: id}, &struct{}{})
+}
+
+// readOllamaModel learns what the model can do, and reports whether it is one
+// that Ollama loads.
+func (l *link) readOllamaModel(ctx context.Context) bool {
+	var m ollamaModel
+	if call(ctx, l.server, askTime, "/api/show", &modelQuery{Model: l.declared.ID}, &m) != nil {
+		return false
+	}
+	l.learn(func(f *facts) {
+		f.noTools = f.noTools || m.lacks("tools")
+		f.noImages = f.noImages || m.lacks("vision")
+		f.noReasoning = f.noReasoning || m.lacks("thinking")
+		f.thinks = slices.Contains(m.Capabilities, "thinking")
+		if m.RemoteHost != "" {
+			f.window = m.trainedWindow()
+		}
+	})
+	return m.RemoteHost == ""
+}
+
+func (l *link) readOllamaWindow(ctx context.Context) {
+	loaded, _ := l.server.ollamaLoaded(ctx)
+	for _, m := range loaded {
+		if sameModel(m.Name, l.declared.ID) && m.Window > 0 {
+			l.learn(func(f *facts) { f.window = m.Window })
+		}
+	}
+}
+
+// ollamaLevels maps the thinking levels that Ollama has no word for.
+func ollamaLevels() map[llm.Thinking]*string {
+	return map[llm.Thinking]*string{llm.ThinkingOff: new("none"), llm.ThinkingMinimal: new("low"), llm.ThinkingXHigh: new("high")}
+}
