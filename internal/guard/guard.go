@@ -34,8 +34,8 @@ type Config struct {
 	Strength       func() sandbox.Strength
 	// Secrets returns the provider keys that are known so far.
 	Secrets func() []string
-	// KeyVariables returns the environment variables that hold provider keys.
-	KeyVariables func(config.Settings) []string
+	// KeyVariables are the environment variables that hold provider keys.
+	KeyVariables []string
 }
 
 // Guard is safe for concurrent use.
@@ -58,7 +58,6 @@ type rules struct {
 	settings config.Settings
 	commands *cmdrule.Rules
 	allow    []allowRule
-	keyNames []string
 	// writable holds the folders that count as part of the project.
 	writable []string
 	hidden   func() []string
@@ -112,9 +111,6 @@ func (g *Guard) Reload(settings config.Settings) error {
 	}
 	if err := r.place(d, g.config.AddDirs); err != nil {
 		return err
-	}
-	if g.config.KeyVariables != nil {
-		r.keyNames = g.config.KeyVariables(settings)
 	}
 	for _, warning := range commands.Warnings {
 		g.config.Warn(warning)

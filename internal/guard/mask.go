@@ -61,9 +61,8 @@ func replaceAll(text string, secrets []string) string {
 
 // keys returns the provider keys, in a slice of the caller's own.
 func (g *Guard) keys() []string {
-	_, r := g.state()
 	keys := slices.Clone(g.config.Secrets())
-	for _, name := range r.keyNames {
+	for _, name := range g.config.KeyVariables {
 		keys = append(keys, strings.TrimSpace(os.Getenv(name)))
 	}
 	return slices.DeleteFunc(keys, func(key string) bool { return len(key) < minSecret })
@@ -79,7 +78,7 @@ func (g *Guard) Environ() []string {
 		isName := func(other string) bool {
 			return name == other || runtime.GOOS == "windows" && strings.EqualFold(name, other)
 		}
-		holdsKey := slices.ContainsFunc(r.keyNames, isName) || slices.ContainsFunc(keys, func(key string) bool { return holds(value, key) })
+		holdsKey := slices.ContainsFunc(g.config.KeyVariables, isName) || slices.ContainsFunc(keys, func(key string) bool { return holds(value, key) })
 		return holdsKey && !slices.ContainsFunc(r.settings.Sandbox.PassEnv, isName)
 	})
 }

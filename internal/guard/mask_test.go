@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/assay-agent/assay/internal/config"
 )
 
 func TestDotenvValuesAreMasked(t *testing.T) {
@@ -86,7 +84,7 @@ func TestProviderKeysStayOut(t *testing.T) {
 	}
 	w := newWorld(t)
 	w.Secrets = func() []string { return []string{"stored-key", "stored-key-longer", "x"} }
-	w.KeyVariables = func(config.Settings) []string { return []string{"ONE_KEY", "PASSED_KEY", "UNSET_KEY"} }
+	w.KeyVariables = []string{"ONE_KEY", "PASSED_KEY", "UNSET_KEY"}
 	w.Settings.Sandbox.PassEnv = []string{"PASSED_KEY"}
 	g := w.guard()
 	for name, want := range map[string]bool{"ONE_KEY": false, "ALIAS": false, "COPY": false, "PASSED_KEY": true, "TOOLS": true} {

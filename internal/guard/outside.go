@@ -3,10 +3,12 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/ask"
 	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/internal/web"
 )
 
@@ -72,6 +74,23 @@ func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
 	}
 	if always {
 		g.remember(config.SaveHost(g.config.Dirs, site))
+	}
+	return err
+}
+
+// Service asks whether the project's commands may reach something that the host
+// listens on, and remembers a yes.
+func (g *Guard) Service(ctx context.Context, s sandbox.Service) error {
+	setting, save := fmt.Sprintf(`"ports": [%d]`, s.Port), func() error { return config.SavePort(g.config.Dirs, s.Port) }
+	if s.Socket != "" {
+		setting, save = fmt.Sprintf(`"sockets": [%q]`, s.Socket), func() error { return config.SaveSocket(g.config.Dirs, s.Socket) }
+	}
+	_, err := g.Approve(ctx, ask.Question{
+		Title: fmt.Sprintf("Let this project's commands reach the host's %s from now on?", s), Reason: "the sandbox blocked " + s.String(),
+		Remedy: `"sandbox": {` + setting + "} in settings.json",
+	})
+	if err == nil {
+		g.remember(save())
 	}
 	return err
 }

@@ -83,7 +83,7 @@ func restrict(handled, scopes uint64, writable, readable []string) error {
 	if abi < landlockScopes {
 		scopes = 0
 	}
-	attr := unix.LandlockRulesetAttr{Access_fs: handled, Scoped: scopes}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: handled, Scoped: scopes}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return errno

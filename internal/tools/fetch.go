@@ -34,8 +34,7 @@ func (w *Workspace) FetchTool() agent.Tool {
 			doc = &document{args.URL, page}
 			last.Store(doc)
 		}
-		const notes = 200 // bytes left for what is added below
-		pages, number := paginate(doc.Text, w.Budget()-notes), max(args.Page, 1)
+		pages, number := paginate(doc.Text, w.Budget()-noteRoom), max(args.Page, 1)
 		if number > len(pages) {
 			return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", number, len(pages))
 		}

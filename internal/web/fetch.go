@@ -40,6 +40,7 @@ type Client struct {
 
 	// Tests set these, so as to reach nothing but their own servers.
 	lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	proxy   func(*http.Request) (*url.URL, error)
 	timeout time.Duration
 }
 
@@ -60,7 +61,7 @@ func (c Client) Get(ctx context.Context, address string) (Page, error) {
 		return Page{}, err
 	}
 	if c.lookup == nil {
-		c.lookup, c.timeout = net.DefaultResolver.LookupNetIP, patience
+		c.lookup, c.proxy, c.timeout = net.DefaultResolver.LookupNetIP, http.ProxyFromEnvironment, patience
 	}
 	for hop := range maxRedirects + 1 {
 		var page Page
@@ -89,8 +90,8 @@ func (c Client) visit(ctx context.Context, target *url.URL, redirected bool) (Pa
 	}
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.8")
 	request.Header.Set("User-Agent", "assay")
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, ForceAttemptHTTP2: true}
-	if !proxied(target) {
+	transport := &http.Transport{Proxy: c.proxy, DisableKeepAlives: true, ForceAttemptHTTP2: true}
+	if !c.proxied(target) {
 		transport.DialContext = pinned(addresses)
 	}
 	response, err := transport.RoundTrip(request)
@@ -118,7 +119,7 @@ func (c Client) admit(ctx context.Context, v Visit) ([]netip.Addr, error) {
 			return nil, err
 		}
 		addresses, err = c.lookup(ctx, "ip", host)
-		if err != nil && !proxied(v.URL) {
+		if err != nil && !c.proxied(v.URL) {
 			return nil, err // behind a proxy, only the proxy may know the name
 		}
 		if !slices.ContainsFunc(addresses, private) {
@@ -131,8 +132,8 @@ func (c Client) admit(ctx context.Context, v Visit) ([]netip.Addr, error) {
 	return addresses, c.Permit(ctx, v)
 }
 
-func proxied(target *url.URL) bool {
-	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: target})
+func (c Client) proxied(target *url.URL) bool {
+	proxy, _ := c.proxy(&http.Request{URL: target})
 	return proxy != nil
 }
 
