@@ -22,7 +22,7 @@ type SessionOpened struct {
 // Busy says that work on an input has begun. An [Idle] ends it.
 type Busy struct{}
 
-// Idle says that all input has been dealt with.
+// Idle says that all input has been dealt with. One also ends the start-up.
 type Idle struct {
 	// Text is the model's last message, if it was asked anything.
 	Text string
@@ -45,7 +45,11 @@ type TextDelta struct{ Text string }
 type ThinkingDelta struct{ Text string }
 
 // Reply ends a run of deltas, and holds them whole.
-type Reply struct{ Text, Thinking string }
+type Reply struct {
+	Text, Thinking string
+	// Calls are the reply's tool calls. Read-only ones may have started already.
+	Calls []Call
+}
 
 // Retrying says that the deltas since the last [Reply] are void, and that the
 // request will be sent again after Delay.
@@ -136,6 +140,13 @@ type Asked struct {
 // Settled says that the open question was answered or withdrawn.
 type Settled struct{}
 
+// Refused says that a call needed an approval which a headless run cannot ask for.
+type Refused struct {
+	Call Call
+	// Reason says why it needs one, and Remedy what would let it through.
+	Reason, Remedy string
+}
+
 // StatusChanged carries the new [Status].
 type StatusChanged struct{ Status Status }
 
@@ -159,6 +170,7 @@ func (Notice) event()        {}
 func (Output) event()        {}
 func (Asked) event()         {}
 func (Settled) event()       {}
+func (Refused) event()       {}
 func (StatusChanged) event() {}
 func (Quit) event()          {}
 
@@ -187,6 +199,9 @@ type Status struct {
 type Input struct {
 	Text   string
 	Images []llm.Image
+	// Data goes to the model after Text, as it is: nothing in it is taken for a
+	// command or a path to attach.
+	Data string
 	// FollowUp makes a prompt that is sent during a turn wait for the turn's
 	// end. Otherwise it steers: the model gets it after the current tool calls.
 	FollowUp bool

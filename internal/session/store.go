@@ -37,9 +37,14 @@ func (st Store) Tasks(id string) Store {
 	return Store{dir: filepath.Join(st.dir, id+".tasks"), cwd: st.cwd}
 }
 
-func (st Store) path(id string) (string, error) {
+// ValidID reports whether id can name a session.
+func ValidID(id string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
-	if id == "" || len(id) > 100 || id[0] == '.' || strings.Trim(id, allowed) != "" {
+	return id != "" && len(id) <= 100 && id[0] != '.' && strings.Trim(id, allowed) == ""
+}
+
+func (st Store) path(id string) (string, error) {
+	if !ValidID(id) {
 		return "", fmt.Errorf("%q cannot be a session id; use up to 100 letters, digits, '-', '_' and '.'", id)
 	}
 	return filepath.Join(st.dir, id+extension), nil
@@ -58,9 +63,7 @@ func (st Store) Open(id string) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{ID: id, Path: path, cwd: st.cwd}
-	if s.file, err = openLocked(path, 0); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
-	} else if err != nil {
+	if s.file, err = openLocked(path, 0); err != nil {
 		return nil, err
 	}
 	if err := s.load(); err != nil {
@@ -101,29 +104,31 @@ func (st Store) Fork(s *Session) (*Session, error) {
 	return fork, nil
 }
 
-// Remove deletes a session that is not open, with its sub-agents' transcripts.
-func (st Store) Remove(id string) error {
+// Remove deletes a session that is not open, with its sub-agents' transcripts,
+// and returns the path that it had.
+func (st Store) Remove(id string) (string, error) {
 	path, err := st.path(id)
 	if err != nil {
-		return err
+		return "", err
 	}
 	file, err := openLocked(path, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %s", ErrNotFound, id)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return "", err
 	}
-	return errors.Join(file.Close(), os.Remove(path), os.RemoveAll(st.Tasks(id).dir))
+	return path, errors.Join(file.Close(), os.Remove(path), os.RemoveAll(st.Tasks(id).dir))
 }
 
 func openLocked(path string, flags int) (*os.File, error) {
+	id := strings.TrimSuffix(filepath.Base(path), extension)
 	file, err := os.OpenFile(path, os.O_RDWR|flags, 0o600)
-	if err != nil {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
+	case err != nil:
 		return nil, err
-	}
-	if lockedByAnother(file) {
+	case lockedByAnother(file):
 		_ = file.Close()
-		return nil, fmt.Errorf("session %s is open in another assay; close it there first", strings.TrimSuffix(filepath.Base(path), extension))
+		return nil, fmt.Errorf("session %s is open in another assay; close it there first", id)
 	}
 	return file, nil
 }

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/ui/acp"
+)
+
+func acpCommand() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use:   "acp",
+		Short: "Serve an editor over the Agent Client Protocol, on standard input and output",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.settle(cmd); err != nil {
+				return err
+			}
+			ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			if err := acp.Serve(ctx, os.Stdin, os.Stdout, f.options, cmd.Root().Version); err != nil {
+				return err
+			}
+			return context.Cause(ctx)
+		},
+	}
+	f.defineShared(cmd)
+	return cmd
+}

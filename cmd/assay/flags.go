@@ -1,0 +1,135 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/guard"
+	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/llm"
+)
+
+// newest stands for the id when --resume has none.
+const newest = "newest"
+
+// flags holds the command line of a conversation.
+type flags struct {
+	options                    app.Options
+	prompt, resume             string
+	thinking, mode             string
+	plain, json, noStdin       bool
+	noColor, verbose, selftest bool
+}
+
+func (f *flags) define(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVarP(&f.prompt, "prompt", "p", "", "do the task in `TEXT` without asking anything, then exit")
+	set.StringVarP(&f.resume, "resume", "r", "", "resume the session `ID`")
+	set.Lookup("resume").NoOptDefVal = newest
+	set.StringVar(&f.options.Session, "session", "", "open the session `ID`, or start it if it is new")
+	f.defineShared(cmd)
+	set.BoolVar(&f.plain, "plain", false, "read and print plain lines, for dumb terminals, screen readers and pipes")
+	set.BoolVar(&f.json, "json", false, "run headless, and print one JSON event a line")
+	set.BoolVar(&f.noStdin, "no-stdin", false, "do not read standard input")
+	set.BoolVar(&f.noColor, "no-color", false, "use no colour, as with NO_COLOR")
+	set.BoolVar(&f.selftest, "selftest", false, "try this binary in a scratch folder, and exit")
+	for _, name := range []string{"resume", "session"} {
+		_ = cmd.RegisterFlagCompletionFunc(name, completeSession)
+	}
+}
+
+// defineShared defines the flags that also hold for an editor's sessions.
+func (f *flags) defineShared(cmd *cobra.Command) {
+	set, o := cmd.Flags(), &f.options
+	set.StringVarP(&o.Provider.Model, "model", "m", "", "use the model `ID`")
+	set.StringVar(&o.Provider.Provider, "provider", "", "use the provider `NAME`; with --base, add it")
+	set.StringVar(&o.Provider.Base, "base", "", "reach the provider at `URL`")
+	set.StringVar(&o.Provider.Proxy, "proxy", "", "reach the provider through the proxy at `URL`")
+	set.StringVar(&o.Provider.Key, "key", "", "store `KEY` in the vault for the provider; - asks for it")
+	set.StringVarP(&f.thinking, "thinking", "t", "", "reason at `LEVEL`: off, minimal, low, medium, high or xhigh")
+	set.StringVar(&o.System, "system", "", "replace the built-in system prompt with `TEXT`")
+	set.StringVar(&f.mode, "mode", "", "run in `MODE`: plan, ask, auto (the default) or full")
+	set.StringArrayVar(&o.Allow, "allow", nil, "run commands that start with `PREFIX` unasked (repeatable)")
+	set.StringArrayVar(&o.AddDirs, "add-dir", nil, "work in the folder `PATH` too (repeatable)")
+	set.BoolVar(&o.Trust, "trust", false, "trust the project's hooks, servers and settings for this run")
+	set.IntVar(&o.MaxRounds, "max-rounds", 0, "stop a turn after `N` requests")
+	set.Float64Var(&o.MaxCost, "max-cost", 0, "stop once `USD` dollars are spent")
+	set.BoolVar(&o.NoStream, "no-stream", false, "ask for each reply in one piece")
+	set.StringVar(&o.Trace, "trace", "", "append every request and reply to `FILE`, without keys")
+	set.BoolVar(&f.verbose, "verbose", false, "copy the log to standard error")
+	_ = cmd.RegisterFlagCompletionFunc("mode", oneOf(guard.Modes()))
+	_ = cmd.RegisterFlagCompletionFunc("thinking", oneOf(llm.ThinkingLevels()))
+	_ = cmd.MarkFlagDirname("add-dir")
+}
+
+func oneOf[S ~string](values []S) cobra.CompletionFunc {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = string(value)
+	}
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+}
+
+func completeSession(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	list, _ := app.Sessions(".")
+	var ids []string
+	for _, info := range list {
+		ids = append(ids, cobra.CompletionWithDesc(info.ID, info.Title))
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// settle checks the shared flags, and completes the options from them.
+func (f *flags) settle(cmd *cobra.Command) (err error) {
+	o, given := &f.options, cmd.Flags().Changed
+	switch {
+	case given("max-rounds") && o.MaxRounds < 1:
+		return errors.New("--max-rounds must be 1 or more")
+	case given("max-cost") && !(o.MaxCost > 0): // written so as to catch NaN
+		return errors.New("--max-cost must be more than 0, in US dollars")
+	}
+	if given("thinking") {
+		if o.Thinking, err = llm.ParseThinking(f.thinking); err != nil {
+			return err
+		}
+	}
+	if given("mode") {
+		if o.Mode, err = guard.ParseMode(f.mode); err != nil {
+			return err
+		}
+	}
+	if o.Provider.Key == "-" {
+		if o.Provider.Key, err = askForKey(); err != nil {
+			return fmt.Errorf("cannot read the key: %w", err)
+		}
+	}
+	if o.Cwd, o.Version = ".", cmd.Root().Version; f.verbose {
+		o.Verbose = os.Stderr
+	}
+	return nil
+}
+
+// settleSession decides which session to open, and returns the arguments that
+// are left. A flag with an optional value does not take the next argument, so
+// the id of "--resume ID" arrives as one.
+func (f *flags) settleSession(args []string) ([]string, error) {
+	if f.resume == "" {
+		return args, nil
+	}
+	if f.resume == newest && len(args) > 0 && session.ValidID(args[0]) {
+		f.resume, args = args[0], args[1:]
+	}
+	f.options.Resume = true
+	if f.resume != newest {
+		if f.options.Session != "" {
+			return nil, errors.New("--resume ID and --session ID each name a session; give one of them")
+		}
+		f.options.Session = f.resume
+	}
+	return args, nil
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/assay-agent/assay/internal/selftest"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/ui/headless"
+	"github.com/assay-agent/assay/internal/ui/plain"
+	"github.com/assay-agent/assay/internal/ui/tui"
+)
+
+// run holds a conversation in the front end that the flags and the terminal call for.
+func (f *flags) run(cmd *cobra.Command, args []string) error {
+	if f.selftest {
+		return selftest.Run(cmd.Context(), cmd.OutOrStdout())
+	}
+	args, err := f.settleSession(args)
+	if err != nil {
+		return err
+	}
+	if err := f.settle(cmd); err != nil {
+		return err
+	}
+	message := strings.TrimSpace(f.prompt + " " + strings.Join(args, " "))
+	f.options.Headless = cmd.Flags().Changed("prompt") || f.json || !f.plain && !isTerminal(os.Stdin)
+	f.options.Guide = isTerminal(os.Stdin)
+	switch {
+	case f.options.Headless:
+		err := f.runHeadless(cmd.Context(), message)
+		if _, told := errors.AsType[exitCode](err); err != nil && !told && f.json {
+			headless.Fail(os.Stdout, err)
+		}
+		return err
+	case f.plain || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb":
+		return f.runPlain(cmd.Context(), message)
+	}
+	ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	f.options.Verbose = nil // it would be written across the screen
+	return f.withApp(ctx, func(a *app.App) error {
+		return tui.Run(ctx, a, tui.Options{
+			First: message, Color: f.color(os.Stdout), Version: cmd.Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),
+		})
+	})
+}
+
+func (f *flags) runHeadless(ctx context.Context, message string) (err error) {
+	task := app.Input{Text: message}
+	if !f.noStdin && !isTerminal(os.Stdin) {
+		if task.Data, err = readStdin(); err != nil {
+			return err
+		}
+	}
+	if strings.TrimSpace(task.Text+task.Data) == "" {
+		return errors.New(`there is no task; give one with -p "TEXT" or on standard input`)
+	}
+	ctx = untilSignalled(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	return f.withApp(ctx, func(a *app.App) error {
+		err := headless.Run(ctx, a, task, headless.Options{Stdout: os.Stdout, Stderr: os.Stderr, JSON: f.json, Color: f.color(os.Stderr)})
+		_, limited := errors.AsType[*app.LimitError](err)
+		switch {
+		case limited:
+			return exitLimit
+		case errors.Is(err, headless.ErrRefused):
+			return exitRefused
+		case err != nil:
+			return exitFailure
+		}
+		return nil
+	})
+}
+
+func (f *flags) runPlain(ctx context.Context, first string) error {
+	fatal, interrupts := []os.Signal{syscall.SIGTERM, syscall.SIGHUP}, make(chan os.Signal, 1)
+	if isTerminal(os.Stdin) {
+		signal.Notify(interrupts, os.Interrupt)
+	} else {
+		fatal = append(fatal, os.Interrupt)
+	}
+	ctx = untilSignalled(ctx, fatal...)
+	return f.withApp(ctx, func(a *app.App) error {
+		err := plain.Run(ctx, a, plain.Options{In: os.Stdin, Out: os.Stdout, First: first, Color: f.color(os.Stdout), Interrupts: interrupts})
+		if errors.Is(err, plain.ErrInterrupted) {
+			return exitFor(syscall.SIGINT)
+		}
+		return err
+	})
+}
+
+// withApp opens the app for a front end, and closes it when that returns.
+func (f *flags) withApp(ctx context.Context, frontEnd func(*app.App) error) error {
+	a, err := app.Open(f.options)
+	if err != nil {
+		return err
+	}
+	err = frontEnd(a)
+	if closeErr := a.Close(); err == nil {
+		err = closeErr
+	}
+	if farewell := a.Farewell(); farewell != "" && !f.options.Headless {
+		fmt.Println(farewell)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (f *flags) color(out *os.File) bool {
+	return !f.noColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(out)
+}

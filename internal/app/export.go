@@ -1,0 +1,57 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/markup"
+)
+
+// export is /export.
+func (a *App) export(_ context.Context, path string) error {
+	history, err := a.replay(math.MaxInt)
+	if err != nil {
+		return err
+	}
+	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	if path == "" { // an earlier export of this session may be replaced
+		path, flags = "assay-"+a.talk.ID+".md", os.O_WRONLY|os.O_CREATE|os.O_TRUNC
+	}
+	path = a.dirs.Abs(path)
+	file, err := os.OpenFile(path, flags, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists; name another file", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(markdown(a.talk.ID, history))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	a.inform("exported to " + path)
+	return nil
+}
+
+func markdown(id string, history []Event) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "# Session %s\n", id)
+	for _, event := range history {
+		switch event := event.(type) {
+		case UserMessage:
+			fmt.Fprintf(&text, "\n## User\n\n%s\n", event.Text)
+		case Reply:
+			if event.Text != "" {
+				fmt.Fprintf(&text, "\n## Assistant\n\n%s\n", event.Text)
+			}
+		case ToolFinished:
+			fmt.Fprintf(&text, "\n%s\n", markup.Fence(event.Call.Tool+" "+event.Call.Subject+"\n\n"+cmp.Or(event.Diff, event.Text), ""))
+		}
+	}
+	return text.String()
+}

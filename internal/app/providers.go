@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/provider"
+)
+
+var providerAliases = []string{"provide", "provides", "providers"}
+
+// Redact returns typed text without the keys in it, and keeps those out of all
+// later output too. It may be called at any time.
+func (a *App) Redact(text string) string {
+	name, args, ok := splitCommand(text)
+	// A slip in the command's name must not put the key on record.
+	if ok && (distance(name, "provider") <= 2 || slices.Contains(providerAliases, strings.ToLower(name))) {
+		for _, secret := range provider.SecretsIn(args) {
+			a.models.Conceal(secret)
+			text = strings.ReplaceAll(text, secret, "…")
+		}
+	}
+	return a.mask(text)
+}
+
+// manageProviders is /provider.
+func (a *App) manageProviders(ctx context.Context, args string) (err error) {
+	switch words := strings.Fields(args); {
+	case len(words) == 0:
+		a.listProviders()
+		return nil
+	case words[0] == "rm" && len(words) == 2:
+		return a.removeProvider(words[1])
+	case words[0] == "add":
+		var addition provider.Addition
+		if addition, err = provider.ParseAddition(words[1:]); err == nil {
+			var name string
+			if name, err = a.models.Add(ctx, addition); name != "" {
+				a.inform("added the provider " + name)
+			}
+		}
+	case words[0] != "rm" && len(words) <= 2:
+		err = a.models.Use(ctx, words[0], strings.Join(words[1:], ""))
+	default:
+		return errors.New("use /provider, /provider NAME [KEY], /provider add STYLE:URL or /provider rm NAME")
+	}
+	return a.modelChanged(err)
+}
+
+func (a *App) removeProvider(name string) error {
+	current, err := a.models.Remove(name)
+	if err != nil {
+		return err
+	}
+	text := "removed the provider " + name
+	if current != "" && a.models.Model().ID == "" {
+		text += fmt.Sprintf("; now on %s, with no model chosen", current)
+	}
+	a.inform(text)
+	return nil
+}
+
+func (a *App) listProviders() {
+	rows := [][]string{{"  provider", "style", "base", "key", "model"}}
+	for _, p := range a.models.Providers() {
+		row := []string{marked(p.Name, p.Current), p.Style, p.Base, p.Key, p.Model}
+		if p.Proxy != "" {
+			row[2] += " via " + p.Proxy
+		}
+		if p.Problem != nil {
+			row[4] = p.Problem.Error()
+		}
+		rows = append(rows, row)
+	}
+	a.print(table(rows))
+}
+
+func (a *App) providerOptions(context.Context) (options []ask.Option) {
+	for _, p := range a.models.Providers() {
+		options = append(options, ask.Option{Value: p.Name, Description: p.Base, Current: p.Current})
+	}
+	return append(options, ask.Option{Value: "add", Description: "STYLE:URL [key:K] [proxy:URL] [name:N]"}, ask.Option{Value: "rm", Description: "NAME"})
+}

@@ -1,0 +1,60 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/prompt"
+	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/llm"
+)
+
+type taskArgs struct {
+	Prompt string `json:"prompt"`
+}
+
+func (c *conversation) taskTool() agent.Tool {
+	const description = "Give a broad question to a read-only sub-agent, which sees only the prompt and returns its findings."
+	return agent.NewTool("task", description, c.runTask).AsReadOnly()
+}
+
+// runTask runs a sub-agent in a conversation and a transcript of its own.
+func (c *conversation) runTask(ctx context.Context, args taskArgs) (agent.Result, error) {
+	if strings.TrimSpace(args.Prompt) == "" {
+		return agent.Result{}, errors.New("the prompt is empty; say what to find out")
+	}
+	a := c.app
+	task := a.newConversation(a.store.Tasks(c.ID).New(), prompt.Researcher)
+	defer task.Close()
+	calls := 0
+	task.agent.OnEvent = func(event agent.Event) {
+		switch event := event.(type) {
+		case agent.ToolStarted:
+			calls++
+			call := a.describe(event.Call)
+			agent.Report(ctx, fmt.Sprintf("%s; now %s %s", plural(calls, "call"), call.Tool, termtext.Line(call.Subject, summaryLength)))
+		case agent.Streamed:
+			if retry, ok := event.Event.(llm.Retrying); ok {
+				agent.Report(ctx, "retrying: "+a.mask(retry.Err.Error()))
+			}
+		case agent.Replied:
+			a.emit(usageOf(event.Reply))
+		}
+	}
+	if err := task.prepare(); err != nil {
+		return agent.Result{}, err
+	}
+	if err := task.add(session.NewItem(session.Prompt, llm.UserText(args.Prompt)), nil); err != nil {
+		return agent.Result{}, err
+	}
+	findings, err := task.run(ctx)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("the sub-agent did not finish: %w", err)
+	}
+	return agent.Result{Text: findings, Detail: tools.Detail{Note: plural(calls, "call")}}, nil
+}

@@ -1,0 +1,72 @@
+package plain
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/ui/lines"
+)
+
+func (r *repl) ask(q app.Asked) {
+	r.question = &q
+	r.out.Line(lines.Normal, q.Body)
+	r.out.Line(lines.Dim, q.Reason)
+	for i, option := range q.Options {
+		mark := " "
+		if option.Current {
+			mark = "*"
+		}
+		r.out.Line(lines.Normal, fmt.Sprintf("%s %d. %s  %s", mark, i+1, option.Value, option.Description))
+	}
+	var hint string
+	switch {
+	case q.Kind == ask.Approval && q.Always != "":
+		hint = fmt.Sprintf("[y/N, or a to always allow %s] ", q.Always)
+	case q.Kind == ask.Approval, q.Kind == ask.Confirm:
+		hint = "[y/N] "
+	case q.Kind == ask.Choice:
+		hint = "[number or name; Enter for none] "
+	case q.Kind == ask.Secret:
+		r.in.hide()
+	}
+	r.out.EndLine()
+	r.out.Write(lines.Bold, q.Title+" "+hint)
+}
+
+// answer settles the open question with a line of input.
+func (r *repl) answer(text string) {
+	q, text := r.question, strings.TrimSpace(text)
+	r.question = nil
+	var answer ask.Answer
+	switch word := strings.ToLower(text); {
+	case q.Kind == ask.Line, q.Kind == ask.Secret:
+		answer.Text = text
+	case q.Kind == ask.Choice:
+		// A line that picks nothing was not meant for the question.
+		if answer.Text = pick(q.Options, text); answer.Text == "" {
+			r.held = cmp.Or(r.held, text)
+		}
+	case word == "y", word == "yes":
+		answer.Yes = true
+	case q.Always != "" && (word == "a" || word == "always"):
+		answer.Yes, answer.Always = true, true
+	case strings.HasPrefix(text, "/"):
+		r.held = cmp.Or(r.held, text)
+	case word != "n" && word != "no":
+		answer.Text = text
+	}
+	q.Answer(answer)
+}
+
+func pick(options []ask.Option, text string) string {
+	for i, option := range options {
+		if strings.EqualFold(option.Value, text) || strconv.Itoa(i+1) == text {
+			return option.Value
+		}
+	}
+	return ""
+}
