@@ -30,6 +30,6 @@ type Doc struct {
 	// Path has slashes, and is relative to the root of the tree.
 	Path string
 	Size int64
-	// Counts has what [Termer.Terms] gives for each of the query's terms, or 0.
-	Counts []uint8
+	// Uses has what [Termer.Terms] gives for each of the query's terms, or 0.
+	Uses []uint8
 }

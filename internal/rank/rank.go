@@ -1,12 +1,13 @@
 package rank
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"math"
+	"errors"
+	"runtime"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/assay-agent/assay/internal/outline"
 )
@@ -14,57 +15,72 @@ import (
 // Region is a run of lines that answers a query.
 type Region struct {
 	Path string
-	// Start is the number of the first of Lines, which have no line ends.
+	// Start is the number of the first of Lines.
 	Start int
-	Lines []string
-	// In is the innermost definition around it; its Name is empty if there is none.
+	Lines []Line
+	// In is the definition that it shows a part of; its Name is empty if there is none.
 	In outline.Def
 }
 
 // End returns the number of the last line.
 func (r Region) End() int { return r.Start + len(r.Lines) - 1 }
 
+// Line is a line without its end.
+type Line struct {
+	Text string
+	// At is the offset of the first word that the query has, or 0.
+	At int
+}
+
+// ErrNoWords is the error for a query that is empty, or all punctuation.
+var ErrNoWords = errors.New("the query has no words; give a question or a symbol, or look for other text with grep")
+
+// At least so many files are read, unless that is more than so many bytes.
+const (
+	shortlistFiles = 30
+	shortlistBytes = 3 << 19
+)
+
 // Search returns up to limit regions for a question or a symbol, best first.
-func Search(ctx context.Context, corpus Corpus, text string, limit int) ([]Region, error) {
-	q := &Query{}
-	eachIdentifier([]byte(text), func(id []byte) {
-		eachTerm(id, func(t Term, _ bool) { q.Terms = append(q.Terms, t) })
-	})
+// Shown with their paths and line numbers, they take about budget bytes at most.
+func Search(ctx context.Context, corpus Corpus, text string, limit, budget int) ([]Region, error) {
+	q := parseQuery(text)
+	if len(q.Terms) == 0 {
+		return nil, ErrNoWords
+	}
 	matches, err := corpus.Match(ctx, q)
-	if err != nil {
+	if err != nil || len(matches.Docs) == 0 {
 		return nil, err
 	}
-	holders := make([]float64, len(q.Terms))
-	for _, doc := range matches.Docs {
-		for i, n := range doc.Counts {
-			holders[i] += float64(min(n, 1))
+	q.weigh(matches)
+	docs := q.shortlist(matches, max(shortlistFiles, 2*limit))
+	var size int64
+	for i, doc := range docs {
+		if size += doc.Size; size > shortlistBytes && i >= limit {
+			docs = docs[:i]
+			break
 		}
 	}
-	score := func(size int64, counts []uint8) (sum float64) {
-		for i, n := range counts {
-			sum += math.Log(1+float64(matches.Files)/(holders[i]+1)) * float64(n) / (float64(n) + 1 + float64(size)/8000)
-		}
-		return sum
-	}
-	slices.SortFunc(matches.Docs, func(a, b Doc) int {
-		return cmp.Or(cmp.Compare(score(b.Size, b.Counts), score(a.Size, a.Counts)), cmp.Compare(a.Path, b.Path))
-	})
-	var regions []Region
-	counter, counts := q.NewCounter(), make([]uint8, len(q.Terms))
-	for _, doc := range matches.Docs[:min(limit, len(matches.Docs))] {
-		src, err := corpus.Read(doc.Path)
-		if err != nil {
-			continue
-		}
-		lines := strings.Split(string(bytes.ReplaceAll(src, []byte("\r\n"), []byte("\n"))), "\n")
-		best, most := 0, 0.0
-		for i, line := range lines {
-			if counter.Count("", []byte(line), counts) && score(0, counts) > most {
-				best, most = i, score(0, counts)
+	chunks := q.read(ctx, corpus, docs, matches.usualSize())
+	slices.SortStableFunc(chunks, func(a, b chunk) int { return cmp.Compare(b.score, a.score) })
+	return q.excerpts(chunks[:min(len(chunks), limit)], budget), ctx.Err()
+}
+
+// read returns the best chunks of each of the files, in the order of the files.
+func (q *Query) read(ctx context.Context, corpus Corpus, docs []Doc, usualSize float64) []chunk {
+	found := make([][]chunk, len(docs))
+	var taken atomic.Int64
+	var running sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(docs)) {
+		running.Go(func() {
+			c := q.NewCounter()
+			for i := int(taken.Add(1)) - 1; i < len(docs) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				if text, err := corpus.Read(docs[i].Path); err == nil { // else it has just changed, and is no loss
+					found[i] = c.best(c.open(docs[i].Path, text), usualSize)
+				}
 			}
-		}
-		in, _ := outline.Enclosing(outline.Parse(doc.Path, src), best+1)
-		regions = append(regions, Region{Path: doc.Path, Start: best + 1, Lines: lines[best:min(best+10, len(lines))], In: in})
+		})
 	}
-	return regions, ctx.Err()
+	running.Wait()
+	return slices.Concat(found...)
 }

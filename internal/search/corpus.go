@@ -41,7 +41,7 @@ func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error)
 		known := c.engine.indexer.index.Terms(c.view.Listing, terms)
 		matches, unread = rank.Matches{Files: known.Files, Bytes: known.Bytes, Docs: make([]rank.Doc, len(known.Holders))}, known.Unread
 		for i, holder := range known.Holders {
-			matches.Docs[i] = rank.Doc{Path: holder.File.Path, Size: holder.Size, Counts: holder.Counts}
+			matches.Docs[i] = rank.Doc{Path: holder.File.Path, Size: holder.Size, Uses: holder.Counts}
 		}
 	} else {
 		unread = c.view.files()
@@ -55,14 +55,14 @@ func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error)
 			_ = r.read(file.Path, headSize, func(head []byte, _ bool) bool { // what cannot be read cannot be ranked
 				doc, isText = rank.Doc{Path: file.Path, Size: int64(len(head))}, true
 				if counter.Count(file.Path, head, counts) {
-					doc.Counts = slices.Clone(counts)
+					doc.Uses = slices.Clone(counts)
 				}
 				return false
 			})
 			return doc, isText
 		}}
 	}, func(doc rank.Doc) bool {
-		if matches.Files, matches.Bytes = matches.Files+1, matches.Bytes+doc.Size; doc.Counts != nil {
+		if matches.Files, matches.Bytes = matches.Files+1, matches.Bytes+doc.Size; doc.Uses != nil {
 			matches.Docs = append(matches.Docs, doc)
 		}
 		return true

@@ -66,7 +66,7 @@ func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOn
 	if err != nil {
 		return agent.Result{}, w.searchError(q.Path, err)
 	}
-	out := &grepListing{w: w, room: w.Budget() - grepNoteRoom}
+	out := w.newGrepListing()
 	switch {
 	case report.Hits == 0:
 		out.miss(report.Miss, q)
@@ -80,7 +80,7 @@ func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOn
 	if report.Hits > 0 {
 		note += " in " + count(len(report.Files), "file", "files")
 	}
-	return agent.Result{Text: strings.TrimSuffix(out.String(), "\n"), Detail: Detail{Note: note, Shown: out.shown}}, nil
+	return out.result(note), nil
 }
 
 // searchError tells a bad path from a bad pattern.

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/outline"
+	"github.com/assay-agent/assay/internal/rank"
 	"github.com/assay-agent/assay/internal/search"
 )
 
@@ -15,15 +18,26 @@ const (
 	// grepNoteRoom is the part of a budget that is kept for the closing notes.
 	grepNoteRoom = 500
 	// hitWidth is the length from which a line is cut.
-	hitWidth = 300
+	hitWidth = rank.LineWidth
 )
 
-// grepListing words a report within a budget, and records the lines it shows.
+// grepListing words what a search found within a budget, and records the lines it shows.
 type grepListing struct {
 	strings.Builder
-	w     *Workspace
-	room  int
-	shown []edit.Shown
+	w    *Workspace
+	room int
+	runs []lineRun
+}
+
+// lineRun holds lines that were shown whole, and follow one another.
+type lineRun struct {
+	path  string
+	first int
+	lines []string
+}
+
+func (w *Workspace) newGrepListing() *grepListing {
+	return &grepListing{w: w, room: w.Budget() - grepNoteRoom}
 }
 
 // add reports whether text fits. The first always does.
@@ -79,14 +93,7 @@ func (l *grepListing) file(f search.FileHits, withContext bool) (hits int) {
 	if len(f.Lines) == 0 || l.room == 0 {
 		return 0
 	}
-	var run []string // of whole lines that follow one another, up to previous
 	previous, labelled := 0, 0
-	endRun := func() {
-		if run != nil {
-			l.shown, run = append(l.shown, edit.Show(f.Path, previous-len(run)+1, run)), nil
-		}
-	}
-	defer endRun()
 	for i, line := range f.Lines {
 		lead := ""
 		if i == 0 {
@@ -98,24 +105,18 @@ func (l *grepListing) file(f search.FileHits, withContext bool) (hits int) {
 		ahead := slices.IndexFunc(f.Lines[i:], func(p search.Placed) bool { return p.Hit })
 		if ahead >= 0 && f.Lines[i+ahead].Number == line.Number+ahead {
 			if in := f.Lines[i+ahead].In; in.Line != labelled && in.Start <= line.Number && (in.End > in.Line || in.Parent != "") {
-				lead += fmt.Sprintf("[in %s %d-%d]\n", in.FullName(), in.Start, in.End)
+				lead += placeOf(in) + "\n"
 				labelled = in.Line
 			}
 		}
-		whole := strings.TrimSuffix(line.Text, "\r")
 		mark := '-'
 		if line.Hit {
 			mark = ':'
 		}
-		if !l.add(fmt.Sprintf("%s%d%c%s\n", edit.Display(lead), line.Number, mark, l.excerpt(whole, line.At))) {
+		if !l.line(f.Path, lead, line.Number, mark, strings.TrimSuffix(line.Text, "\r"), line.At) {
 			break
 		}
-		if line.Number > previous+1 || len(whole) > hitWidth {
-			endRun()
-		}
-		if previous = line.Number; len(whole) <= hitWidth {
-			run = append(run, whole)
-		}
+		previous = line.Number
 		if line.Hit {
 			hits++
 		}
@@ -123,8 +124,37 @@ func (l *grepListing) file(f search.FileHits, withContext bool) (hits int) {
 	return hits
 }
 
-// excerpt returns a line, or of a long one the part around the offset at.
-func (l *grepListing) excerpt(line string, at int) string {
+// placeOf says what to read for the whole of a definition.
+func placeOf(def outline.Def) string {
+	return fmt.Sprintf("[in %s %d-%d]", def.FullName(), def.Start, def.End)
+}
+
+// line adds a numbered line below its lead, and reports whether they fit.
+func (l *grepListing) line(path, lead string, number int, mark rune, text string, at int) bool {
+	if !l.add(fmt.Sprintf("%s%d%c%s\n", edit.Display(lead), number, mark, l.w.Excerpt(text, at))) {
+		return false
+	}
+	if len(text) > hitWidth {
+		return true // but it is not known whole
+	}
+	if n := len(l.runs); n == 0 || l.runs[n-1].path != path || l.runs[n-1].first+len(l.runs[n-1].lines) != number {
+		l.runs = append(l.runs, lineRun{path: path, first: number})
+	}
+	run := &l.runs[len(l.runs)-1]
+	run.lines = append(run.lines, text)
+	return true
+}
+
+func (l *grepListing) result(note string) agent.Result {
+	detail := Detail{Note: note}
+	for _, run := range l.runs {
+		detail.Shown = append(detail.Shown, edit.Show(run.path, run.first, run.lines))
+	}
+	return agent.Result{Text: strings.TrimSuffix(l.String(), "\n"), Detail: detail}
+}
+
+// Excerpt returns a line, or of a long one the part around the offset at.
+func (w *Workspace) Excerpt(line string, at int) string {
 	if len(line) <= hitWidth {
 		return edit.Display(line)
 	}
@@ -132,8 +162,8 @@ func (l *grepListing) excerpt(line string, at int) string {
 	// A secret that is cut in two would no longer be recognised and masked.
 	const longestSecret = 4 << 10
 	from, to := max(at-longestSecret, 0), min(at+longestSecret, len(line))
-	near := l.w.Guard.Mask(line[from:to])
-	start := max(min(len(l.w.Guard.Mask(line[from:at])), len(near))-hitWidth/2, 0)
+	near := w.Guard.Mask(line[from:to])
+	start := max(min(len(w.Guard.Mask(line[from:at])), len(near))-hitWidth/2, 0)
 	end := min(start+hitWidth*5/6, len(near))
 	for back := 1; back < utf8.UTFMax; back++ {
 		if start > 0 && !utf8.RuneStart(near[start]) {

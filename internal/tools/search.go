@@ -3,18 +3,18 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
 	"github.com/assay-agent/assay/internal/rank"
 )
 
 const (
 	defaultRegions = 10
 	maxRegions     = 50
+	// A search may take this many bytes, and some more for each region. By default
+	// that makes about 1,500 tokens.
+	searchBytes, regionBytes = 2000, 300
 )
 
 type searchArgs struct {
@@ -29,29 +29,59 @@ func (w *Workspace) SearchTool() agent.Tool {
 }
 
 func (w *Workspace) search(ctx context.Context, args searchArgs) (agent.Result, error) {
-	if strings.TrimSpace(args.Query) == "" {
-		return agent.Result{}, errors.New("query is empty; give a question in words, or a symbol")
-	}
 	path, err := w.Guard.Read(ctx, args.Path)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	corpus, err := w.Search.Corpus(ctx, path)
-	if err != nil {
-		return agent.Result{}, w.searchError(path, err)
-	}
-	regions, err := rank.Search(ctx, corpus, args.Query, min(cmp.Or(max(args.Limit, 0), defaultRegions), maxRegions))
+	regions, err := w.Regions(ctx, args.Query, path, args.Limit)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	var out strings.Builder
-	detail := Detail{Note: count(len(regions), "region", "regions")}
-	for _, r := range regions {
-		fmt.Fprintf(&out, "%s:%d-%d %s\n", w.name(corpus.Abs(r.Path)), r.Start, r.End(), r.In.FullName())
-		for i, line := range r.Lines {
-			fmt.Fprintf(&out, "%d:%s\n", r.Start+i, edit.Display(line))
-		}
-		detail.Shown = append(detail.Shown, edit.Show(corpus.Abs(r.Path), r.Start, r.Lines))
+	return w.ListRegions(regions), nil
+}
+
+// Regions returns the best answers to a query in a path that may be read. Their
+// paths are absolute. A limit of zero is the default one.
+func (w *Workspace) Regions(ctx context.Context, query, path string, limit int) ([]rank.Region, error) {
+	corpus, err := w.Search.Corpus(ctx, path)
+	if err != nil {
+		return nil, w.searchError(path, err)
 	}
-	return agent.Result{Text: cmp.Or(strings.TrimSuffix(out.String(), "\n"), NoHits), Detail: detail}, nil
+	limit = min(cmp.Or(max(limit, 0), defaultRegions), maxRegions)
+	regions, err := rank.Search(ctx, corpus, query, limit, min(searchBytes+limit*regionBytes, w.Budget()-grepNoteRoom))
+	for i := range regions {
+		regions[i].Path = corpus.Abs(regions[i].Path)
+	}
+	return regions, err
+}
+
+// ListRegions returns the search tool's result.
+func (w *Workspace) ListRegions(regions []rank.Region) agent.Result {
+	out := w.newGrepListing()
+	if len(regions) == 0 {
+		out.WriteString(NoHits + " No file has any of these words; try others, or grep for a part of one. Ignored files are searched only if given as path.")
+	}
+	for i, r := range regions {
+		if !out.region(r) {
+			fmt.Fprintf(out, "[No room for the rest: %d of %d regions are whole]", i, len(regions))
+			break
+		}
+	}
+	return out.result(count(len(regions), "region", "regions"))
+}
+
+// region reports whether all of r fits.
+func (l *grepListing) region(r rank.Region) bool {
+	lead := fmt.Sprintf("%s:%d-%d", l.w.name(r.Path), r.Start, r.End())
+	if r.In.Name != "" {
+		lead += " " + placeOf(r.In)
+	}
+	lead += "\n"
+	for i, line := range r.Lines {
+		if !l.line(r.Path, lead, r.Start+i, ':', line.Text, line.At) {
+			return false
+		}
+		lead = ""
+	}
+	return true
 }
