@@ -38,7 +38,7 @@ func rootCommand() *cobra.Command {
 	f.define(root)
 	root.SetVersionTemplate("assay {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(modelsCommand(), sessionsCommand(), acpCommand())
+	root.AddCommand(searchCommand(), grepCommand(), modelsCommand(), sessionsCommand(), acpCommand())
 	listModelsInHelp(root)
 	return root
 }

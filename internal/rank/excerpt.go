@@ -29,6 +29,9 @@ func (q *Query) excerpts(chunks []chunk, budget int) []Region {
 			k.last = k.reach(chunks)
 		}
 		share := leastShare + int(float64(max(budget, 0))*claim(k)/max(claims, claim(k)))
+		if whole := k.cost(k.first, k.last); whole <= min(share*3/2, leastShare+budget) {
+			share = max(share, whole) // to cut off the last few lines would cost a read
+		}
 		first, last := q.window(k, share)
 		regions[i] = k.region(first, last)
 		budget, claims = budget+leastShare-k.cost(first, last), claims-claim(k)

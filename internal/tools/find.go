@@ -42,7 +42,7 @@ func (w *Workspace) find(ctx context.Context, args findArgs) (agent.Result, erro
 	}
 	found, err := w.Search.Find(ctx, q)
 	if err != nil {
-		return agent.Result{}, w.searchError(q.Path, err)
+		return agent.Result{}, w.SearchError(q.Path, err)
 	}
 	var out strings.Builder
 	detail := Detail{Note: count(found.Total, "match", "matches")}

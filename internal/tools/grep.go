@@ -64,7 +64,7 @@ func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOn
 	}
 	report, err := w.Search.Grep(ctx, q, lines)
 	if err != nil {
-		return agent.Result{}, w.searchError(q.Path, err)
+		return agent.Result{}, w.SearchError(q.Path, err)
 	}
 	out := w.newGrepListing()
 	switch {
@@ -83,8 +83,8 @@ func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOn
 	return out.result(note), nil
 }
 
-// searchError tells a bad path from a bad pattern.
-func (w *Workspace) searchError(path string, err error) error {
+// SearchError tells a bad path from a bad pattern.
+func (w *Workspace) SearchError(path string, err error) error {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return w.fileError(path, err)
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	defaultRegions = 10
+	// DefaultRegions is the limit of a search that gives none.
+	DefaultRegions = 10
 	maxRegions     = 50
 	// A search may take this many bytes, and some more for each region. By default
 	// that makes about 1,500 tokens.
@@ -45,9 +46,9 @@ func (w *Workspace) search(ctx context.Context, args searchArgs) (agent.Result, 
 func (w *Workspace) Regions(ctx context.Context, query, path string, limit int) ([]rank.Region, error) {
 	corpus, err := w.Search.Corpus(ctx, path)
 	if err != nil {
-		return nil, w.searchError(path, err)
+		return nil, w.SearchError(path, err)
 	}
-	limit = min(cmp.Or(max(limit, 0), defaultRegions), maxRegions)
+	limit = min(cmp.Or(max(limit, 0), DefaultRegions), maxRegions)
 	regions, err := rank.Search(ctx, corpus, query, limit, min(searchBytes+limit*regionBytes, w.Budget()-grepNoteRoom))
 	for i := range regions {
 		regions[i].Path = corpus.Abs(regions[i].Path)

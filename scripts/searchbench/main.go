@@ -25,9 +25,8 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/guard"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/match"
 	"github.com/assay-agent/assay/internal/textfile"
@@ -80,9 +79,10 @@ func main() {
 
 	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
 	b.find()
-	w := b.workspace(b.dirs.Cache)
+	w := must(app.Retrieval(b.dirs, false))
 	defer w.Search.Close()
 	b.build(w)
+	b.search(w)
 	b.grep(w)
 	b.complete(w)
 }
@@ -136,14 +136,6 @@ func (b *bench) ripgrep(args ...string) func() {
 	return b.command(b.rg, append([]string{"--no-config", "--hidden", "--glob=!.git"}, args...)...)
 }
 
-func (b *bench) workspace(cache string) *tools.Workspace {
-	settings, _, err := config.Load(b.dirs, false)
-	check(err)
-	g := must(guard.New(guard.Config{Dirs: b.dirs, Settings: settings}))
-	engine := search.New(search.Options{Root: b.dirs.Project, CacheDir: cache, Skip: g.Private, SkipText: guard.StartsWithKey})
-	return &tools.Workspace{Dirs: b.dirs, Guard: g, Search: engine, Model: func() llm.Model { return llm.Model{} }}
-}
-
 func (b *bench) call(tool agent.Tool, argument, value string) func() {
 	call := llm.ToolCall{Arguments: string(must(json.Marshal(map[string]string{argument: value})))}
 	return func() { must(tool.Run(b.ctx, call)) }
@@ -151,7 +143,7 @@ func (b *bench) call(tool agent.Tool, argument, value string) func() {
 
 func (b *bench) find() {
 	first := func() {
-		w := b.workspace("")
+		w := must(app.Retrieval(b.dirs, true))
 		defer w.Search.Close()
 		b.call(w.FindTool(), "pattern", "**/*.rs")()
 	}
@@ -204,6 +196,15 @@ func (b *bench) grep(w *tools.Workspace) {
 	summarise("ratio with no index, with a literal", literal)
 	summarise("ratio with no index, with no literal", other)
 	fmt.Printf("find in a session: %.1f\n", b.medians(b.call(w.FindTool(), "pattern", "**/*.rs"))[0])
+}
+
+func (b *bench) search(w *tools.Workspace) {
+	var times []float64
+	for _, question := range questions {
+		times = append(times, b.medians(b.call(w.SearchTool(), "query", question))...)
+	}
+	summarise("search in a session", times)
+	fmt.Printf("assay search with no index: %.0f\n\n", b.medians(b.command(b.assay, "search", questions[0]))[0])
 }
 
 func (b *bench) complete(w *tools.Workspace) {

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/tools"
+)
+
+func searchCommand() *cobra.Command {
+	var asJSON bool
+	var limit int
+	var path string
+	cmd := &cobra.Command{
+		Use:   "search [flags] QUERY",
+		Short: "Show the code that best answers a question, or defines a symbol",
+		Example: `  assay search where are redirects followed
+  assay search --json --limit 3 Server.Close`,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if limit < 1 {
+				return fmt.Errorf("--limit is %d; it must be 1 or more", limit)
+			}
+			return withRetrieval(func(w *tools.Workspace) error {
+				regions, err := w.Regions(cmd.Context(), strings.Join(words, " "), w.Dirs.Abs(path), limit)
+				if err != nil {
+					return err
+				}
+				if asJSON {
+					return printRegions(cmd.OutOrStdout(), w, regions)
+				}
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), termtext.Clean(w.ListRegions(regions).Text))
+				return err
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object a line: path, start, end, text")
+	cmd.Flags().IntVar(&limit, "limit", tools.DefaultRegions, "show up to `N` regions")
+	cmd.Flags().StringVar(&path, "path", ".", "search the file or folder `PATH`")
+	return cmd
+}
+
+func withRetrieval(use func(*tools.Workspace) error) error {
+	d, err := dirs.Locate(".")
+	if err != nil {
+		return err
+	}
+	w, err := app.Retrieval(d, true)
+	if err != nil {
+		return err
+	}
+	defer w.Search.Close()
+	return use(w)
+}
+
+func printRegions(out io.Writer, w *tools.Workspace, regions []rank.Region) error {
+	type object struct {
+		Path  string `json:"path"`
+		Start int    `json:"start"`
+		End   int    `json:"end"`
+		Text  string `json:"text"`
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, r := range regions {
+		lines := make([]string, len(r.Lines))
+		for i, line := range r.Lines {
+			lines[i] = w.Excerpt(line.Text, line.At)
+		}
+		if err := encoder.Encode(object{w.Dirs.Show(r.Path), r.Start, r.End(), strings.Join(lines, "\n")}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

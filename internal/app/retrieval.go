@@ -1,0 +1,25 @@
+package app
+
+import (
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/guard"
+	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/llm"
+)
+
+// Retrieval returns a workspace that can only search, and needs no model. It passes
+// over the same private files as a conversation does. The caller closes its Search.
+func Retrieval(d dirs.Dirs, oneShot bool) (*tools.Workspace, error) {
+	settings, _, err := config.Load(d, false)
+	if err != nil {
+		return nil, err
+	}
+	g, err := guard.New(guard.Config{Dirs: d, Settings: settings})
+	if err != nil {
+		return nil, err
+	}
+	engine := search.New(search.Options{Root: d.Project, CacheDir: d.Cache, OneShot: oneShot, Skip: g.Private, SkipText: guard.StartsWithKey})
+	return &tools.Workspace{Dirs: d, Guard: g, Search: engine, Model: func() llm.Model { return llm.Model{} }}, nil
+}
