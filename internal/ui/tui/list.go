@@ -36,6 +36,9 @@ func (l *list) move(key string) bool {
 }
 
 func (l *list) rows(width, height int) []styled.Line {
+	if len(l.options) == 0 {
+		return nil
+	}
 	shown := min(len(l.options), listRows, max(height-1, 1))
 	l.first = max(min(l.first, l.chosen, len(l.options)-shown), l.chosen-shown+1, 0)
 	visible := l.options[l.first : l.first+shown]
@@ -59,7 +62,7 @@ func (l *list) rows(width, height int) []styled.Line {
 		}
 		rows = append(rows, row.Add(styled.Muted, termtext.Line(o.Description, width)).Fill(tint))
 	}
-	if shown > 0 && shown < len(l.options) {
+	if shown < len(l.options) {
 		rows = append(rows, styled.Text(styled.Muted, fmt.Sprintf("  %d of %d", l.chosen+1, len(l.options))))
 	}
 	return rows
