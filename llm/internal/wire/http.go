@@ -155,6 +155,9 @@ func (r *response) do(client *http.Client, method string, request Request) error
 			return err
 		}
 	}
+	// This is not sent. It lets net/http try a new connection when the server has
+	// closed a kept one, as llama-server does after a stream.
+	req.Header["Idempotency-Key"] = nil
 	if client == nil {
 		client = defaultClient()
 	} else if client.CheckRedirect == nil {
