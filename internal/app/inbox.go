@@ -22,6 +22,9 @@ type inbox struct {
 // Send takes an input, and never blocks. While work is in hand the input waits
 // its turn, but for the few commands that can run at any time.
 func (a *App) Send(input Input) {
+	for _, secret := range typedSecrets(input.Text) {
+		a.models.Conceal(secret)
+	}
 	a.inputs.mu.Lock()
 	defer a.inputs.mu.Unlock()
 	if a.inputs.cancel != nil {

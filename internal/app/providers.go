@@ -13,18 +13,26 @@ import (
 
 var providerAliases = []string{"provide", "provides", "providers"}
 
-// Redact returns typed text without the keys in it, and keeps those out of all
-// later output too. It may be called at any time.
+// Redact returns typed text without the keys in it. It may be called at any
+// time, and on a draft: only sending a key makes it a secret in other text.
 func (a *App) Redact(text string) string {
-	name, args, ok := splitCommand(text)
-	// A slip in the command's name must not put the key on record.
-	if ok && (distance(name, "provider") <= 2 || slices.Contains(providerAliases, strings.ToLower(name))) {
-		for _, secret := range provider.SecretsIn(args) {
-			a.models.Conceal(secret)
-			text = strings.ReplaceAll(text, secret, "…")
+	for _, secret := range typedSecrets(text) {
+		// A key of which one letter is typed is in the command's name too.
+		if at := strings.LastIndex(text, secret); at >= 0 {
+			text = text[:at] + "…" + text[at+len(secret):]
 		}
 	}
 	return a.mask(text)
+}
+
+// typedSecrets returns what may be keys in a /provider command.
+func typedSecrets(text string) []string {
+	name, args, ok := splitCommand(text)
+	// A slip in the command's name must not put the key on record.
+	if ok && (distance(name, "provider") <= 2 || slices.Contains(providerAliases, strings.ToLower(name))) {
+		return provider.SecretsIn(args)
+	}
+	return nil
 }
 
 // manageProviders is /provider.

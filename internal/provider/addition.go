@@ -2,6 +2,7 @@ package provider
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/config"
@@ -20,8 +21,8 @@ var errAddition = errors.New("write it as /provider add STYLE:URL [key:K] [proxy
 // any colon. After an error the fields that could be read are still set.
 func ParseAddition(words []string) (a Addition, err error) {
 	for i := 0; i < len(words); i++ {
-		label, value, labelled := strings.Cut(words[i], ":")
-		if labelled && value == "" && i+1 < len(words) {
+		label, value, hasLabel := strings.Cut(words[i], ":")
+		if hasLabel && value == "" && i+1 < len(words) {
 			i++
 			value = words[i]
 		}
@@ -56,7 +57,7 @@ func SecretsIn(args string) (secrets []string) {
 	a, _ := ParseAddition(words[1:])
 	for _, word := range words {
 		// Of a bare word after the first, only a name is known to be harmless.
-		if word != words[0] && word != a.Name && word != a.Base && word != a.Proxy && (words[0] != "add" || !strings.Contains(word, ":")) {
+		if word != words[0] && word != a.Name && word != a.Base && word != a.Proxy && (words[0] != "add" || !labelled(word)) {
 			secrets = append(secrets, word)
 		}
 	}
@@ -66,4 +67,10 @@ func SecretsIn(args string) (secrets []string) {
 		}
 	}
 	return secrets
+}
+
+// labelled reports whether word has a label, or is the start of one being typed.
+func labelled(word string) bool {
+	return strings.Contains(word, ":") || slices.ContainsFunc([]string{"openai", "anthropic", "responses", "key", "proxy", "name"},
+		func(label string) bool { return strings.HasPrefix(label, word) })
 }
