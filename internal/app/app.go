@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/assay-agent/assay/internal/checkpoint"
 	"github.com/assay-agent/assay/internal/config"
@@ -106,6 +107,7 @@ type App struct {
 	status statusBoard
 	bill   bill
 	mode   modeState
+	waits  waits
 	asking chan struct{} // holds a token while a question is open
 
 	// life ends with Close, which then waits for the work and runs the closers,
@@ -126,6 +128,7 @@ func Open(options Options) (*App, error) {
 	a := &App{options: options, dirs: d, store: session.NewStore(d), thinkingWhenOn: llm.ThinkingMedium, asking: make(chan struct{}, 1)}
 	a.life, a.end = context.WithCancel(context.Background())
 	a.events.wake, a.inputs.wake = make(chan struct{}, 1), make(chan struct{}, 1)
+	a.waits.byCall = map[string]time.Duration{}
 	if err := a.open(); err != nil {
 		a.release()
 		return nil, err

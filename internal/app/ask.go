@@ -2,10 +2,31 @@ package app
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/ask"
 )
+
+// waits holds how long each running call has spent waiting for the user.
+type waits struct {
+	mu     sync.Mutex
+	byCall map[string]time.Duration
+}
+
+func (w *waits) add(callID string, since time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.byCall[callID] += time.Since(since)
+}
+
+func (w *waits) take(callID string) time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer delete(w.byCall, callID)
+	return w.byCall[callID]
+}
 
 // ask is the [ask.Func] of all the layers below.
 func (a *App) ask(ctx context.Context, q ask.Question) (ask.Answer, error) {
@@ -16,6 +37,7 @@ func (a *App) ask(ctx context.Context, q ask.Question) (ask.Answer, error) {
 		}
 		return ask.Answer{}, ask.ErrNobody
 	}
+	defer a.waits.add(call.ID, time.Now())
 	select {
 	case a.asking <- struct{}{}:
 		defer func() { <-a.asking }()

@@ -83,11 +83,14 @@ type ToolFinished struct {
 	Failed        bool
 	// Dropped says that the call's reply was void, and so is its result.
 	Dropped bool
+	// Printed says that an [Output] follows with Text: the user ran the command.
+	Printed bool
 	// Path is the absolute path of the file that was read or changed, Line the
 	// place in it, and Diff the change as a unified diff.
 	Path string
 	Line int
 	Diff string
+	// Took leaves out any wait for the user's answer.
 	Took time.Duration
 }
 

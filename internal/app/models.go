@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/ask"
@@ -74,7 +75,8 @@ func (a *App) listModels(ctx context.Context, _ string) error {
 func (a *App) modelOptions(context.Context) (options []ask.Option) {
 	current, taken := a.models.Model(), map[string]bool{}
 	for _, m := range a.models.Known() {
-		option := ask.Option{Value: m.ID, Description: strings.TrimSpace(strings.Join(modelFacts(m), "  ")), Current: m.Origin() == current.Origin()}
+		facts := slices.DeleteFunc(modelFacts(m), func(fact string) bool { return fact == "" })
+		option := ask.Option{Value: m.ID, Description: strings.Join(facts, " · "), Current: m.Origin() == current.Origin()}
 		if taken[m.ID] {
 			option.Value = m.Provider + ":" + m.ID
 		}

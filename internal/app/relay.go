@@ -29,7 +29,7 @@ func (a *App) relay(event agent.Event) {
 	case agent.ToolFinished:
 		detail, _ := event.Result.Detail.(tools.Detail)
 		finished := a.finished(event.Call, event.Result.Text, event.Result.IsError, detail)
-		finished.Took, finished.Dropped = event.Took, event.Dropped
+		finished.Took, finished.Dropped = event.Took-a.waits.take(event.Call.ID), event.Dropped
 		a.log.Debug("tool", "name", event.Call.Name, "failed", finished.Failed, "bytes", len(finished.Text), "time", event.Took.Round(time.Microsecond))
 		a.emit(finished)
 	}

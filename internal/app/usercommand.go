@@ -30,7 +30,9 @@ func (a *App) runAsUser(ctx context.Context, line string) error {
 	if err != nil {
 		summary = err.Error()
 	}
-	a.emit(ToolFinished{Call: call, Text: result.Output, Summary: summary, Failed: err != nil || result.Code != 0, Took: time.Since(began)})
+	a.emit(ToolFinished{
+		Call: call, Text: result.Output, Summary: summary, Failed: err != nil || result.Code != 0, Printed: err == nil, Took: time.Since(began),
+	})
 	if err != nil {
 		return err
 	}
