@@ -237,6 +237,35 @@ func (p *parser) declareSwift(code string) declaration {
 	return p.named(kind, strings.TrimPrefix(rest, "`"))
 }
 
+func (p *parser) declareScala(code string) declaration {
+	return p.declareKeyword(strings.Replace(strings.Replace(code, "case ", "", 1), "implicit ", "", 1))
+}
+
+// declareZig takes a constant for a type if its value is one.
+func (p *parser) declareZig(code string) declaration {
+	d := p.declareKeyword(code)
+	_, value, _ := strings.Cut(code, " = ")
+	switch word, _ := cutWord(strings.TrimPrefix(strings.TrimPrefix(value, "packed "), "extern ")); {
+	case d.kind != Value:
+	case strings.HasPrefix(value, "@import("):
+		return declaration{}
+	case word == "struct", word == "enum", word == "union", word == "opaque", word == "error":
+		d.kind = Type
+	}
+	return d
+}
+
+func (p *parser) declareLua(code string) declaration {
+	code = strings.TrimPrefix(code, "local ")
+	if path, rest := cutPath(code); strings.HasPrefix(rest, "= function") {
+		return member(path, Function)
+	}
+	if strings.HasPrefix(code, "function ") {
+		return p.declareKeyword(strings.Replace(code, ":", ".", 1))
+	}
+	return declaration{}
+}
+
 func (p *parser) declareShell(code string) declaration {
 	code, hasKeyword := strings.CutPrefix(code, "function ")
 	n := 0

@@ -13,6 +13,7 @@ type feature uint32
 const (
 	slashComments feature = 1 << iota // both // and /* */
 	hashComments
+	dashComments // -- and --[[ ]]
 	preprocessor
 	quotedStrings  // ' opens a string, not a character
 	longStrings    // a plain string may run over lines
@@ -86,6 +87,12 @@ var languages = sync.OnceValue(func() map[string]*language {
 		words{Function: "func", Type: "class struct enum protocol actor typealias", Scope: "extension", Value: "let var", Macro: "macro"}))
 	add(".ex .exs elixir", newLanguage(hashComments|quotedStrings|tripleQuotes|sigils|endKeyword|offside, "", (*parser).declareKeyword,
 		words{Function: "def defp defdelegate defguard defguardp", Macro: "defmacro defmacrop", Module: "defmodule defprotocol", Scope: "defimpl"}))
+	add(".scala .sc", newLanguage(slashComments|tripleQuotes, all, (*parser).declareScala,
+		words{Function: "def", Type: "class trait object enum type", Value: "val var"}))
+	add(".zig", newLanguage(slashComments, all, (*parser).declareZig,
+		words{Function: "fn", Value: "const var"}))
+	add(".lua lua", newLanguage(dashComments|quotedStrings|endKeyword|offside, "", (*parser).declareLua,
+		words{Function: "function"}))
 	add(".sh .bash .zsh .ksh sh bash zsh ksh dash", newLanguage(hashComments|shellWords|quotedStrings|heredocs|localFunctions, "{}", (*parser).declareShell, nil))
 	return byName
 })

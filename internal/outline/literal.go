@@ -24,6 +24,12 @@ func (x *lexer) skipSpecial(i int) int {
 		if !isAttribute && (!x.has(shellWords) || before == '\n' || isBlank(before)) {
 			return x.skipComment(i, x.lineEnd(i))
 		}
+	case '-':
+		if strings.HasPrefix(rest, "--[[") {
+			return x.skipComment(i, x.after(i, "]]"))
+		} else if strings.HasPrefix(rest, "--") {
+			return x.skipComment(i, x.lineEnd(i))
+		}
 	case '\\':
 		if len(rest) > 1 && rest[1] != '\n' {
 			return i + 2

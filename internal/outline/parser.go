@@ -23,7 +23,7 @@ type parser struct {
 }
 
 func (p *parser) definitions() []Def {
-	p.defs, p.open, p.group = nil, p.open[:0], ""
+	p.defs, p.open, p.group = p.defs[:0], p.open[:0], ""
 	for p.at = 0; p.at < len(p.lines); p.at++ {
 		role := p.lines[p.at].role
 		if role != code && role != directive {
@@ -43,7 +43,7 @@ func (p *parser) definitions() []Def {
 			p.add(d)
 		}
 	}
-	return p.defs
+	return append([]Def(nil), p.defs...)
 }
 
 func (p *parser) add(d declaration) {

@@ -76,7 +76,10 @@ type Termer struct {
 	// Most identifiers come many times, and are split once.
 	places      map[uint64]int32 // in identifiers, by hash
 	identifiers []tally
+	uses        map[Term]int // a count, above the bits of a use
 }
+
+const markBits = 8
 
 type tally struct{ at, length, count int32 }
 
@@ -86,7 +89,7 @@ func NewTermer() *Termer { return &Termer{seed: maphash.MakeSeed()} }
 // Terms calls emit once for each distinct term of a file and its path, with a
 // byte, never 0, that says how the file uses the term.
 func (t *Termer) Terms(path string, text []byte, emit func(Term, uint8)) {
-	t.places, t.identifiers = make(map[uint64]int32, len(text)/64), t.identifiers[:0]
+	t.places, t.uses, t.identifiers = emptied(t.places), emptied(t.uses), t.identifiers[:0]
 	eachIdentifier(text, func(id []byte, at int) {
 		hash := maphash.Bytes(t.seed, id)
 		if place, seen := t.places[hash]; seen {
@@ -96,17 +99,24 @@ func (t *Termer) Terms(path string, text []byte, emit func(Term, uint8)) {
 		t.places[hash] = int32(len(t.identifiers))
 		t.identifiers = append(t.identifiers, tally{int32(at), int32(len(id)), 1})
 	})
-	const markBits = 8
-	uses := make(map[Term]int, 2*len(t.identifiers)) // a count above the marks
 	for _, id := range t.identifiers {
-		t.eachTerm(text[id.at:][:id.length], func(term Term, _ int) { uses[term] += int(id.count) << markBits })
+		t.eachTerm(text[id.at:][:id.length], func(term Term, _ int) { t.uses[term] += int(id.count) << markBits })
 	}
 	t.eachMark(path, outline.Parse(path, text), func(term Term, mark uint8) {
-		if mark&useDefines == 0 || uses[term] >= 1<<markBits {
-			uses[term] |= int(mark)
+		if mark&useDefines == 0 || t.uses[term] >= 1<<markBits {
+			t.uses[term] |= int(mark)
 		}
 	})
-	for term, use := range uses {
+	for term, use := range t.uses {
 		emit(term, uint8(use)|scaled(use>>markBits))
 	}
+}
+
+// emptied reuses a map, unless it is so large that clearing it would slow the small files that follow.
+func emptied[K comparable, V int | int32](m map[K]V) map[K]V {
+	if m == nil || len(m) > 4<<10 {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
 }

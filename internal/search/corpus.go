@@ -9,8 +9,8 @@ import (
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 
-// headSize is how much of a file is ranked and outlined.
-const headSize = 8 << 20
+// headSize is how much of a file is ranked and outlined. A longer one is generated.
+const headSize = 3 << 20
 
 // Corpus is a [rank.Corpus] of the files that were in a folder when it was made.
 type Corpus struct {

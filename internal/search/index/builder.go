@@ -13,7 +13,7 @@ const (
 	docShift = 8
 	maxDocs  = 1 << (keyShift - docShift)
 	// maxPostings ends a segment, and so bounds the memory of a build.
-	maxPostings = 2 << 20
+	maxPostings = 3 << 19
 )
 
 // Builder gathers the documents of one segment.

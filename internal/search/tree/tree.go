@@ -82,7 +82,14 @@ func New(root string) *Tree { return &Tree{root: root, top: &folder{}} }
 func (t *Tree) Root() string { return t.root }
 
 // Abs returns the absolute form of an entry's path.
-func (t *Tree) Abs(path string) string { return filepath.Join(t.root, filepath.FromSlash(path)) }
+func (t *Tree) Abs(path string) string {
+	if path == "" {
+		return t.root
+	}
+	// It is clean already, and filepath.Join would take as long as the listing to find that out.
+	const separator = string(filepath.Separator)
+	return strings.TrimSuffix(t.root, separator) + separator + filepath.FromSlash(strings.TrimSuffix(path, "/"))
+}
 
 // NewOpener returns an opener for the tree's files.
 func (t *Tree) NewOpener() *Opener { return &Opener{tree: t} }
