@@ -9,7 +9,6 @@ package ignore
 import (
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Rules are the rules in force in one folder. They never change, and are safe
@@ -122,32 +121,6 @@ func (r *Rules) Ignored(name string, isDir bool) bool {
 	outcome := r.judge(name, isDir)
 	return outcome == excludedOutright ||
 		outcome == excludedByGit && !r.repo.tracked.has(r.path[r.repo.base:]+name, isDir)
-}
-
-// Descend returns the rules in force in the folder at the relative path, or
-// nil if that folder is ignored.
-func (r *Rules) Descend(path string) *Rules {
-	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-		if name == "" || name == "." {
-			continue
-		}
-		if r.Ignored(name, true) {
-			return nil
-		}
-		r = r.Enter(name, nil)
-	}
-	return r
-}
-
-// Path reports whether the absolute path, which lies below root, is ignored.
-func Path(root, path string) bool {
-	rel, err := filepath.Rel(root, path)
-	if err != nil || rel == "." || !filepath.IsLocal(rel) {
-		return false
-	}
-	info, err := os.Lstat(path)
-	rules := Open(root).Descend(filepath.Dir(rel))
-	return rules == nil || rules.Ignored(filepath.Base(rel), err == nil && info.IsDir())
 }
 
 // maxFileSize is git's limit for a file of patterns.

@@ -38,7 +38,8 @@ func (l *list) with(text string, base int, fold bool) *list {
 	}
 	inner := &list{base: base, fold: fold, outer: l}
 	for _, line := range slices.Backward(strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")) {
-		p := parseLine(strings.TrimSuffix(line, "\r"), fold)
+		line, _, _ = strings.Cut(strings.TrimSuffix(line, "\r"), "\x00") // git holds it in a C string
+		p := parseLine(line, fold)
 		if p == nil {
 			continue
 		}

@@ -7,6 +7,7 @@
 package outline
 
 import (
+	"bytes"
 	"slices"
 	"sort"
 	"strings"
@@ -56,15 +57,13 @@ const (
 	maxSignature = 160
 )
 
-// Supported reports whether Parse knows the language of the file at path.
-func Supported(path string) bool { return isMarkdown(path) || languageOf(path) != nil }
-
 // Parse returns the definitions in src in the order of their Line, so outer
 // ones come first. The language is told by path, or else by a #! line; an
 // unknown one has no definitions. A definition left open ends with src.
 func Parse(path string, src []byte) []Def {
+	src = bytes.TrimPrefix(src, []byte("\ufeff"))
 	if isMarkdown(path) {
-		return headings(withoutBOM(src))
+		return headings(string(src))
 	}
 	lang := languageOf(path)
 	if lang == nil {
@@ -75,14 +74,12 @@ func Parse(path string, src []byte) []Def {
 	}
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
-	p.lang, p.src = lang, withoutBOM(src)
+	p.lang, p.src = lang, string(src)
 	p.lines = lex(lang, p.src, p.lines[:0])
 	return p.definitions()
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
-
-func withoutBOM(src []byte) string { return strings.TrimPrefix(string(src), "\ufeff") }
 
 // Enclosing returns the innermost of defs, as Parse gave them, that holds line.
 func Enclosing(defs []Def, line int) (Def, bool) {

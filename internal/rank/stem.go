@@ -66,6 +66,8 @@ func ending(word []byte) int {
 		return max(1, cut(5, "able", "ible", "ance", "ence", "ive"))
 	case 'i':
 		return 1
+	case 'y':
+		return len(word) - len(singular(word))
 	case 'g':
 		return cut(3, "ing")
 	case 'd':

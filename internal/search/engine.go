@@ -66,21 +66,6 @@ func (e *Engine) Close() {
 	e.tree.Close()
 }
 
-// Files returns the project's files and links in order, as relative paths with slashes.
-func (e *Engine) Files(ctx context.Context) ([]string, error) {
-	listing, err := e.tree.List(ctx, "", false)
-	if err != nil {
-		return nil, err
-	}
-	paths := make([]string, 0, len(listing.Entries))
-	for _, entry := range listing.Entries {
-		if entry.Kind != tree.Folder {
-			paths = append(paths, entry.Path)
-		}
-	}
-	return paths, nil
-}
-
 // view is what one call works on.
 type view struct {
 	*tree.Listing

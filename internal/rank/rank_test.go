@@ -1,0 +1,160 @@
+package rank
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// texts is a corpus in memory.
+type texts map[string]string
+
+func (c texts) Read(path string) ([]byte, error) { return []byte(c[path]), nil }
+
+func (c texts) Match(_ context.Context, q *Query) (m Matches, err error) {
+	counter := q.NewCounter()
+	for path, text := range c {
+		m.Files, m.Bytes = m.Files+1, m.Bytes+int64(len(text))
+		if uses := make([]uint8, len(q.Terms)); counter.Count(path, []byte(text), uses) {
+			m.Docs = append(m.Docs, Doc{Path: path, Size: int64(len(text)), Uses: uses})
+		}
+	}
+	return m, nil
+}
+
+func (c texts) search(t *testing.T, query string) []Region {
+	t.Helper()
+	regions, err := Search(t.Context(), c, query, 10, 5000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return regions
+}
+
+// Each case has two files. Ties go to the first path, which is never the answer.
+func TestWhatRanksFirst(t *testing.T) {
+	const retry = "func wait() {\n\t// retry with backoff\n}\n"
+	for _, c := range []struct{ rule, query, loser, loserText, winner, winnerText string }{
+		{"a definition", "openFile", "a.go", "func f() {\n\topenFile(openFile())\n}\n", "b.go", "func openFile() {}\n"},
+		{"the exact name", "Session", "a.py", "def session():\n  pass\n", "b.py", "def Session():\n  pass\n"},
+		{"the named owner", "Pool.Close", "a.go", "func (c Conn) Close(p Pool) {}\n", "b.go", "func (p Pool) Close(c Conn) {}\n"},
+		{"words of a name", "how are cookies parsed", "a.js", "// how are you\n", "b.js", "parseCookie()\n"},
+		{"words joined", "thread pool", "a.c", "other();\n", "b.c", "threadpool();\n"},
+		{"a word cut short", "authentication", "a.c", "author();\n", "b.c", "auth();\n"},
+		{"initials", "write ahead log", "a.c", "write();\n", "wal.c", "write();\n"},
+		{"a contraction", "context", "a.c", "context();\n", "ctx.c", "context();\n"},
+		{"the same form", "timers", "a.c", "time();\n", "b.c", "timer();\n"},
+		{"a copied message", "could not open the lock", "a.c", "e(\"the lock could not open\");\n", "b.c", "e(\"could not open the lock\");\n"},
+		{"the file's name", "retry", "a.go", retry, "retry.go", retry},
+		{"code over tests", "retry", "a_test.go", retry, "b.go", retry},
+		{"code over docs", "retry", "a.md", retry, "b.go", retry},
+		{"code over vendored code", "retry", "a/vendor/b.go", retry, "b.go", retry},
+		{"tests if asked for", "tests of retry", "a.go", retry, "b_test.go", retry},
+		{"a port if asked for", "retry on windows", "a.go", retry, "b_windows.go", retry},
+		{"text without spaces", "配置文件", "a.txt", "文章\n", "b.txt", "读取配置文件。\n"},
+		{"any letter case", "ÜBER", "a.txt", "uber\n", "b.txt", "“über”\n"},
+	} {
+		regions := texts{c.loser: c.loserText, c.winner: c.winnerText}.search(t, c.query)
+		if len(regions) == 0 || regions[0].Path != c.winner {
+			t.Errorf("%s: %q finds %+v", c.rule, c.query, regions)
+		}
+	}
+}
+
+func TestFormsOfAWordShareARoot(t *testing.T) {
+	var roots []string
+	for _, forms := range []string{
+		"route routes routed routing router", "retry retries retried retrying", "serialize serializer serialization serializable",
+		"register registered registration registry", "validate validation validator valid", "config configure configuration",
+		"cookie cookies", "class classes", "map mapped mapping", "key keys", "status statuses", "process processes processing",
+	} {
+		words := strings.Fields(forms)
+		want := string(root([]byte(words[0])))
+		for _, word := range words {
+			if got := string(root([]byte(word))); got != want || slices.Contains(roots, got) {
+				t.Errorf("the root of %s is %s, and that of %s is %s", word, got, words[0], want)
+			}
+		}
+		roots = append(roots, want)
+	}
+}
+
+func TestSplit(t *testing.T) {
+	var s splitter
+	for id, want := range map[string]string{
+		"HTTPServer": "[http server]", "uv__fs_open": "[uv fs open]", "parseURLs": "[parse urls]", "Utf8Reader": "[utf8 reader]", "MAX_SIZE": "[max size]", "__": "[]",
+	} {
+		if words, _ := s.split([]byte(id)); fmt.Sprintf("%s", words) != want {
+			t.Errorf("%s has the words %s, want %s", id, words, want)
+		}
+	}
+}
+
+func TestSmallDefinitionIsShownWhole(t *testing.T) {
+	r := texts{"a.go": "package a\r\n\r\n// Sum adds.\r\nfunc Sum() {\r\n\tx++\r\n}\r\n\r\nfunc other() {}\r\n"}.search(t, "Sum")[0]
+	if r.Start != 3 || r.End() != 6 || r.In.Name != "Sum" || r.Lines[0].Text != "// Sum adds." {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestLongDefinitionsAreTrimmedToTheirHitsAndTheBudget(t *testing.T) {
+	filler := strings.Repeat("\tunrelated(work, goes, on, and, on, for, a, long, while)\n", 100)
+	corpus := texts{}
+	for i := range 20 {
+		corpus[fmt.Sprintf("f%d.go", i)] = "func f() {\n" + filler + "\tevictOldest()\n" + filler + "}\n"
+	}
+	regions, size := corpus.search(t, "evict the oldest"), 0
+	for _, r := range regions {
+		if r.Start > 102 || r.End() < 102 || r.In.Name != "f" {
+			t.Errorf("lines %d-%d of %s lack the hit on line 102", r.Start, r.End(), r.In.Name)
+		}
+		for _, line := range r.Lines {
+			size += len(line.Text)
+		}
+	}
+	if len(regions) != 10 || size > 5000 {
+		t.Errorf("got %d regions of %d bytes", len(regions), size)
+	}
+}
+
+func TestQueryWithoutWords(t *testing.T) {
+	for _, query := range []string{"", " ", "=> *", "___"} {
+		if _, err := Search(t.Context(), texts{"a": "x"}, query, 1, 100); !errors.Is(err, ErrNoWords) {
+			t.Errorf("%q: %v", query, err)
+		}
+	}
+}
+
+// FuzzSearch checks that a scan learns of a file what an index would have
+// stored, and that regions are what the file has under their numbers.
+func FuzzSearch(f *testing.F) {
+	f.Add("parse HTTPHeaders", "src/http/headers.rs", "/// Parses.\npub struct HTTPHeaders {}\nfn parse_header() {}\n")
+	f.Add("the index", "index/mod.py", "class Index:\n  def x(self): pass")
+	f.Add("notes", "notes.md", "\n")
+	f.Add("é 配置", "a", "caf\xe9 é\r\n配置")
+	f.Fuzz(func(t *testing.T, query, path, text string) {
+		q := parseQuery(query)
+		scanned, stored := make([]uint8, len(q.Terms)), make([]uint8, len(q.Terms))
+		q.NewCounter().Count(path, []byte(text), scanned)
+		NewTermer().Terms(path, []byte(text), func(term Term, use uint8) {
+			if i, ok := q.index[term]; ok {
+				stored[i] = use
+			}
+		})
+		if !slices.Equal(scanned, stored) {
+			t.Errorf("a scan finds %v, and an index has %v", scanned, stored)
+		}
+		regions, _ := Search(t.Context(), texts{path: text}, query, 10, 500)
+		lines := strings.Split(text, "\n")
+		for _, r := range regions {
+			for i, line := range r.Lines {
+				if want := strings.TrimSuffix(lines[r.Start+i-1], "\r"); line.Text != want || line.At > len(want) {
+					t.Errorf("line %d is %+v, want %q", r.Start+i, line, want)
+				}
+			}
+		}
+	})
+}
