@@ -30,6 +30,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	serveMCPIfAsked()
 	dir, err := os.MkdirTemp("", "assay-e2e-")
 	if err == nil {
 		err = os.Chmod(dir, 0o755) // some tests run it as another user
@@ -423,4 +424,14 @@ func needs(t testing.TB, programs ...string) {
 			t.Skip("needs " + program)
 		}
 	}
+}
+
+func goEnv(t testing.TB, name string) string {
+	value, err := exec.Command("go", "env", name).Output()
+	must(t, err)
+	return strings.TrimSpace(string(value))
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -19,12 +19,15 @@ import (
 // sub-agent's. Each request is derived from the session's state.
 type conversation struct {
 	*session.Session
-	app       *App
-	role      prompt.Role
-	agent     *agent.Agent
-	workspace *tools.Workspace
-	chosen    toolChoice
-	killer    guard.LoopKiller
+	app        *App
+	role       prompt.Role
+	agent      *agent.Agent
+	workspace  *tools.Workspace
+	chosen     toolChoice
+	toolDigest string
+	killer     guard.LoopKiller
+	// stale says that the system prompt is to be written afresh.
+	stale bool
 	// visited holds the paths that tools have worked on since the last request.
 	visited []string
 }

@@ -2,12 +2,15 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/assay-agent/assay/internal/provider"
 )
 
 // inbox holds the input that is waiting for the worker.
@@ -165,6 +168,12 @@ func (a *App) handle(ctx context.Context, input Input) (_ string, err error) {
 	case err != nil:
 		return "", err
 	case c.expand == nil:
+		// A headless run settles its model late, to keep start-up short.
+		if a.options.Headless {
+			if err := a.models.Ready(ctx); err != nil && !errors.Is(err, provider.ErrNoModel) {
+				return "", err
+			}
+		}
 		return "", c.run(ctx, args)
 	}
 	text, err := c.expand(ctx, args)

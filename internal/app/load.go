@@ -118,11 +118,10 @@ func (a *App) hotReload(ctx context.Context, id string) error {
 		if err := a.switchTo(id, a.store.Open); err != nil {
 			return err
 		}
-		if err := a.talk.rebuildSetup(); err != nil {
-			return err
-		}
-	} else if len(a.talk.Items) > 0 {
-		if err := a.talk.tellNews(); err != nil {
+		a.talk.stale = true
+	}
+	if len(a.talk.Items) > 0 {
+		if err := a.talk.prepare(); err != nil {
 			return err
 		}
 	}

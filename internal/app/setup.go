@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -52,26 +53,27 @@ func modeNews(mode guard.Mode) string {
 func (c *conversation) prepare() error {
 	small := c.app.models.Model().ContextWindow < smallWindow
 	custom := c.app.options.System
-	if len(c.Items) == 0 && !c.Saved() || c.Setup.System == "" || c.Setup.Small != small ||
-		custom != "" && custom != c.Setup.Custom && c.role != prompt.Researcher {
-		if err := c.rebuildSetup(); err != nil {
+	c.chooseTools(small)
+	setup := c.Setup
+	if len(c.Items) == 0 && !c.Saved() || setup.System == "" || setup.Small != small || c.stale ||
+		custom != "" && custom != setup.Custom && c.role != prompt.Researcher {
+		setup, c.stale = c.newSetup(small), false
+	}
+	if setup.Tools = c.toolDigest; !reflect.DeepEqual(setup, c.Setup) {
+		if err := c.SetSetup(setup); err != nil {
 			return err
 		}
 	}
-	c.chooseTools()
 	if err := c.joinSubfolderInstructions(); err != nil {
 		return err
 	}
 	return c.tellNews()
 }
 
-// rebuildSetup writes the system prompt afresh.
-func (c *conversation) rebuildSetup() error {
+// newSetup writes the system prompt afresh.
+func (c *conversation) newSetup(small bool) session.Setup {
 	a, library := c.app, c.app.library.Load()
-	setup := session.Setup{
-		Small: a.models.Model().ContextWindow < smallWindow,
-		Facts: map[string]string{"instructions": library.instructions},
-	}
+	setup := session.Setup{Small: small, Facts: map[string]string{"instructions": library.instructions}}
 	system := prompt.System{Role: c.role, Cwd: a.dirs.Cwd, Shell: a.shell.Name(), Sections: []string{library.instructions}}
 	if c.role != prompt.Researcher {
 		if setup.Small {
@@ -87,7 +89,7 @@ func (c *conversation) rebuildSetup() error {
 		}
 	}
 	setup.System = valid(system.String())
-	return c.SetSetup(setup)
+	return setup
 }
 
 // tellNews adds a message for each fact that is not as the model was last told.

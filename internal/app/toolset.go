@@ -2,7 +2,10 @@ package app
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"hash/fnv"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/hooks"
@@ -15,8 +18,8 @@ import (
 type toolChoice struct{ on, small, mcp bool }
 
 // chooseTools gives the agent the tools that suit its role and its window.
-func (c *conversation) chooseTools() {
-	choice := toolChoice{on: c.app.settings.Tools, small: c.Setup.Small, mcp: !c.app.mcp.Empty()}
+func (c *conversation) chooseTools(small bool) {
+	choice := toolChoice{on: c.app.settings.Tools, small: small, mcp: !c.app.mcp.Empty()}
 	if choice == c.chosen {
 		return
 	}
@@ -38,6 +41,12 @@ func (c *conversation) chooseTools() {
 	if choice.on && choice.mcp && c.role != prompt.Researcher {
 		c.agent.Tools = append(c.agent.Tools, w.MCPTool(c.app.mcp))
 	}
+
+	digest := fnv.New64a()
+	for _, tool := range c.agent.Tools {
+		fmt.Fprintf(digest, "%s%s%s", tool.Name, tool.Description, tool.Schema)
+	}
+	c.toolDigest = hex.EncodeToString(digest.Sum(nil))
 }
 
 func (c *conversation) beforeTool(ctx context.Context, call *llm.ToolCall) (*agent.Result, error) {

@@ -64,7 +64,6 @@ func (c Context) Fit(ctx context.Context, limit int, write Writer) (Result, erro
 	if Size(result.Items...) >= Size(c.Items...) {
 		return Result{}, errors.Join(result.SummaryErr, ErrNoRoom)
 	}
-	result.Items = withoutReasoning(result.Items)
 	return result, nil
 }
 
@@ -72,7 +71,7 @@ func (c Context) Fit(ctx context.Context, limit int, write Writer) (Result, erro
 // that dwells on focus, if one is given.
 func (c Context) Summarise(ctx context.Context, focus string, write Writer) (Result, error) {
 	items, err := c.summarise(ctx, recentStart(c.Items, 0), c.room(c.Limit()), focus, write)
-	return Result{Items: withoutReasoning(items), Summarised: true}, err
+	return Result{Items: items, Summarised: true}, err
 }
 
 // room converts a limit on the request into one on the estimated size of its
@@ -95,19 +94,4 @@ func recentStart(items []session.Item, tokens int) int {
 		}
 	}
 	return start
-}
-
-// withoutReasoning drops the model's thinking. Some models sign it together
-// with all that came before, and reject it once that has changed.
-func withoutReasoning(items []session.Item) []session.Item {
-	isReasoning := func(block llm.Block) bool { _, ok := block.(llm.Reasoning); return ok }
-	items = slices.Clone(items)
-	for i, item := range items {
-		if slices.ContainsFunc(item.Message.Content, isReasoning) {
-			message := *item.Message.Message
-			message.Content = slices.DeleteFunc(slices.Clone(message.Content), isReasoning)
-			items[i].Message.Message = &message
-		}
-	}
-	return items
 }

@@ -70,7 +70,7 @@ func (c Context) MaskIfItPays() (Result, bool) {
 	if saving < leastSaving || float64(carried)*read < rewrite {
 		return Result{}, false
 	}
-	return Result{Items: withoutReasoning(mask(c.Items, end))}, true
+	return Result{Items: mask(c.Items, end)}, true
 }
 
 // sparedStart returns where the part begins that masking for cost never touches.

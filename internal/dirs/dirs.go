@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,6 +40,9 @@ func Locate(cwd string) (Dirs, error) {
 		return d, errors.New("there is no home folder to keep sessions in; set HOME or ASSAY_HOME")
 	}
 	d.Home = Resolve(cmp.Or(home, filepath.Join(d.User, ".assay")))
+	if _, err := os.Stat(d.Home + string(filepath.Separator)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return d, fmt.Errorf("cannot use assay's home: %w; set ASSAY_HOME to a writable folder", err)
+	}
 	d.Cache = filepath.Join(d.Home, "cache")
 	if cache, err := os.UserCacheDir(); err == nil {
 		d.Cache = Resolve(filepath.Join(cache, "assay"))

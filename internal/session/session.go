@@ -63,10 +63,9 @@ func (s *Session) SetCheckpoint(id string) error {
 // Compact replaces the context. Seen takes the place of the items' details.
 func (s *Session) Compact(items []Item, seen json.RawMessage) error {
 	state := s.State
-	state.Seen, state.Items = seen, make([]Item, len(items))
-	for i, item := range items {
-		item.Detail, item.Tokens = nil, 0
-		state.Items[i] = item
+	state.Seen, state.Items = seen, rebased(items)
+	for i := range state.Items {
+		state.Items[i].Detail = nil
 	}
 	return s.append(entry{Type: compactionEntry, State: &state})
 }

@@ -32,6 +32,8 @@ type State struct {
 // session sends the same bytes, and the provider's cache still hits.
 type Setup struct {
 	System string `json:"system"`
+	// Tools is a digest of the tool list.
+	Tools string `json:"tools,omitempty"`
 	// Custom is the user's replacement for the built-in prompt.
 	Custom string `json:"custom,omitempty"`
 	// Small says that System is the short form, for a small window.
@@ -92,6 +94,9 @@ func (s *State) apply(e entry) {
 		*s = *e.State
 	}
 	if e.Setup != nil {
+		if e.Setup.System != s.Setup.System || e.Setup.Tools != s.Setup.Tools {
+			s.Items = rebased(s.Items)
+		}
 		s.Setup = *e.Setup
 	}
 	if e.Item != nil {
@@ -114,4 +119,20 @@ func (s *State) add(item Item, seq int) {
 	case Reply:
 		s.Model = item.Message.Origin
 	}
+}
+
+// rebased returns the items as they must be once something before them has
+// changed. The server's counts no longer hold, and reasoning goes: some models
+// sign it together with all that came before.
+func rebased(items []Item) []Item {
+	isReasoning := func(block llm.Block) bool { _, ok := block.(llm.Reasoning); return ok }
+	items = slices.Clone(items)
+	for i, item := range items {
+		if items[i].Tokens = 0; slices.ContainsFunc(item.Message.Content, isReasoning) {
+			message := *item.Message.Message
+			message.Content = slices.DeleteFunc(slices.Clone(message.Content), isReasoning)
+			items[i].Message.Message = &message
+		}
+	}
+	return items
 }
