@@ -30,6 +30,12 @@ func (m *model) banner() []styled.Line {
 	return line.Wrap(styled.Margin{}, m.width)
 }
 
+// sessionRow marks where another session begins.
+func sessionRow(id string, width int) styled.Line {
+	row := styled.Text(styled.Border, "── ").Add(styled.Muted, "session "+id+" ")
+	return row.Add(styled.Border, strings.Repeat("─", max(min(width, 40)-row.Width(), 0)))
+}
+
 func userRows(e app.UserMessage, width int) []styled.Line {
 	text, more := firstLines(e.Text, maxEcho)
 	if n := styled.Fit(text, maxEcho*max(width, 80)); n < len(text) {
@@ -74,7 +80,21 @@ func bodyRows(text string, format ask.Format, named bool, width int) []styled.Li
 		}
 		return rows
 	}
-	return styled.WrapAll(styled.Lines(styled.Plain, text), styled.Margin{}, width)
+	var rows []styled.Line
+	for _, line := range styled.Lines(styled.Plain, text) {
+		rows = append(rows, wrapLastColumn(line, width)...)
+	}
+	return rows
+}
+
+// wrapLastColumn wraps a row of a table within its last column, if that has room.
+func wrapLastColumn(line styled.Line, width int) []styled.Line {
+	const gap = "  "
+	text := line.String()
+	if at := strings.LastIndex(text, gap); at >= 0 && styled.Width(text[:at+len(gap)]) <= width/2 {
+		return line.Slice(at+len(gap), len(text)).Wrap(styled.Hanging(line.Slice(0, at+len(gap))), width)
+	}
+	return line.Wrap(styled.Margin{}, width)
 }
 
 // spaced returns rows under a blank one, if there are any.

@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/ask"
@@ -25,21 +26,24 @@ func (m *model) showResult(e app.ToolFinished) {
 	case e.Failed:
 		mark = styled.Text(styled.Red, "✗ ")
 	}
+	rows := append([]styled.Line{callRow(mark, e.Call, resultNote(e), m.width)}, previewRows(e, m.width)...)
+	if m.scrollback.add(callRun, rows...); len(rows) > 1 {
+		m.scrollback.end(callRun)
+	}
+	m.keep(page{title: callRow(mark, e.Call, "", 200), rows: func(width int) []styled.Line { return resultRows(e, width) }})
+}
+
+// resultNote says how a call went, less what its mark and its preview say.
+func resultNote(e app.ToolFinished) string {
 	var notes []string
-	if e.Summary != "" {
+	_, ran := commandOutput(e)
+	if explained := e.Failed && !ran && !e.Printed; !explained && e.Summary != "" && e.Summary != "exitcode=0" {
 		notes = append(notes, termtext.Line(e.Summary, 60))
 	}
-	if e.Took > 0 {
+	if e.Took >= time.Millisecond {
 		notes = append(notes, duration(e.Took))
 	}
-	rows := append([]styled.Line{callRow(mark, e.Call, strings.Join(notes, dot), m.width)}, previewRows(e, m.width)...)
-	if m.scrollback.tight {
-		m.scrollback.add(rows...)
-	} else {
-		m.scrollback.block(rows...)
-	}
-	m.scrollback.tight = len(rows) == 1
-	m.keep(page{title: callRow(mark, e.Call, "", 200), rows: func(width int) []styled.Line { return resultRows(e, width) }})
+	return strings.Join(notes, dot)
 }
 
 // callRow shows a call on one row. The subject gives way before the note does.
@@ -58,7 +62,9 @@ func callRow(mark styled.Line, call app.Call, note string, width int) styled.Lin
 // previewRows returns what is worth seeing of a result without being asked for:
 // a change, the end of a command's output, or why a call failed.
 func previewRows(e app.ToolFinished, width int) []styled.Line {
+	output, ran := commandOutput(e)
 	switch {
+	case e.Printed:
 	case e.Diff != "":
 		var rows []styled.Line
 		for row := range syntax.Diff(e.Diff, false, width) {
@@ -68,8 +74,8 @@ func previewRows(e app.ToolFinished, width int) []styled.Line {
 			rows = append(rows, row)
 		}
 		return rows
-	case e.Call.Tool == "bash" || e.Call.Tool == "job":
-		text, more := lastLines(withoutExitCode(e.Text), outputLines)
+	case ran:
+		text, more := lastLines(output, outputLines)
 		if more == 0 {
 			return outputRows(text, width)
 		}
@@ -85,18 +91,22 @@ func previewRows(e app.ToolFinished, width int) []styled.Line {
 	return nil
 }
 
-// withoutExitCode drops the line that ends a command's result; the call's row says as much.
-func withoutExitCode(text string) string {
-	if last, _ := lastLines(text, 1); strings.HasPrefix(last, "exitcode=") {
-		return text[:strings.LastIndex(text, last)]
+// commandOutput returns what a command printed, if the call ran one. It leaves
+// out the exit code, which the call's row gives.
+func commandOutput(e app.ToolFinished) (output string, ran bool) {
+	if e.Call.Tool != "bash" && e.Call.Tool != "job" {
+		return "", false
 	}
-	return text
+	if last, _ := lastLines(e.Text, 1); strings.HasPrefix(last, "exitcode=") {
+		return e.Text[:strings.LastIndex(e.Text, last)], true
+	}
+	return e.Text, !e.Failed
 }
 
 func gutter() styled.Line { return styled.Text(styled.Border, "  │ ") }
 
 func moreRow(what string, width int) styled.Line {
-	return styled.Text(styled.Border, "  ┆ ").Add(styled.Muted, what+": ctrl+o").Truncate(width)
+	return gutter().Add(styled.Muted|styled.Italic, "… "+what+": ctrl+o").Truncate(width)
 }
 
 // outputRows shows each line of a command's output on one row.

@@ -23,6 +23,15 @@ const (
 	absence = 15 * time.Second
 )
 
+// focus is what the terminal has said of its window.
+type focus int
+
+const (
+	unreported focus = iota
+	focused
+	blurred
+)
+
 // listen passes the app's events to Update.
 func (m *model) listen() {
 	events := make(chan app.Event, maxBatch)
@@ -61,12 +70,12 @@ func (m *model) awaitBatch(events <-chan app.Event, last time.Time) {
 }
 
 func (m *model) show(event app.Event) {
+	if m.quitting {
+		return
+	}
 	switch e := event.(type) {
 	case app.SessionOpened:
-		m.usage = nil
-		for _, past := range e.History {
-			m.show(past)
-		}
+		m.openSession(e)
 	case app.Busy:
 		m.work.busy, m.work.since = true, time.Now()
 	case app.Idle:
@@ -107,9 +116,20 @@ func (m *model) show(event app.Event) {
 	}
 }
 
+func (m *model) openSession(e app.SessionOpened) {
+	if m.work.busy || len(e.History) > 0 {
+		m.scrollback.block(sessionRow(e.ID, m.width))
+	}
+	m.usage = nil
+	for _, past := range e.History {
+		m.show(past)
+	}
+}
+
 func (m *model) idle(e app.Idle) {
 	m.endReply()
-	m.work = work{ticking: m.work.ticking}
+	worked := m.work.busy // the start-up ends with an Idle too
+	m.work, m.started = work{ticking: m.work.ticking}, true
 	var limit *app.LimitError
 	switch {
 	case errors.Is(e.Err, context.Canceled):
@@ -119,7 +139,7 @@ func (m *model) idle(e app.Idle) {
 		fallthrough
 	case e.Err != nil:
 		m.notify("stopped")
-	default:
+	case worked:
 		m.notify("done")
 	}
 }
@@ -147,7 +167,7 @@ func compactionText(e app.Compaction) string {
 // notify calls back a user who seems to be away: with a desktop notification
 // where the terminal has them, and with the bell.
 func (m *model) notify(text string) {
-	if !m.focused && time.Since(m.lastKey) >= absence {
+	if m.focus == blurred || m.focus == unreported && time.Since(m.lastKey) >= absence {
 		m.do(tea.Raw(ansi.Notify("assay: "+termtext.Line(text, 80)) + "\a"))
 	}
 }

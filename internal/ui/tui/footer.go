@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +15,9 @@ func (m *model) footerRows() []styled.Line {
 	if m.hint != "" {
 		mode = styled.Text(styled.Yellow, m.hint)
 	}
-	return slices.Concat(rows, apart(mode, m.sessionLine(), m.width), apart(m.modelLine(), m.requestLine(), m.width))
+	rows = slices.Concat(rows, apart(mode, m.sessionLine(), m.width), apart(m.modelLine(), m.requestLine(), m.width))
+	// Bubble Tea makes no room for a blank last row, and would then print over the shell's output.
+	return slices.DeleteFunc(rows, styled.Line.Empty)
 }
 
 // apart sets left and right at the two ends of a row, or on two rows if need be.
@@ -51,7 +52,10 @@ func (m *model) modeLine() styled.Line {
 }
 
 func (m *model) modelLine() styled.Line {
-	line := styled.Text(styled.Plain, cmp.Or(m.status.Model, "no model"))
+	line := styled.Text(styled.Plain, m.status.Model)
+	if line.Empty() && m.started {
+		line = styled.Text(styled.Yellow, "no model")
+	}
 	if m.status.Thinking != "" {
 		line = line.Add(styled.Muted, dot+string(m.status.Thinking))
 	}
@@ -62,7 +66,7 @@ func (m *model) sessionLine() styled.Line {
 	var line styled.Line
 	s := &m.status
 	if s.Window > 0 {
-		percent, style := 100*s.Used/s.Window, styled.Muted
+		percent, style := (100*s.Used+s.Window-1)/s.Window, styled.Muted
 		if percent >= 75 {
 			style = styled.Yellow
 		}

@@ -11,13 +11,16 @@ import (
 	"github.com/assay-agent/assay/internal/ui/tui/editor"
 )
 
-const quitHint = "ctrl+c again to quit"
+const (
+	quitHint = "ctrl+c again to quit"
+	quitWait = 2 * time.Second
+)
 
 // keyHelp is shown while the draft is a question mark.
 func keyHelp() []string {
 	return []string{
-		"enter", "send, or steer", "alt+enter", "queue for after the turn",
-		"shift+enter, ctrl+j", "new line", "esc", "interrupt",
+		"enter", "send, or steer", "alt+enter", "queue for later",
+		"ctrl+j", "new line, or shift+enter", "esc", "interrupt",
 		"shift+tab", "next mode", "ctrl+o", "results in full",
 		"ctrl+r", "search history", "ctrl+g", "edit in $EDITOR",
 		"ctrl+v", "paste an image", "!", "run a command",
@@ -57,6 +60,11 @@ func (m *model) press(key tea.KeyPressMsg) {
 // cancel undoes the nearest thing: a dialog, the draft, or the work.
 func (m *model) cancel() {
 	m.hint = quitHint
+	m.after(quitWait, func() {
+		if m.hint == quitHint && time.Since(m.lastKey) >= quitWait {
+			m.hint = ""
+		}
+	})
 	switch d := m.dialog(); {
 	case d != nil:
 		d.press(tea.KeyPressMsg{Code: tea.KeyEscape})

@@ -9,7 +9,10 @@ import (
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 
-const listRows = 8
+const (
+	listRows    = 8
+	currentMark = " ✓"
+)
 
 // list is options of which one is chosen.
 type list struct {
@@ -44,7 +47,11 @@ func (l *list) rows(width, height int) []styled.Line {
 	visible := l.options[l.first : l.first+shown]
 	column := 0
 	for _, o := range visible {
-		column = max(column, min(styled.Width(termtext.Line(o.Value, width)), width/2))
+		label := termtext.Line(o.Value, width)
+		if o.Current {
+			label += currentMark
+		}
+		column = max(column, min(styled.Width(label), width*2/3))
 	}
 	var rows []styled.Line
 	for i, o := range visible {
@@ -53,14 +60,13 @@ func (l *list) rows(width, height int) []styled.Line {
 			mark, style, tint = "› ", styled.Accent|styled.Bold, styled.Chosen
 		}
 		row := styled.Text(style, mark+shorten(o.Value, width-2))
-		row = row.Pad(max(column+4-row.Width(), 2))
 		if o.Current {
-			row = row.Add(styled.Green, "current  ")
+			row = row.Add(styled.Green, currentMark)
 		}
-		if o.Description == "" && !o.Current {
-			row = row.Slice(0, len(strings.TrimRight(row.String(), " ")))
+		if o.Description != "" {
+			row = row.Pad(max(column+4-row.Width(), 2)).Add(styled.Muted, termtext.Line(o.Description, width))
 		}
-		rows = append(rows, row.Add(styled.Muted, termtext.Line(o.Description, width)).Fill(tint))
+		rows = append(rows, row.Fill(tint))
 	}
 	if shown < len(l.options) {
 		rows = append(rows, styled.Text(styled.Muted, fmt.Sprintf("  %d of %d", l.chosen+1, len(l.options))))

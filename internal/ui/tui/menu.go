@@ -104,7 +104,7 @@ func (m *model) menuRows(height int) []styled.Line {
 	if m.draft.Text() != "?" {
 		return m.menu.rows(m.width, height)
 	}
-	const keyWidth, columnWidth = 21, 48
+	const keyWidth, columnWidth = 11, 38
 	var rows []styled.Line
 	for pair := range slices.Chunk(keyHelp(), 2) {
 		cell := styled.Text(styled.Bold, pair[0]).Pad(keyWidth-len(pair[0])).Add(styled.Muted, pair[1])

@@ -28,18 +28,20 @@ type model struct {
 	profile       colorprofile.Profile
 	theme         styled.Theme
 	method        ansi.Method // how the terminal measures characters
-	focused       bool
+	focus         focus
 	frame         tea.View
 	scrollback    scrollback
 	// handover takes the terminal (to quit, suspend or edit) once all is printed.
 	handover tea.Cmd
 	away     bool
+	quitting bool
 
-	status app.Status
-	usage  *app.Usage
-	work   work
-	reply  reply
-	pages  []page
+	started bool // the app's start-up, which chooses the model, is over
+	status  app.Status
+	usage   *app.Usage
+	work    work
+	reply   reply
+	pages   []page
 
 	draft    editor.Editor
 	history  editor.History
@@ -79,7 +81,7 @@ func (m *model) Init() tea.Cmd {
 
 func (m *model) start() {
 	m.scrollback.printed()
-	m.scrollback.add(m.banner()...)
+	m.scrollback.queue = m.banner() // under the blank line that Init printed
 	m.listen()
 	m.app.Start()
 	if m.options.First != "" {
@@ -103,9 +105,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BackgroundColorMsg:
 		m.theme, m.scrollback.paused = styled.NewTheme(m.profile, msg.Color), false
 	case tea.FocusMsg:
-		m.focused = true
+		m.focus = focused
 	case tea.BlurMsg:
-		m.focused = false
+		m.focus = blurred
 	case tea.ModeReportMsg:
 		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
 			m.method = ansi.GraphemeWidth // as Bubble Tea decides it
@@ -143,6 +145,7 @@ func (m *model) leave(cmd tea.Cmd) {
 
 func (m *model) quit() {
 	m.endReply()
+	m.quitting = true
 	m.leave(tea.Quit)
 }
 

@@ -11,7 +11,6 @@ const reasoning = styled.Muted | styled.Italic
 // reply is the model's message while it arrives.
 type reply struct {
 	part     *markdown.Stream // the reasoning or the answer; nil between them
-	printed  bool             // whether any of part is in scrollback
 	streamed bool
 }
 
@@ -22,16 +21,7 @@ func (m *model) stream(style styled.Style, text string) {
 		r.part = &markdown.Stream{Style: style}
 	}
 	r.streamed, r.part.Width, m.work.retry = true, m.width, nil
-	m.printReply(r.part.Write(text))
-}
-
-func (m *model) printReply(rows []styled.Line) {
-	if m.reply.printed {
-		m.scrollback.add(rows...)
-	} else if len(rows) > 0 {
-		m.scrollback.block(rows...)
-		m.reply.printed = true
-	}
+	m.scrollback.add(replyRun, r.part.Write(text)...)
 }
 
 // finishReply ends the message, and shows all of it if it came in one piece.
@@ -46,7 +36,8 @@ func (m *model) finishReply(whole app.Reply) {
 func (m *model) endReply() {
 	if part := m.reply.part; part != nil {
 		part.Width = m.width
-		m.printReply(part.Close())
+		m.scrollback.add(replyRun, part.Close()...)
+		m.scrollback.end(replyRun)
 	}
 	m.reply = reply{}
 }
@@ -57,9 +48,5 @@ func (m *model) replyRows() []styled.Line {
 		return nil
 	}
 	m.reply.part.Width = m.width
-	rows := m.reply.part.Live()
-	if !m.reply.printed {
-		return spaced(rows)
-	}
-	return rows
+	return m.scrollback.lead(replyRun, m.reply.part.Live())
 }

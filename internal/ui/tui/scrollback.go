@@ -21,24 +21,41 @@ type scrollback struct {
 	busy   bool // a print is on its way
 	paused bool
 	prints int
-	// The last line added was blank, or was a call of one line.
-	blank, tight bool
+	last   run // what the last lines belong to
 }
 
-// add queues lines directly under the last.
-func (s *scrollback) add(lines ...styled.Line) {
+// run is a kind of output whose pieces follow each other without a blank line.
+type run int
+
+const (
+	noRun run = iota
+	replyRun
+	callRun
+)
+
+// lead returns lines as they would be printed next, as a piece of r.
+func (s *scrollback) lead(r run, lines []styled.Line) []styled.Line {
+	if r != noRun && r == s.last || len(lines) > 0 && lines[0].Empty() {
+		return lines
+	}
+	return spaced(lines)
+}
+
+// add queues lines as a piece of r.
+func (s *scrollback) add(r run, lines ...styled.Line) {
 	if len(lines) > 0 {
-		s.queue = append(s.queue, lines...)
-		s.blank, s.tight = lines[len(lines)-1].Empty(), false
+		s.queue, s.last = append(s.queue, s.lead(r, lines)...), r
 	}
 }
 
-// block queues lines after a blank one.
-func (s *scrollback) block(lines ...styled.Line) {
-	if len(lines) > 0 && !s.blank {
-		s.add(styled.Line{})
+// block queues lines that stand by themselves.
+func (s *scrollback) block(lines ...styled.Line) { s.add(noRun, lines...) }
+
+// end puts a blank line before the next piece of r, if r is the last run.
+func (s *scrollback) end(r run) {
+	if s.last == r {
+		s.last = noRun
 	}
-	s.add(lines...)
 }
 
 func (s *scrollback) ready() bool { return len(s.queue) > 0 && !s.paused }

@@ -50,7 +50,11 @@ func (m *model) compose() tea.View {
 	}
 	var input panel
 	if d := m.dialog(); d != nil {
-		input = barred(styled.Yellow, d.view(m.width-barWidth, limit-len(below)-1))
+		style := styled.Accent
+		if _, ok := d.(*approval); ok {
+			style = styled.Yellow
+		}
+		input = barred(style, d.view(m.width-barWidth, limit-len(below)-1))
 	} else {
 		top = slices.Concat(top, m.callRows(), spaced(m.progressRows()))
 		input = barred(m.draftStyle(), m.draftPanel(min(maxDraftRows, limit/2)))

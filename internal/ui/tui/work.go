@@ -78,10 +78,7 @@ func (m *model) callRows() []styled.Line {
 		rows = append(rows, callRow(styled.Text(styled.Accent, "● "), c.Call, elapsed(c.since), m.width))
 		rows = append(rows, outputRows(c.tail, m.width)...)
 	}
-	if m.scrollback.tight {
-		return rows
-	}
-	return spaced(rows)
+	return m.scrollback.lead(callRun, rows)
 }
 
 // progressRows says what is going on, and what input waits for it.
@@ -89,7 +86,7 @@ func (m *model) progressRows() []styled.Line {
 	var rows []styled.Line
 	w := &m.work
 	switch {
-	case m.question != nil:
+	case m.question != nil && !m.draft.Empty():
 		rows = append(rows, styled.Text(styled.Yellow, "? A question will appear when you stop typing"))
 	case w.retry != nil:
 		text := fmt.Sprintf("Retry %d", w.retry.Attempt)

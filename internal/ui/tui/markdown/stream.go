@@ -154,7 +154,7 @@ func (s *Stream) openFence(line string) bool {
 	if language != "" {
 		top = top.Add(styled.Muted, " "+language)
 	}
-	s.emit(top)
+	s.emit(s.onPanel(top))
 	return true
 }
 
@@ -163,7 +163,7 @@ func (s *Stream) code(line string) {
 	indent := len(line) - len(text)
 	if indent < s.fence.indent+4 && strings.HasPrefix(text, s.fence.marks) && strings.Trim(text, s.fence.marks[:1]+" \t") == "" {
 		s.fence = fence{}
-		s.emit(styled.Text(styled.Border, "╰─"))
+		s.emit(s.onPanel(styled.Text(styled.Border, "╰─")))
 		return
 	}
 	line = line[min(indent, s.fence.indent):]
@@ -171,7 +171,15 @@ func (s *Stream) code(line string) {
 		s.emit(styled.Text(s.Style, line))
 		return
 	}
-	s.emit(s.fence.code.Line(line).Fill(styled.Panel))
+	s.emit(s.onPanel(s.fence.code.Line(line)))
+}
+
+// onPanel sets a row of code on its background, which reasoning goes without.
+func (s *Stream) onPanel(row styled.Line) styled.Line {
+	if s.Style != styled.Plain {
+		return row
+	}
+	return row.Fill(styled.Panel)
 }
 
 // releaseStart renders the start of a long unfinished line, which begins with

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"image/color"
-	"strconv"
 	"strings"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -25,13 +24,13 @@ func (term *Terminal) SVG() string {
 		`font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace" fill="%[3]s" xml:space="preserve">`+"\n"+`<rect width="%[1]d" height="%[2]d" rx="10" fill="%[4]s"/>`+"\n",
 		s.Width()*cellWidth+2*border, rows*cellHeight+2*border, hex(s.ForegroundColor()), hex(s.BackgroundColor()))
 	for y := range rows {
-		term.runs(y, func(a, b uv.Style) bool { return a.Bg == b.Bg }, func(from, to int, style uv.Style) {
+		term.runs(y, func(a, b uv.Cell) bool { return a.Style.Bg == b.Style.Bg }, func(from, to int, style uv.Style) {
 			if style.Bg != nil {
 				b.WriteString(box(from, y, (to-from)*cellWidth, style.Bg))
 			}
 		})
-		term.runs(y, func(a, b uv.Style) bool { return a.Equal(&b) }, func(from, to int, style uv.Style) {
-			b.WriteString(term.text(y, from, to, style))
+		term.runs(y, sameWord, func(from, to int, style uv.Style) {
+			b.WriteString(term.word(y, from, to, style))
 		})
 	}
 	if at := s.CursorPosition(); !s.CursorHidden() {
@@ -40,14 +39,18 @@ func (term *Terminal) SVG() string {
 	return b.String() + "</svg>\n"
 }
 
-// runs calls draw for each stretch of a row whose styles are alike.
-func (term *Terminal) runs(y int, alike func(a, b uv.Style) bool, draw func(from, to int, style uv.Style)) {
+func sameWord(a, b uv.Cell) bool {
+	return a.Style.Equal(&b.Style) && (a.Content == " ") == (b.Content == " ")
+}
+
+// runs calls draw for each stretch of a row whose cells are alike.
+func (term *Terminal) runs(y int, alike func(a, b uv.Cell) bool, draw func(from, to int, style uv.Style)) {
 	for from, to := 0, 0; from < term.screen.Width(); from = to {
-		style := term.cell(from, y).Style
-		for to < term.screen.Width() && alike(style, term.cell(to, y).Style) {
+		first := term.cell(from, y)
+		for to < term.screen.Width() && alike(first, term.cell(to, y)) {
 			to += max(term.cell(to, y).Width, 1)
 		}
-		draw(from, to, style)
+		draw(from, to, first.Style)
 	}
 }
 
@@ -55,19 +58,13 @@ func box(x, y, width int, fill color.Color) string {
 	return fmt.Sprintf(`<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`+"\n", border+x*cellWidth, border+y*cellHeight, width, cellHeight, hex(fill))
 }
 
-// text places each character by itself, so that columns line up in any font.
-func (term *Terminal) text(y, from, to int, style uv.Style) string {
+// word gives each word its own place and width, so that columns line up in any font.
+func (term *Terminal) word(y, from, to int, style uv.Style) string {
 	var text strings.Builder
-	var places []string
 	for x := from; x < to; x++ {
-		if content := strings.TrimSpace(term.cell(x, y).Content); content != "" {
-			text.WriteString(content)
-			for range content {
-				places = append(places, strconv.Itoa(border+x*cellWidth))
-			}
-		}
+		text.WriteString(strings.TrimSpace(term.cell(x, y).Content))
 	}
-	if places == nil {
+	if text.Len() == 0 {
 		return ""
 	}
 	attributes := ""
@@ -80,7 +77,7 @@ func (term *Terminal) text(y, from, to int, style uv.Style) string {
 	if style.Attrs&uv.AttrFaint != 0 {
 		attributes += ` opacity=".6"`
 	}
-	return fmt.Sprintf(`<text x="%s" y="%d" fill="%s"%s>%s</text>`+"\n", strings.Join(places, " "), border+y*cellHeight+14,
+	return fmt.Sprintf(`<text x="%d" y="%d" textLength="%d" fill="%s"%s>%s</text>`+"\n", border+from*cellWidth, border+y*cellHeight+14, (to-from)*cellWidth,
 		hex(cmp.Or(style.Fg, term.screen.ForegroundColor())), attributes, html.EscapeString(text.String()))
 }
 

@@ -35,6 +35,8 @@ type Options struct {
 // Terminal is a running program and its screen.
 type Terminal struct {
 	Cmd *exec.Cmd
+	// Began is when the program was started.
+	Began time.Time
 
 	t       testing.TB
 	pty     *os.File
@@ -44,6 +46,7 @@ type Terminal struct {
 	mu     sync.Mutex
 	screen *vt.Emulator
 	raw    bytes.Buffer
+	modes  map[ansi.Mode]bool // those that the program has set or reset
 }
 
 // Start runs cmd on a new terminal. It is killed when the test ends.
@@ -61,7 +64,10 @@ func Start(t testing.TB, cmd *exec.Cmd, o Options) *Terminal {
 	term.screen.SetBackgroundColor(paper)
 	_, _ = term.screen.WriteString(strings.ReplaceAll(o.Earlier, "\n", "\r\n"))
 
+	term.watchModes()
+
 	var err error
+	term.Began = time.Now()
 	term.pty, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(o.Width), Rows: uint16(o.Height)})
 	if errors.Is(err, pty.ErrUnsupported) {
 		t.Skip("this system has no pseudo-terminals")
@@ -137,9 +143,6 @@ func (term *Terminal) Resize(width, height int) {
 		term.t.Fatal(err)
 	}
 }
-
-// Fd returns the descriptor of the terminal, from which its modes can be read.
-func (term *Terminal) Fd() uintptr { return term.pty.Fd() }
 
 // Raw returns every byte that the program has written.
 func (term *Terminal) Raw() string {
