@@ -112,7 +112,7 @@ func genreOfFolder(name string) genre {
 	switch last {
 	case "vendor", "vendored", "party", "deps", "dist", "generated":
 		return foreign
-	case "test", "tests", "testdata", "selftests", "spec", "e2e", "fixtures", "mocks":
+	case "test", "tests", "testdata", "selftests", "spec", "e2e", "regress", "testing", "fixtures", "mocks":
 		return test
 	case "examples", "samples", "demos", "playground", "benchmark", "benchmarks", "benches":
 		return example

@@ -79,8 +79,12 @@ func parseQuery(text string) *Query {
 	var ids []string
 	eachIdentifier([]byte(text), func(id []byte, _ int) { ids = append(ids, string(id)) })
 	ids = ids[:min(len(ids), maxIdentifiers)]
+	if n := len(ids); n > 2 && isFiller(ids[0]) && slices.Contains([]string{"defined", "implemented", "handled", "done", "work", "works"}, ids[n-1]) {
+		ids = ids[:n-1] // "where is … defined", "how does … work"
+	}
 	oneName := len(strings.Fields(text)) == 1
-	keepFillers := oneName || !slices.ContainsFunc(ids, func(id string) bool { return !isFiller(id) })
+	telling := len(slices.DeleteFunc(slices.Clone(ids), isFiller))
+	keepFillers := oneName || telling == 0
 
 	var s splitter
 	var run []string // the identifiers since the last filler
@@ -93,7 +97,7 @@ func parseQuery(text string) *Query {
 		if len(words) == 0 {
 			continue
 		}
-		if oneName || len(words) > 1 || i > 0 && isUpper(id[0]) || isQualified(text, id) {
+		if oneName || telling == 1 || len(words) > 1 || i > 0 && isUpper(id[0]) || isQualified(text, id) {
 			q.symbols = append(q.symbols, id)
 		}
 		kind := plainWord
@@ -108,7 +112,7 @@ func parseQuery(text string) *Query {
 		run = append(run, string(joined))
 		q.addCompounds(run)
 	}
-	q.lookup = oneName || len(ids) <= 2 && len(q.symbols) > 0
+	q.lookup = oneName || telling <= 2 && len(q.symbols) > 0
 	if len(ids) >= 3 {
 		q.phrase = []byte(strings.Trim(text, " ?\"'`"))
 	}

@@ -39,6 +39,8 @@ func TestWhatRanksFirst(t *testing.T) {
 	const retry = "func wait() {\n\t// retry with backoff\n}\n"
 	for _, c := range []struct{ rule, query, loser, loserText, winner, winnerText string }{
 		{"a definition", "openFile", "a.go", "func f() {\n\topenFile(openFile())\n}\n", "b.go", "func openFile() {}\n"},
+		{"a definition, asked in words", "where is spawn defined?", "a.c", "#if defined(spawn)\n#endif\n", "b.c", "void spawn() {}\n"},
+		{"code over imports", "retry", "a.go", "import retry\n", "b.go", "x(retry, 1)\n"},
 		{"the exact name", "Session", "a.py", "def session():\n  pass\n", "b.py", "def Session():\n  pass\n"},
 		{"the named owner", "Pool.Close", "a.go", "func (c Conn) Close(p Pool) {}\n", "b.go", "func (p Pool) Close(c Conn) {}\n"},
 		{"words of a name", "how are cookies parsed", "a.js", "// how are you\n", "b.js", "parseCookie()\n"},

@@ -55,6 +55,9 @@ func (c *Counter) best(f *file, usualSize float64) []chunk {
 				named[term] += weight * strength
 			}
 		}
+		if k.def.Parent == "tests" { // Rust keeps them beside the code
+			k.score *= q.prior(test)
+		}
 	}
 	slices.SortStableFunc(chunks, func(a, b chunk) int { return cmp.Compare(b.score, a.score) })
 	chunks = slices.Clone(chunks[:min(len(chunks), chunksPerFile)])
@@ -106,6 +109,9 @@ func (c *Counter) lead(f *file, name string) []hit {
 
 func (c *Counter) scoreText(k *chunk) float64 {
 	q, text, hits := c.query, k.lines(k.first, k.last), k.hitsIn(k.first, k.last)
+	if k.def.Depth == 0 && (k.def.Kind == "" || k.def.Kind == outline.Scope) {
+		hits = slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return isImport(k.lines(h.line, h.line)) })
+	}
 	score := inChunk*q.cover(saturate(q.count(hits), halfFor(1.2, float64(len(text)), usualChunk))) + wordsAreNear*q.nearness(hits)
 	if k.def.Parent != "" {
 		score += inParentName * q.cover(c.label(k.def.Parent).strengths)
@@ -114,6 +120,16 @@ func (c *Counter) scoreText(k *chunk) float64 {
 		score += hasPhrase
 	}
 	return score
+}
+
+// isImport reports whether a line only brings in a name, and so shows nothing about it.
+func isImport(line []byte) bool {
+	word, _, _ := bytes.Cut(line, []byte(" "))
+	switch string(word) {
+	case "import", "from", "use", "using", "#include", "require", "package", "namespace":
+		return true
+	}
+	return false
 }
 
 func (c *Counter) scoreName(def outline.Def, name label) float64 {

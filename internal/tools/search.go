@@ -15,7 +15,7 @@ const (
 	maxRegions     = 50
 	// A search may take this many bytes, and some more for each region. By default
 	// that makes about 1,500 tokens.
-	searchBytes, regionBytes = 2000, 300
+	searchBytes, regionBytes = 1700, 300
 )
 
 type searchArgs struct {

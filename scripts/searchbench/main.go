@@ -5,6 +5,9 @@
 //
 // Its patterns and questions are made for the Linux sources; -patterns names a
 // file of others, one a line. It keeps its index in a temporary folder.
+//
+// With -questions it measures ranking instead, and TREE holds a checkout named
+// OWNER+NAME of each repository in that file.
 package main
 
 import (
@@ -63,20 +66,24 @@ func main() {
 	flag.StringVar(&b.rg, "rg", "rg", "ripgrep")
 	flag.IntVar(&b.runs, "runs", 5, "runs to take the median of")
 	file := flag.String("patterns", "", "a file of patterns")
+	labelled := flag.String("questions", "", "a file of questions with their answers, to measure ranking by")
 	if flag.Parse(); flag.NArg() != 1 || b.runs < 1 {
-		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] TREE"))
+		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] [-questions FILE] TREE"))
 	}
 	if *file != "" {
 		patterns = strings.FieldsFunc(must(textfile.Read(*file)), func(r rune) bool { return r == '\n' })
 	}
-	for _, program := range []*string{&b.assay, &b.rg} {
-		*program = must(filepath.Abs(must(exec.LookPath(*program))))
-	}
+	b.rg = locate(b.rg)
 	b.dirs = must(dirs.Locate(flag.Arg(0)))
 	scratch = must(os.MkdirTemp("", "searchbench"))
 	defer os.RemoveAll(scratch)
 	b.dirs.Home, b.dirs.Cache = scratch, filepath.Join(scratch, "session")
+	if *labelled != "" {
+		b.quality(*labelled)
+		return
+	}
 
+	b.assay = locate(b.assay)
 	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
 	b.find()
 	w := must(app.Retrieval(b.dirs, false))
@@ -88,6 +95,8 @@ func main() {
 }
 
 var scratch string
+
+func locate(program string) string { return must(filepath.Abs(must(exec.LookPath(program)))) }
 
 func check(err error) {
 	if err != nil {
