@@ -29,20 +29,23 @@ func searchCommand() *cobra.Command {
 				return fmt.Errorf("--limit is %d; it must be 1 or more", limit)
 			}
 			return withRetrieval(func(w *tools.Workspace) error {
-				regions, err := w.Regions(cmd.Context(), strings.Join(words, " "), w.Dirs.Abs(path), limit)
+				answer, err := w.Rank(cmd.Context(), strings.Join(words, " "), w.Dirs.Abs(path), limit)
 				if err != nil {
 					return err
 				}
 				if asJSON {
-					return printRegions(cmd.OutOrStdout(), w, regions)
+					for _, err := range answer.Unreadable {
+						cmd.PrintErrln("assay:", termtext.Clean(err.Error()))
+					}
+					return printRegions(cmd.OutOrStdout(), w, answer.Regions)
 				}
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), termtext.Clean(w.ListRegions(regions).Text))
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), termtext.Clean(w.ListAnswer(answer).Text))
 				return err
 			})
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object a line: path, start, end, text")
-	cmd.Flags().IntVar(&limit, "limit", tools.DefaultRegions, "show up to `N` regions")
+	cmd.Flags().IntVar(&limit, "limit", tools.DefaultRegions, "show up to `N` regions, at most 50")
 	cmd.Flags().StringVar(&path, "path", ".", "search the file or folder `PATH`")
 	return cmd
 }

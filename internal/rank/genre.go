@@ -23,8 +23,8 @@ type genre int
 
 const (
 	source  genre = iota
-	variant       // for one system, or kept for old callers
 	header
+	variant // for one system, for old callers, or for the build
 	data
 	prose
 	history
@@ -38,6 +38,7 @@ const (
 func (q *Query) prior(g genre) float64 {
 	switch {
 	case g == source,
+		g == header && q.lookup, // a prototype does not count as a definition anyway
 		g == variant && q.asksForVariant(),
 		g == data && q.has("json", "yaml", "yml", "toml", "xml", "workflow", "ci") && q.has("file", "config", "workflow", "ci"),
 		g == prose && q.has("docs", "documentation", "readme", "guide"),
@@ -46,7 +47,7 @@ func (q *Query) prior(g genre) float64 {
 		g == test && q.has("test", "tests", "tested", "spec", "specs"):
 		return 1
 	}
-	return [...]float64{variant: 0.85, header: 0.8, data: 0.55, prose: 0.55, history: 0.4, example: 0.45, test: 0.45, foreign: 0.4}[g]
+	return [...]float64{header: 0.8, variant: 0.8, data: 0.55, prose: 0.55, history: 0.4, example: 0.45, test: 0.45, foreign: 0.4}[g]
 }
 
 func (q *Query) asksForVariant() bool {
@@ -70,6 +71,9 @@ func isVariant(word string) bool {
 func genreOf(file string) genre {
 	folder, name := path.Split(file)
 	g := genreOfName(name)
+	if top, _, _ := strings.Cut(folder, "/"); top == "tools" || top == "scripts" || top == "contrib" {
+		g = max(g, variant)
+	}
 	for part := range strings.SplitSeq(strings.ToLower(folder), "/") {
 		g = max(g, genreOfFolder(part))
 	}

@@ -16,6 +16,7 @@ const headSize = 3 << 20
 type Corpus struct {
 	engine *Engine
 	view   *view
+	failed []error // in the last Match
 }
 
 // Corpus returns the file or folder at an absolute path; the project, if that is empty.
@@ -27,6 +28,9 @@ func (e *Engine) Corpus(ctx context.Context, path string) (*Corpus, error) {
 // Abs returns the absolute form of one of the corpus's paths. They start at the
 // project only if the corpus is part of it, and not ignored.
 func (c *Corpus) Abs(path string) string { return c.view.tree.Abs(path) }
+
+// Unreadable returns an error for each file and folder that the last Match had to leave out.
+func (c *Corpus) Unreadable() []error { return slices.Concat(c.view.Unreadable, c.failed) }
 
 // Match implements [rank.Corpus].
 func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error) {
@@ -46,28 +50,40 @@ func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error)
 	} else {
 		unread = c.view.files()
 	}
-	err := inOrder(ctx, unread, func() worker[*tree.Entry, rank.Doc] {
-		r, counter, counts := c.engine.newReader(ctx, c.view), q.NewCounter(), make([]uint8, len(q.Terms))
-		return worker[*tree.Entry, rank.Doc]{close: r.close, do: func(file *tree.Entry) (doc rank.Doc, isText bool) {
+	err := c.count(ctx, q, unread, &matches)
+	return matches, err
+}
+
+// count adds to matches the files for which there is no index to ask.
+func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, matches *rank.Matches) error {
+	type counted struct {
+		rank.Doc
+		err error
+	}
+	c.failed = nil
+	return inOrder(ctx, files, func() worker[*tree.Entry, counted] {
+		r, counter, uses := c.engine.newReader(ctx, c.view), q.NewCounter(), make([]uint8, len(q.Terms))
+		return worker[*tree.Entry, counted]{close: r.close, do: func(file *tree.Entry) (doc counted, isText bool) {
 			if c.engine.private(c.view, file.Path) {
 				return doc, false
 			}
-			_ = r.read(file.Path, headSize, func(head []byte, _ bool) bool { // what cannot be read cannot be ranked
-				doc, isText = rank.Doc{Path: file.Path, Size: int64(len(head))}, true
-				if counter.Count(file.Path, head, counts) {
-					doc.Uses = slices.Clone(counts)
+			doc.err = r.read(file.Path, headSize, func(head []byte, _ bool) bool {
+				doc.Doc, isText = rank.Doc{Path: file.Path, Size: int64(len(head))}, true
+				if counter.Count(file.Path, head, uses) {
+					doc.Uses = slices.Clone(uses)
 				}
 				return false
 			})
-			return doc, isText
+			return doc, isText || c.view.isFailure(doc.err)
 		}}
-	}, func(doc rank.Doc) bool {
-		if matches.Files, matches.Bytes = matches.Files+1, matches.Bytes+doc.Size; doc.Uses != nil {
-			matches.Docs = append(matches.Docs, doc)
+	}, func(doc counted) bool {
+		if doc.err != nil {
+			c.failed = append(c.failed, doc.err)
+		} else if matches.Files, matches.Bytes = matches.Files+1, matches.Bytes+doc.Size; doc.Uses != nil {
+			matches.Docs = append(matches.Docs, doc.Doc)
 		}
 		return true
 	})
-	return matches, err
 }
 
 // Read implements [rank.Corpus]. A file that is gone is empty.

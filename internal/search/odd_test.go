@@ -29,10 +29,13 @@ func TestEncodingsAndLineEnds(t *testing.T) {
 }
 
 func TestLongLineHidesNothing(t *testing.T) {
-	half := strings.Repeat("x = 1; ", 1<<20*3/2/7)
+	half := strings.Repeat("x = 1; ", 1<<20*3/2/7+1)
 	files := searchtest.New(t, map[string]string{"a.js": "top\n" + half + "needle " + half + "\nneedle below\n"})
 	eachMode(t, Options{Root: files.Root}, func(t *testing.T, e *Engine) {
 		wantHits(t, e, "needle", "a.js:2:"+half+"needle "+half, "a.js:3:needle below")
+		if regions := ranked(t, e, "below"); len(regions) != 1 {
+			t.Errorf("got the regions %v, want one", regions)
+		}
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/rank"
 	"github.com/assay-agent/assay/internal/search/searchtest"
 )
 
@@ -45,6 +46,11 @@ func TestWhatCannotBeReadIsReported(t *testing.T) {
 	t.Cleanup(func() { files.Must(os.Chmod(files.Abs("shut"), 0o755)) })
 	eachMode(t, Options{Root: files.Root}, func(t *testing.T, e *Engine) {
 		wantHits(t, e, "needle", "open "+files.Abs("shut")+": permission denied", "read "+files.Abs("closed")+": permission denied", "open:1:needle")
+		corpus, err := e.Corpus(t.Context(), "")
+		files.Must(err)
+		if _, err := rank.Search(t.Context(), corpus, "needle", 1, 100); err != nil || len(corpus.Unreadable()) != 2 {
+			t.Errorf("a search tells of %v, want both (%v)", corpus.Unreadable(), err)
+		}
 	})
 }
 

@@ -100,7 +100,11 @@ func (r *reader) split(source io.Reader, size int, each func(block []byte, last 
 			each(r.buffer, true)
 			return nil
 		}
-		switch end := bytes.LastIndexByte(r.buffer, '\n') + 1; {
+		end := bytes.LastIndexByte(r.buffer, '\n') + 1
+		if end < len(r.buffer)/2 && len(r.buffer) < maxLine {
+			end = 0 // a caller that wants only the first block must not lose a long line to it
+		}
+		switch {
 		case end > 0 && !each(r.buffer[:end], false):
 			return nil
 		case end > 0:

@@ -121,8 +121,12 @@ func (s *scan) candidates() (files []*tree.Entry) {
 
 // worthTelling asks about privacy last, since that costs more than searching a small file.
 func (s *scan) worthTelling(file *tree.Entry, hits int, err error) bool {
-	passedOver := !s.named && (errors.Is(err, errBinary) || errors.Is(err, errPrivate))
-	return (hits > 0 || err != nil && !passedOver) && !s.engine.private(s.view, file.Path)
+	return (hits > 0 || s.isFailure(err)) && !s.engine.private(s.view, file.Path)
+}
+
+// isFailure tells an error in reading from a file that is passed over by design.
+func (v *view) isFailure(err error) bool {
+	return err != nil && (v.named || !errors.Is(err, errBinary) && !errors.Is(err, errPrivate))
 }
 
 // scanner searches files for one goroutine.

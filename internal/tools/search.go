@@ -34,41 +34,49 @@ func (w *Workspace) search(ctx context.Context, args searchArgs) (agent.Result, 
 	if err != nil {
 		return agent.Result{}, err
 	}
-	regions, err := w.Regions(ctx, args.Query, path, args.Limit)
+	answer, err := w.Rank(ctx, args.Query, path, args.Limit)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	return w.ListRegions(regions), nil
+	return w.ListAnswer(answer), nil
 }
 
-// Regions returns the best answers to a query in a path that may be read. Their
-// paths are absolute. A limit of zero is the default one.
-func (w *Workspace) Regions(ctx context.Context, query, path string, limit int) ([]rank.Region, error) {
+// Answer is what a search found.
+type Answer struct {
+	// Regions have absolute paths, and the best comes first.
+	Regions []rank.Region
+	// Unreadable has an error for each file and folder that could not be searched.
+	Unreadable []error
+}
+
+// Rank answers a query from a path that may be read. A limit of zero is the default one.
+func (w *Workspace) Rank(ctx context.Context, query, path string, limit int) (Answer, error) {
 	corpus, err := w.Search.Corpus(ctx, path)
 	if err != nil {
-		return nil, w.SearchError(path, err)
+		return Answer{}, w.SearchError(path, err)
 	}
 	limit = min(cmp.Or(max(limit, 0), DefaultRegions), maxRegions)
 	regions, err := rank.Search(ctx, corpus, query, limit, min(searchBytes+limit*regionBytes, w.Budget()-grepNoteRoom))
 	for i := range regions {
 		regions[i].Path = corpus.Abs(regions[i].Path)
 	}
-	return regions, err
+	return Answer{regions, corpus.Unreadable()}, err
 }
 
-// ListRegions returns the search tool's result.
-func (w *Workspace) ListRegions(regions []rank.Region) agent.Result {
+// ListAnswer returns the search tool's result.
+func (w *Workspace) ListAnswer(a Answer) agent.Result {
 	out := w.newGrepListing()
-	if len(regions) == 0 {
-		out.WriteString(NoHits + " No file has any of these words; try others, or grep for a part of one. Ignored files are searched only if given as path.")
+	if len(a.Regions) == 0 {
+		out.WriteString(NoHits + " Try other words, or grep for a part of one. Ignored files are searched only if given as path.\n")
 	}
-	for i, r := range regions {
+	for i, r := range a.Regions {
 		if !out.region(r) {
-			fmt.Fprintf(out, "[No room for the rest: %d of %d regions are whole]", i, len(regions))
+			fmt.Fprintf(out, "[Room for %d of %d regions; narrow query or path]\n", i, len(a.Regions))
 			break
 		}
 	}
-	return out.result(count(len(regions), "region", "regions"))
+	out.WriteString(w.unreadableNote(a.Unreadable))
+	return out.result(count(len(a.Regions), "region", "regions"))
 }
 
 // region reports whether all of r fits.

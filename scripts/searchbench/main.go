@@ -111,14 +111,18 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func milliseconds(job func()) float64 {
+	start := time.Now()
+	job()
+	return time.Since(start).Seconds() * 1000
+}
+
 // medians takes turns between the jobs, so that a busy moment slows them alike.
 func (b *bench) medians(jobs ...func()) []float64 {
 	times := make([][]float64, len(jobs))
 	for range b.runs {
 		for i, job := range jobs {
-			start := time.Now()
-			job()
-			times[i] = append(times[i], time.Since(start).Seconds()*1000)
+			times[i] = append(times[i], milliseconds(job))
 		}
 	}
 	medians := make([]float64, len(jobs))
@@ -175,6 +179,8 @@ func (b *bench) build(w *tools.Workspace) {
 			}
 		}
 	}()
+	meanwhile := make(chan float64, 1)
+	time.AfterFunc(time.Second, func() { meanwhile <- milliseconds(b.call(w.GrepTool(), "pattern", patterns[0])) })
 	start := time.Now()
 	size := must(w.Search.BuildIndex(b.ctx))
 	elapsed := time.Since(start)
@@ -184,8 +190,8 @@ func (b *bench) build(w *tools.Workspace) {
 	for _, file := range files.Entries {
 		text += file.Size
 	}
-	fmt.Printf("index: %d files of %d MB in %.1f s; %d MB on disk (%.1f%%); at most %d MiB of heap\n\n",
-		files.Total, text/1e6, elapsed.Seconds(), size/1e6, 100*float64(size)/float64(text), <-peak>>20)
+	fmt.Printf("index: %d files of %d MB in %.1f s; %d MB on disk (%.1f%%); at most %d MiB of heap; a grep meanwhile %.0f\n\n",
+		files.Total, text/1e6, elapsed.Seconds(), size/1e6, 100*float64(size)/float64(text), <-peak>>20, <-meanwhile)
 }
 
 func (b *bench) grep(w *tools.Workspace) {

@@ -54,9 +54,9 @@ func (b *bench) quality(file string) {
 		w := must(app.Retrieval(d, true))
 		var scores []float64
 		for _, q := range s.Queries {
-			regions := must(w.Regions(b.ctx, q.Query, d.Cwd, 0))
-			scores = append(scores, ndcg(d.Project, regions, slices.Concat(q.Relevant, q.Secondary)))
-			ours = append(ours, float64(len(w.ListRegions(regions).Text))/bytesPerToken)
+			found := must(w.Rank(b.ctx, q.Query, d.Cwd, 0))
+			scores = append(scores, ndcg(d.Project, found.Regions, slices.Concat(q.Relevant, q.Secondary)))
+			ours = append(ours, float64(len(w.ListAnswer(found).Text))/bytesPerToken)
 			theirs = append(theirs, float64(b.grepAndRead(d.Cwd, q.Query, filepath.Join(d.Project, q.Relevant[0].Path)))/bytesPerToken)
 		}
 		w.Search.Close()
