@@ -22,15 +22,16 @@ func trimBlanks(s string) string {
 func cutPath(s string) (path, rest string) {
 	n := 0
 	for n < len(s) {
-		if isWord(s[n]) || s[n] == '.' && n > 0 {
+		switch {
+		case isWord(s[n]) || s[n] == '.' && n > 0:
 			n++
-		} else if strings.HasPrefix(s[n:], "::") {
+		case strings.HasPrefix(s[n:], "::"):
 			n += 2
-		} else {
-			break
+		default:
+			return s[:n], trimBlanks(s[n:])
 		}
 	}
-	return s[:n], trimBlanks(s[n:])
+	return s, ""
 }
 
 // member declares the last part of path, as owned by the part before it.

@@ -66,7 +66,8 @@ func lex(lang *language, src string, lines []line) []line {
 	for i := x.beginLine(0, blank); i < len(src); {
 		switch classes[src[i]] {
 		case plain:
-			for i++; i < len(src) && classes[src[i]] == plain; i++ {
+			for i < len(src) && classes[src[i]] == plain {
+				i++
 			}
 		case opener:
 			x.depth++

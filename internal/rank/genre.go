@@ -2,6 +2,7 @@ package rank
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -39,8 +40,8 @@ func (q *Query) prior(g genre) float64 {
 	switch {
 	case g == source,
 		g == header && q.lookup, // a prototype does not count as a definition anyway
-		g == variant && q.asksForVariant(),
-		g == data && q.has("json", "yaml", "yml", "toml", "xml", "workflow", "ci") && q.has("file", "config", "workflow", "ci"),
+		g == variant && slices.ContainsFunc(q.words, isVariant),
+		g == data && (q.has("workflow", "ci") || q.has("json", "yaml", "yml", "toml", "xml") && q.has("file", "config")),
 		g == prose && q.has("docs", "documentation", "readme", "guide"),
 		g == history && q.has("changelog"),
 		g == example && q.has("example", "examples", "benchmark", "benchmarks"),
@@ -48,15 +49,6 @@ func (q *Query) prior(g genre) float64 {
 		return 1
 	}
 	return [...]float64{header: 0.8, variant: 0.8, data: 0.55, prose: 0.55, history: 0.4, example: 0.45, test: 0.45, foreign: 0.4}[g]
-}
-
-func (q *Query) asksForVariant() bool {
-	for _, word := range q.words {
-		if isVariant(word) {
-			return true
-		}
-	}
-	return false
 }
 
 func isVariant(word string) bool {

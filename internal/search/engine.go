@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/assay-agent/assay/internal/dirs"
 	"github.com/assay-agent/assay/internal/search/tree"
@@ -116,9 +115,6 @@ func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, e
 func (v *view) files() []*tree.Entry {
 	return slices.DeleteFunc(slices.Clone(v.Entries), func(e *tree.Entry) bool { return e.Kind != tree.File })
 }
-
-// inScope returns an entry's path from the folder that the call named.
-func (v *view) inScope(path string) string { return strings.TrimSuffix(path[len(v.scope):], "/") }
 
 // private reports whether nothing may be told of a file's content.
 func (e *Engine) private(v *view, path string) bool { return !v.named && e.skip(v.tree.Abs(path)) }

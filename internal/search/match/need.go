@@ -109,7 +109,7 @@ func (a *analysis) describe(re *syntax.Regexp) (spellings, Need) {
 		all = spellClass(re.Rune)
 	case syntax.OpQuest:
 		if sub, _ := a.describe(re.Sub[0]); sub != nil {
-			all = append(sub, Literal{})
+			all = slices.Concat(sub, []Literal{{}})
 		}
 	case syntax.OpAlternate:
 		needs, spelled := make([]Need, len(re.Sub)), true
