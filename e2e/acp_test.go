@@ -3,8 +3,10 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -13,7 +15,7 @@ import (
 
 // editor speaks the Agent Client Protocol to assay, in raw JSON-RPC.
 type editor struct {
-	t    *testing.T
+	t    testing.TB
 	in   io.WriteCloser
 	out  *bufio.Scanner
 	sent int
@@ -21,21 +23,16 @@ type editor struct {
 	handle func(method, params string) args
 }
 
-func (w *world) editor(t *testing.T) *editor {
+func (w *world) startEditor(capabilities args) (*editor, *exec.Cmd) {
 	cmd := w.bare(append([]string{"acp"}, w.flags...)...)
 	in, err := cmd.StdinPipe()
-	must(t, err)
+	must(w.t, err)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	t.Cleanup(func() {
-		in.Close()
-		_, _ = io.Copy(io.Discard, out)
-		must(t, cmd.Wait())
-	})
-	e := &editor{t: t, in: in, out: bufio.NewScanner(out), handle: func(string, string) args { return args{} }}
-	e.request("initialize", args{"protocolVersion": 1, "clientCapabilities": args{"fs": args{"readTextFile": true, "writeTextFile": true}}})
-	return e
+	must(w.t, err)
+	must(w.t, cmd.Start())
+	e := &editor{t: w.t, in: in, out: bufio.NewScanner(out), handle: func(string, string) args { return args{} }}
+	e.request("initialize", args{"protocolVersion": 1, "clientCapabilities": capabilities})
+	return e, cmd
 }
 
 func (e *editor) send(message args) {
@@ -79,7 +76,8 @@ func (e *editor) prompt(session, text string) (answer, traffic string) {
 func TestAnEditorRunsATask(t *testing.T) {
 	w := newWorld(t)
 	w.write("a.txt", "saved\n")
-	e := w.editor(t)
+	e, cmd := w.startEditor(args{"fs": args{"readTextFile": true, "writeTextFile": true}})
+	defer func() { must(t, errors.Join(e.in.Close(), cmd.Wait())) }()
 	server := stdioServer(0)
 	session := e.newSession(w.dir, args{"name": "own", "command": server["command"], "args": []string{}, "env": []args{{"name": mcpVariable, "value": "0"}}})
 	e.handle = func(method, params string) args {

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assay-agent/assay/internal/sandbox"
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
@@ -30,6 +31,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	sandbox.Main()
 	serveMCPIfAsked()
 	dir, err := os.MkdirTemp("", "assay-e2e-")
 	if err == nil {

@@ -229,6 +229,15 @@ func (s *server) refresh(c *connection) {
 
 // ready returns an open connection whose lists are up to date.
 func (s *server) ready(ctx context.Context) (*connection, error) {
+	c, err := s.join(ctx)
+	// An attempt that began in the background had nobody to ask.
+	if who := s.caller.Load(); errors.Is(err, errSignIn) && who != nil && who.signIns.Load() == 0 {
+		return s.join(ctx)
+	}
+	return c, err
+}
+
+func (s *server) join(ctx context.Context) (*connection, error) {
 	c := s.connection()
 	fresh := make(chan struct{})
 	go func() {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/llm"
 )
@@ -19,9 +20,10 @@ type Request struct {
 	Messages []*llm.Message
 	Stream   bool
 
-	// Header and Body are as they came to a [Server].
-	Header http.Header
-	Body   []byte
+	// These are as they came to a [Server].
+	Arrived time.Time
+	Header  http.Header
+	Body    []byte
 }
 
 // Text returns the prose and the results of all messages.

@@ -125,7 +125,7 @@ func (s *Server) handler(api llm.API, p protocol) http.HandlerFunc {
 		if err != nil {
 			return
 		}
-		r := Request{API: api, Model: req.PathValue("model"), Stream: req.PathValue("operation") == "converse-stream", Header: req.Header, Body: body}
+		r := Request{API: api, Model: req.PathValue("model"), Stream: req.PathValue("operation") == "converse-stream", Header: req.Header, Body: body, Arrived: time.Now()}
 		var a audit
 		if err := errors.Join(append([]error{p.read(&r, &a)}, a.errs...)...); err != nil {
 			s.mu.Lock()
@@ -150,7 +150,7 @@ func refuse(w http.ResponseWriter, message string) {
 
 func (s *Server) answer(r Request) exchange {
 	s.mu.Lock()
-	script, count, hit := s.script, s.count, r.shared(s.cached)
+	script, count, previous := s.script, s.count, s.cached
 	if s.count, s.cached = count+1, r; !s.options.Forget {
 		s.requests = append(s.requests, r)
 	}
@@ -158,10 +158,15 @@ func (s *Server) answer(r Request) exchange {
 
 	x := exchange{Request: r, reply: script(r).numbered(count)}
 	x.usage = llm.Usage{Input: r.Tokens(), Output: x.reply.tokens()}
-	switch {
+	switch hit := r.shared(previous); {
 	case r.API == llm.ChatCompletions, r.API == llm.Responses:
 		x.usage.Input, x.usage.CacheRead = x.usage.Input-hit, hit
 	case cacheMarks(r.Body) > 0:
+		// Claude reads its cache only up to a mark: the last request's end, or its system prompt.
+		if hit < previous.Tokens() {
+			previous.Messages = nil
+			hit = r.shared(previous)
+		}
 		x.usage.Input, x.usage.CacheRead, x.usage.CacheWrite = 0, hit, x.usage.Input-hit
 	}
 	return x

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -38,6 +40,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, base app.Options, v
 	s := &server{base: base, version: version, sessions: map[sdk.SessionId]*session{}}
 	s.mu.Lock()
 	s.conn = sdk.NewAgentSideConnection(s, out, in)
+	s.conn.SetLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	s.mu.Unlock()
 	select {
 	case <-s.conn.Done():
