@@ -74,6 +74,31 @@ func TestTUIResizeWithWideCharacters(t *testing.T) {
 	s.once(draft, "✓ bash")
 }
 
+// A frame costs the same in any session because history is written once and
+// never drawn again. BenchmarkTUIDuringACommand has the figures.
+func TestTUILeavesALongHistoryAlone(t *testing.T) {
+	w := newWorldWith(t, llmtest.Options{Forget: true})
+	w.plain(numbered("question %d?\n", 500), "--session", "long")
+	w.play(bash("sleep 30"))
+	s := w.tui("--resume", "--mode", "full")
+	s.Wait("last 200 messages")
+	s.send("wait")
+	s.Wait("● bash sleep 30")
+	from := len(s.Raw())
+	s.Until("more frames", func() bool { return len(s.Raw()) > from+100 })
+	lacks(t, s.Raw()[from:], "question", "done")
+	s.once("question 401?", "question 500?")
+}
+
+func TestTUIClearsTheScreenOnRequest(t *testing.T) {
+	w := newWorld(t)
+	s := w.tui()
+	s.do("work", "done")
+	s.Type("my draft" + ctrlL)
+	s.Until("the draft alone", func() bool { return strings.HasPrefix(s.Screen(), "\n\n┃ my draft\n") })
+	s.waitForDraft("my draft")
+}
+
 func TestTUITextCannotActOnTheTerminal(t *testing.T) {
 	const hostile = "a\x1b[2Jb\x1b]0;title\ac\rd\u009b2J"
 	w := newWorld(t)
@@ -131,6 +156,7 @@ func TestTUIRestoresTheTerminal(t *testing.T) {
 		"ctrl+c twice": {func(s screen) { s.Type(ctrlC + ctrlC) }, 0},
 		"/quit":        {func(s screen) { s.Type("/quit" + enter) }, 0},
 		"SIGINT":       {signal(syscall.SIGINT), 130},
+		"SIGHUP":       {signal(syscall.SIGHUP), 129},
 		"SIGTERM in the pager": {func(s screen) {
 			s.Type(ctrlO)
 			s.Wait("q close")

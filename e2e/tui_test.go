@@ -22,7 +22,7 @@ const (
 	escape, tab, shiftTab       = "\x1b[27u", "\t", "\x1b[Z"
 	up, down, left              = "\x1b[A", "\x1b[B", "\x1b[D"
 	ctrlC, ctrlD, ctrlG, ctrlJ  = "\x03", "\x04", "\x07", "\n"
-	ctrlO, ctrlR, ctrlZ         = "\x0f", "\x12", "\x1a"
+	ctrlL, ctrlO, ctrlR, ctrlZ  = "\x0c", "\x0f", "\x12", "\x1a"
 )
 
 // atRest is on the screen when there is no work, no question and no draft.

@@ -17,7 +17,7 @@ import (
 const (
 	// eventPace is the least time between two batches of events, so that the
 	// cost of drawing does not depend on how fast a model writes.
-	eventPace = 33 * time.Millisecond
+	eventPace = 50 * time.Millisecond
 	maxBatch  = 1024
 	// absence is how long after the last key the user may be looking elsewhere.
 	absence = 15 * time.Second

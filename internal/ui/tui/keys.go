@@ -5,6 +5,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/ask"
@@ -35,14 +36,14 @@ func (m *model) press(key tea.KeyPressMsg) {
 	switch {
 	case name == "ctrl+z":
 		m.leave(tea.Suspend)
-	case name == "ctrl+l":
-		m.do(tea.ClearScreen)
 	case name == "ctrl+c" && hint == quitHint:
 		m.quit()
 	case m.pager != nil:
 		if !m.pager.press(name) {
 			m.pager = nil
 		}
+	case name == "ctrl+l":
+		m.clearScreen()
 	case name == "ctrl+o":
 		m.openPager()
 	case name == "ctrl+c":
@@ -54,6 +55,15 @@ func (m *model) press(key tea.KeyPressMsg) {
 		if m.pressDraft(key) && m.draft.BeforeCursor() != before {
 			m.complete()
 		}
+	}
+}
+
+// clearScreen moves the live rows to the top of an empty screen. One row stays
+// above them: tmux takes a redraw from the very top for a clear, and keeps a copy.
+func (m *model) clearScreen() {
+	if at := m.frame.Cursor; at != nil {
+		eraseLive := "\r" + ansi.CursorUp(at.Y) + ansi.EraseScreenBelow // some terminals move the rest to scrollback
+		m.do(tea.Sequence(tea.Raw(eraseLive+ansi.EraseEntireScreen+ansi.CursorPosition(at.X+1, at.Y+2)), tea.ClearScreen))
 	}
 }
 

@@ -95,7 +95,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg()
 	case tea.KeyPressMsg:
 		m.lastKey = time.Now()
-		m.gather(msg)
+		if m.gather(msg); len(m.burst.keys) > 0 {
+			return m, m.commands() // a long paste must not draw a frame for each character
+		}
 	case tea.PasteMsg:
 		m.lastKey = time.Now()
 		m.endBurst()

@@ -4,6 +4,7 @@
 package markdown
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -224,6 +225,9 @@ func (s *Stream) releaseStart(head string) bool {
 // lastRowStart returns the offset in text of the word that starts its last row,
 // or 0 if there is no such word or markup is open there.
 func (b *block) lastRowStart(text string, width int) int {
+	if markupOpen(text) {
+		return 0 // spares each token the search, in a line with a stray mark
+	}
 	var spaces []int
 	for i := range len(text) {
 		if text[i] == ' ' {
@@ -236,9 +240,13 @@ func (b *block) lastRowStart(text string, width int) int {
 		return 0
 	}
 	head := text[:spaces[n-1]+1]
-	if strings.Count(head, "`")%2 == 1 || strings.Count(head, "**")%2 == 1 || strings.Count(head, "*")%2 == 1 ||
-		strings.Count(head, "~~")%2 == 1 || strings.Count(head, "[") > strings.Count(head, "]") {
+	if markupOpen(head) {
 		return 0
 	}
 	return len(head)
+}
+
+func markupOpen(text string) bool {
+	return strings.Count(text, "[") > strings.Count(text, "]") ||
+		slices.ContainsFunc([]string{"`", "**", "*", "~~"}, func(mark string) bool { return strings.Count(text, mark)%2 == 1 })
 }
