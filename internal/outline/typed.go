@@ -44,7 +44,11 @@ func (p *parser) declareC(code string) declaration {
 		if d := p.declareType(code); d.name != "" {
 			return d
 		}
-		return declaration{name: p.typedefName(code), kind: Type}
+		name := p.typedefName(code)
+		if name == "" {
+			p.at = p.lastLine() // or each unclosed one would read to the end again
+		}
+		return declaration{name: name, kind: Type}
 	}
 	d := p.declareTyped(code)
 	if d.kind == Function && p.parent().Kind != Type && !p.hasBody() {
