@@ -36,7 +36,7 @@ func rootCommand() *cobra.Command {
 		RunE:          f.run,
 	}
 	f.define(root)
-	root.SetVersionTemplate("assay {{.Version}}\n")
+	// Set none of cobra's templates: they make the linker keep every method, 4 MB in all.
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(searchCommand(), grepCommand(), modelsCommand(), sessionsCommand(), acpCommand())
 	listModelsInHelp(root)
@@ -50,7 +50,7 @@ func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version[1:]
 	}
-	return "(development build)"
+	return "development"
 }
 
 // explainFlag words a bad flag as one line with the next step.
