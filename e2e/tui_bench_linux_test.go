@@ -6,7 +6,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -42,11 +44,13 @@ func (s screen) cpu() (total time.Duration) {
 	return total
 }
 
-// reportCPU runs the benchmark's loop, each round a second of doing nothing.
-func (s screen) reportCPU(b *testing.B) {
+func aSecond() { time.Sleep(time.Second) }
+
+// reportCPU runs the benchmark's loop, and reports the program's share of one core.
+func (s screen) reportCPU(b *testing.B, round func()) {
 	before, began := s.cpu(), time.Now()
 	for b.Loop() {
-		time.Sleep(time.Second)
+		round()
 	}
 	b.ReportMetric(100*float64(s.cpu()-before)/float64(time.Since(began)), "%core")
 	b.ReportMetric(0, "ns/op")
@@ -130,7 +134,7 @@ func BenchmarkTUIKeyEcho(b *testing.B) {
 func BenchmarkTUIAtRest(b *testing.B) {
 	inSessions(b, func(b *testing.B, _ *world, s screen) {
 		time.Sleep(2 * time.Second) // the renderer stops after half a second with nothing to draw
-		s.reportCPU(b)
+		s.reportCPU(b, aSecond)
 		b.ReportMetric(s.residentMiB(), "MiB")
 	})
 }
@@ -140,7 +144,7 @@ func BenchmarkTUIDuringACommand(b *testing.B) {
 		w.play(bash("sleep 30"))
 		s.send("wait")
 		s.Wait("sleep 30  1s")
-		s.reportCPU(b)
+		s.reportCPU(b, aSecond)
 	})
 }
 
@@ -151,24 +155,34 @@ const section = "## Part %[1]d\n\nThe parser reads **one token** at a time, and 
 	"```go\n// next returns the following token.\nfunc (p *parser) next() token {\n\tif p.at == len(p.tokens) {\n" +
 	"\t\treturn token{kind: \"end\", line: %[1]d}\n\t}\n\tp.at++\n\treturn p.tokens[p.at-1]\n}\n```\n\nThat ends part %[1]d.\n\n"
 
-// streamPace makes about 200 tokens a second.
-const streamPace = 4900 * time.Microsecond
+// stream has the model write a long reply at a little over 200 tokens a second,
+// and measures a section a round, after the first few.
+func stream(b *testing.B, w *world, s screen, first int) {
+	w.play(llmtest.Reply{Text: numbered(section, 1000), Pace: 4 * time.Millisecond})
+	s.send("write")
+	heading, part := regexp.MustCompile(`Part (\d+)\n`), 0
+	next := func() {
+		part++
+		s.Until(fmt.Sprint("part ", part), func() bool {
+			return slices.ContainsFunc(heading.FindAllStringSubmatch(s.Screen(), -1), func(match []string) bool {
+				shown, _ := strconv.Atoi(match[1])
+				return shown > part
+			})
+		})
+	}
+	for range first {
+		next()
+	}
+	s.reportCPU(b, next)
+	tokens := strings.Count(section, " ") + strings.Count(section, "\n") + strings.Count(section, ",")
+	b.ReportMetric(float64(b.N*tokens)/b.Elapsed().Seconds(), "tokens/s")
+}
 
 func BenchmarkTUIStreaming(b *testing.B) {
-	inSessions(b, func(b *testing.B, w *world, s screen) {
-		w.play(llmtest.Reply{Text: numbered(section, 250), Pace: streamPace})
-		s.send("write")
-		s.Wait("ends part 1.")
-		s.reportCPU(b)
-	})
+	inSessions(b, func(b *testing.B, w *world, s screen) { stream(b, w, s, 1) })
 	b.Run("after=5000lines", func(b *testing.B) {
 		w, s := benchScreen(b)
-		w.play(llmtest.Reply{Text: numbered(section, 500), Pace: streamPace})
-		s.send("write")
-		for part := 10; part <= 250; part += 10 {
-			s.Wait(fmt.Sprintf("ends part %d.", part))
-		}
-		s.reportCPU(b)
+		stream(b, w, s, 5000/strings.Count(section, "\n"))
 	})
 }
 
@@ -192,10 +206,10 @@ func BenchmarkTUIPathCompletion(b *testing.B) {
 	}
 	// A first pass learns the menu that each key leads to. Keys that leave it
 	// as it was cannot be timed.
-	const clear = "\x15@"
+	const anew = "\x15@"
 	var keys, menus []string
 	for _, query := range []string{"sched/core", "e1000main", "drvgpuamd", "ext4/inode"} {
-		for _, key := range append(strings.Split(query, ""), clear) {
+		for _, key := range append(strings.Split(query, ""), anew) {
 			s.Type(key)
 			time.Sleep(250 * time.Millisecond)
 			keys, menus = append(keys, key), append(menus, menu())
