@@ -164,11 +164,11 @@ func (a *approval) answers(width int) panel {
 		return p
 	}
 	hints := []string{"y", "yes", "n", "no"}
-	if a.Always != "" {
-		hints = append(hints, "a", "always: "+a.Always)
-	}
 	if a.Kind == ask.Approval {
 		hints = append(hints, "tab", "no, and say why")
+	}
+	if a.Always != "" {
+		hints = append(hints, "a", "always: "+a.Always)
 	}
 	if a.always {
 		hints = []string{"y", "yes, and always allow in this project: " + a.Always, "esc", "back"}

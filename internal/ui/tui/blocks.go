@@ -87,14 +87,21 @@ func bodyRows(text string, format ask.Format, named bool, width int) []styled.Li
 	return rows
 }
 
-// wrapLastColumn wraps a row of a table within its last column, if that has room.
+// wrapLastColumn wraps a row of a table within its last column, or, if that has
+// too little room, sets the column under the others.
 func wrapLastColumn(line styled.Line, width int) []styled.Line {
 	const gap = "  "
 	text := line.String()
-	if at := strings.LastIndex(text, gap); at >= 0 && styled.Width(text[:at+len(gap)]) <= width/2 {
-		return line.Slice(at+len(gap), len(text)).Wrap(styled.Hanging(line.Slice(0, at+len(gap))), width)
+	at := strings.LastIndex(text, gap)
+	if at < 0 || line.Width() <= width {
+		return line.Wrap(styled.Margin{}, width)
 	}
-	return line.Wrap(styled.Margin{}, width)
+	others, last := line.Slice(0, at+len(gap)), line.Slice(at+len(gap), len(text))
+	if others.Width() <= width/2 {
+		return last.Wrap(styled.Hanging(others), width)
+	}
+	others = line.Slice(0, len(strings.TrimRight(text[:at], " ")))
+	return append(others.Wrap(styled.Margin{}, width), last.Wrap(styled.Beside(styled.Line{}.Pad(4)), width)...)
 }
 
 // spaced returns rows under a blank one, if there are any.

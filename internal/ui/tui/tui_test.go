@@ -95,3 +95,19 @@ func TestFramesFitEveryScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestTablesWrapByColumn(t *testing.T) {
+	for width, want := range map[int]string{
+		40: "/new [ID]   Start a new session",
+		24: "/new [ID]   Start a new\n            session",
+		20: "/new [ID]\n    Start a new\n    session",
+	} {
+		var rows []string
+		for _, row := range bodyRows("/new [ID]   Start a new session", ask.Plain, false, width) {
+			rows = append(rows, row.String())
+		}
+		if got := strings.Join(rows, "\n"); got != want {
+			t.Errorf("in %d columns:\n%s\nwant:\n%s", width, got, want)
+		}
+	}
+}
