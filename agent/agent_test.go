@@ -91,8 +91,7 @@ func TestCancellingAnywhereAnswersEveryCall(t *testing.T) {
 func slowly(p llm.Provider, failure error) llm.Provider {
 	return llm.ProviderFunc(func(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 		return func(yield func(llm.Event, error) bool) {
-			for event := range p.Stream(ctx, req) {
-				var err error
+			for event, err := range p.Stream(ctx, req) {
 				if _, done := event.(llm.Done); done && len(req.Messages) == 1 {
 					time.Sleep(10 * time.Second)
 					err = failure

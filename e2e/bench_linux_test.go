@@ -272,7 +272,7 @@ func BenchmarkSessions(b *testing.B) {
 			measure(b, func(s samples) {
 				began := time.Now()
 				a.Send(app.Input{Text: "/sessions"})
-				untilIdle(b, a, nil)
+				untilIdle(b, a)
 				s.time("list", time.Since(began))
 
 				began = time.Now()

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -27,7 +28,7 @@ func extends(next, previous llmtest.Request) bool {
 	if json.Unmarshal(body, &fields) != nil {
 		return false
 	}
-	history := append(fields.Messages, fields.Input...)
+	history := slices.Concat(fields.Messages, fields.Input)
 	end := bytes.Index(body, history) + len(history) - len("]")
 	if previous.API == llm.Converse { // which must merge neighbours of one role
 		end -= len("]}")

@@ -25,17 +25,14 @@ func (w *world) open(t testing.TB, options app.Options) *app.App {
 	a, err := app.Open(options)
 	must(t, err)
 	a.Start()
-	untilIdle(t, a, nil)
+	untilIdle(t, a)
 	return a
 }
 
-// untilIdle passes the events to see, if that is set, and refuses each question.
-func untilIdle(t testing.TB, a *app.App, see func(app.Event)) {
+// untilIdle refuses each question.
+func untilIdle(t testing.TB, a *app.App) {
 	t.Helper()
 	for event := range a.Events() {
-		if see != nil {
-			see(event)
-		}
 		switch event := event.(type) {
 		case app.Asked:
 			event.Answer(ask.Answer{})
@@ -63,7 +60,7 @@ func TestSteeringJoinsTheTurnAndAFollowUpWaits(t *testing.T) {
 		return write("f", "")
 	})
 	a.Send(app.Input{Text: "start"})
-	untilIdle(t, a, nil)
+	untilIdle(t, a)
 	must(t, a.Close())
 	if got, want := w.server.Last().Text(), "start\nCreated f, 0 lines.\nmeanwhile\nanswer\nafterwards\n"; got != want {
 		t.Errorf("the model got %q, want %q", got, want)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestInteropEverythingServer(t *testing.T) {
 				must(t, err)
 				free.Close()
 				cmd := exec.Command(program, transport)
-				cmd.Env = append(w.env, fmt.Sprint("PORT=", free.Addr().(*net.TCPAddr).Port))
+				cmd.Env = append(slices.Clip(w.env), fmt.Sprint("PORT=", free.Addr().(*net.TCPAddr).Port))
 				server := w.start(cmd)
 				eventually(t, "the server", func() bool { return strings.Contains(server.stderr.String(), "listening") })
 				entry = args{"url": "http://" + free.Addr().String() + "/mcp"}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -92,7 +93,7 @@ func TestMCPOnBothTransports(t *testing.T) {
 				case 0:
 					return call("mcp", args{"query": "manual"})
 				case 1:
-					name := results[0].Text[strings.Index(results[0].Text, "s__docs_find-"):][:len("s__docs_find-000000")]
+					name := regexp.MustCompile(`s__docs_find-\w+`).FindString(results[0].Text)
 					return together(useMCP(name, "x"), useMCP("s__docs_find", ""), call("mcp", args{"resource": "memo://one"}))
 				}
 				return say("ok")

@@ -214,7 +214,7 @@ func TestFirstRun(t *testing.T) {
 	w.run("-p", "hi").exits(1).says("ANTHROPIC_API_KEY", "Ollama", "--base")
 
 	env := w.env
-	w.env = append(env, "ANTHROPIC_API_KEY=first-key", "ANTHROPIC_BASE_URL="+w.server.URL, "OPENAI_API_KEY=second-key", "OPENAI_BASE_URL="+w.server.URL+"/v1")
+	w.env = append(w.env, "ANTHROPIC_API_KEY=first-key", "ANTHROPIC_BASE_URL="+w.server.URL, "OPENAI_API_KEY=second-key", "OPENAI_BASE_URL="+w.server.URL+"/v1")
 	w.run("-p", "hi").exits(0).says("using claude-", "ANTHROPIC_API_KEY is set")
 	w.wantFile("~/.assay/settings.json", missing)
 

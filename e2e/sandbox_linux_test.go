@@ -165,6 +165,16 @@ func TestTheSandboxSaysWhatItBlocked(t *testing.T) {
 	contains(t, results[3], "exitcode=1")
 }
 
+func TestToolsFindWhatCommandsLeftInTmp(t *testing.T) {
+	w := newWorld(t)
+	w.needsSandbox()
+	path := "/tmp/" + filepath.Base(w.root) + ".log"
+	results := w.task(bash("echo private > "+path), read(path), call("grep", args{"pattern": "priv", "path": path}))
+	contains(t, results[1], "private")
+	contains(t, results[2], "private")
+	w.wantFile(path, missing)
+}
+
 func TestRealWorkAsksNothing(t *testing.T) {
 	asEachUser(t, func(t *testing.T, w *world, task func(...llmtest.Reply) []string) {
 		w.write("a.txt", "a")

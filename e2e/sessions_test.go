@@ -82,8 +82,8 @@ func TestADamagedTranscriptLosesOnlyItsDamage(t *testing.T) {
 	w.play(read("a"), say("reply one"), say("reply two"), say("reply three"))
 	w.plain("one\ntwo\nthree\n")
 	path := w.transcript("s")
-	text := strings.Replace(w.read(path), `{"call":{`, "\x00\x00", 1)
-	w.write(path, text[:strings.Index(text, "reply three")])
+	text, _, _ := strings.Cut(strings.Replace(w.read(path), `{"call":{`, "\x00\x00", 1), "reply three")
+	w.write(path, text)
 
 	w.run("-p", "four").exits(0).says("skipped 2 damaged lines")
 	w.run("-p", "five").exits(0)
@@ -214,15 +214,14 @@ func TestSixteenAtOnceOnOneHome(t *testing.T) {
 func TestAMissingOrUnwritableHome(t *testing.T) {
 	w := newWorld(t)
 	w.flags = []string{"--base", w.server.URL + "/v1", "--model", "m"}
-	env := w.env
-	w.env = append(env, "ASSAY_HOME="+w.path("~/not/yet"))
+	w.env = append(w.env, "ASSAY_HOME="+w.path("~/not/yet"))
 	w.run("-p", "hi").exits(0)
 	if info, err := os.Stat(w.path("~/not/yet")); err != nil || info.Mode().Perm()&0o077 != 0 {
 		t.Errorf("home is %v, %v", info, err)
 	}
 	w.write("~/file", "")
-	w.env = append(env, "ASSAY_HOME="+w.path("~/file/home"))
+	w.env = append(w.env, "ASSAY_HOME="+w.path("~/file/home"))
 	w.run("-p", "hi").exits(1).says("ASSAY_HOME")
-	w.env = append(env, "HOME=", "USERPROFILE=")
+	w.env = append(w.env, "ASSAY_HOME=", "HOME=", "USERPROFILE=")
 	w.run("-p", "hi").exits(1).says("set HOME or ASSAY_HOME")
 }

@@ -104,7 +104,7 @@ func (c *chaos) checkTheEnd(t *testing.T) {
 	ends(t, c.sleep)
 	c.checkFile()
 	stored := map[string]bool{}
-	for _, rest := range strings.Split(c.w.read(c.w.transcript("s")), `"callId":"`) {
+	for rest := range strings.SplitSeq(c.w.read(c.w.transcript("s")), `"callId":"`) {
 		id, _, _ := strings.Cut(rest, `"`)
 		stored[id] = true
 	}
@@ -159,10 +159,10 @@ func TestSoakInOneProcess(t *testing.T) {
 	for turn := 0; c.progress() < *soakRounds; turn++ {
 		if turn%10 == 0 {
 			a.Send(app.Input{Text: "/model " + modelCycle[turn/10%4]})
-			untilIdle(t, a, nil)
+			untilIdle(t, a)
 		}
 		a.Send(app.Input{Text: "go on"})
-		if untilIdle(t, a, nil); early == 0 && c.progress() > *soakRounds/5 {
+		if untilIdle(t, a); early == 0 && c.progress() > *soakRounds/5 {
 			early = liveHeap()
 		}
 	}

@@ -109,3 +109,23 @@ func (m *Message) Text() string {
 	}
 	return strings.Join(parts, "\n\n")
 }
+
+// Size returns the bytes of text in the message, and the number of its images.
+func (m *Message) Size() (bytes, images int) {
+	for _, block := range m.Content {
+		switch b := block.(type) {
+		case Text:
+			bytes += len(b.Text)
+		case Reasoning:
+			bytes += len(b.Text)
+		case Image:
+			images++
+		case ToolCall:
+			bytes += len(b.ID) + len(b.Name) + len(b.Arguments)
+		case ToolResult:
+			bytes += len(b.CallID) + len(b.Text)
+			images += len(b.Images)
+		}
+	}
+	return bytes, images
+}

@@ -41,11 +41,11 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 			headless.Fail(os.Stdout, err)
 		}
 		return err
-	case f.plain || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb":
+	case f.plain || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb",
+		f.verbose && isTerminal(os.Stderr): // the log would be written across the TUI
 		return f.runPlain(cmd.Context(), message)
 	}
 	ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	f.options.Verbose = nil // it would be written across the screen
 	return f.withApp(ctx, func(a *app.App) error {
 		return tui.Run(ctx, a, tui.Options{
 			First: message, Color: f.color(os.Stdout), Version: cmd.Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),

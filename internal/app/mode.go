@@ -65,12 +65,8 @@ func (a *App) offerPlan(ctx context.Context) {
 	mode := a.mode.beforePlan
 	a.mode.mu.Unlock()
 
-	answer, _ := a.ask(ctx, ask.Question{Kind: ask.Confirm, Title: fmt.Sprintf("Carry out this plan in %s mode?", mode)})
-	if answer.Yes {
+	if a.confirm(ctx, fmt.Sprintf("Carry out this plan in %s mode?", mode)) {
 		a.SetMode(mode)
-		answer.Text = "Carry out the plan."
-	}
-	if answer.Text != "" {
-		a.Send(Input{Text: answer.Text, FollowUp: true})
+		a.Send(Input{Text: "Carry out the plan.", FollowUp: true})
 	}
 }

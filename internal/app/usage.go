@@ -44,9 +44,9 @@ func (a *App) showUsage(context.Context, string) error {
 
 func usageRow(name string, t usage.Totals) []string {
 	cost := fmt.Sprintf("$%.4f", t.Cost)
-	switch {
-	case t.Unpriced == 0:
-	case t.Unpriced == t.Requests:
+	switch t.Unpriced {
+	case 0:
+	case t.Requests:
 		cost = "unknown"
 	default:
 		cost += " and " + plural(t.Unpriced, "unpriced request")

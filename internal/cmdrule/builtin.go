@@ -162,7 +162,7 @@ func when(condition bool, text string) string {
 
 func gitCommand(a args) (name string, rest args) {
 	a = a.afterOptions("Cc", "git-dir", "work-tree", "namespace", "config-env")
-	return a.first(), a.from(1)
+	return a.first(), a.rest()
 }
 
 func gitRisk(all args, exists func(word string) bool) string {
@@ -179,7 +179,7 @@ func gitRisk(all args, exists func(word string) bool) string {
 		return when(!a.flag("n", "dry-run"), discards)
 	case "checkout":
 		if strings.HasPrefix(a.first(), "-b") { // the branch's name may be joined to it
-			return when(a.from(1).flag("f", "force"), discards)
+			return when(a.rest().flag("f", "force"), discards)
 		}
 		if a.flag("fBp", "force", "ours", "theirs", "patch") || len(a.after("--")) > 0 {
 			return discards

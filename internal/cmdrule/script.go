@@ -238,7 +238,7 @@ func (p *parser) changeDir(operands []string) {
 }
 
 // Dirs returns the folders, besides the first, that the script may run commands in.
-func (s *Script) Dirs() []string { return args(s.dirs).from(1) }
+func (s *Script) Dirs() []string { return args(s.dirs).rest() }
 
 // Paths returns each path that an argument accepted by want may name.
 func (s *Script) Paths(want func(word string) bool) (paths []string) {

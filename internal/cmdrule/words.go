@@ -184,8 +184,8 @@ func (a args) afterOptions(short string, long ...string) args {
 	return a
 }
 
-// from returns the arguments from the nth on.
-func (a args) from(n int) args { return a[min(n, len(a)):] }
+// rest returns the arguments after the first.
+func (a args) rest() args { return a[min(1, len(a)):] }
 
 // first returns the first argument, or "".
 func (a args) first() string {

@@ -32,7 +32,7 @@ func (p *parser) unwrap(c *command, stmt *syntax.Stmt) {
 		run(a.afterOptions("n", "adjustment"))
 		c.transparent = bare
 	case "timeout":
-		run(a.afterOptions("sk", "signal", "kill-after").from(1))
+		run(a.afterOptions("sk", "signal", "kill-after").rest())
 		c.transparent = bare
 	case "stdbuf":
 		run(a.afterOptions("ioe", "input", "output", "error"))
@@ -59,10 +59,10 @@ func (p *parser) unwrap(c *command, stmt *syntax.Stmt) {
 	case "wsl":
 		run(a.afterOptions("du", "distribution", "user", "cd"))
 	case "chrt", "taskset", "chroot":
-		run(a.afterOptions("").from(1))
+		run(a.afterOptions("").rest())
 	case "flock":
-		if rest := a.afterOptions("wE", "timeout").from(1); rest.first() == "-c" {
-			interpret(rest.from(1)...)
+		if rest := a.afterOptions("wE", "timeout").rest(); rest.first() == "-c" {
+			interpret(rest.rest()...)
 		} else {
 			run(rest)
 		}

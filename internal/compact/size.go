@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/llm"
 )
 
 const (
@@ -25,21 +24,8 @@ func bytesFor(tokens int) int { return tokens * 10 / 3 }
 func Size(items ...session.Item) int {
 	bytes, images := 0, 0
 	for _, item := range items {
-		for _, block := range item.Message.Content {
-			switch block := block.(type) {
-			case llm.Text:
-				bytes += len(block.Text)
-			case llm.Reasoning:
-				bytes += len(block.Text)
-			case llm.Image:
-				images++
-			case llm.ToolCall:
-				bytes += len(block.ID) + len(block.Name) + len(block.Arguments)
-			case llm.ToolResult:
-				bytes += len(block.CallID) + len(block.Text)
-				images += len(block.Images)
-			}
-		}
+		b, i := item.Message.Size()
+		bytes, images = bytes+b, images+i
 	}
 	return Tokens(bytes) + images*imageTokens + len(items)*messageTokens
 }

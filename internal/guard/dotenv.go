@@ -204,7 +204,7 @@ func urlPassword(value string) string {
 // unquote returns a value without its quotes or its comment, and the quote if
 // it is not closed.
 func unquote(value string) (text, unclosed string) {
-	if value == "" || !strings.Contains("\"'`", value[:1]) {
+	if value == "" || !strings.ContainsAny(value[:1], "\"'`") {
 		text, _, _ = strings.Cut(value, " #")
 		return strings.TrimSpace(text), ""
 	}

@@ -30,7 +30,7 @@ func (r *rules) place(d dirs.Dirs, addDirs []string) error {
 	}
 	r.writable = append(writable, addDirs...)
 	r.hidden = sync.OnceValue(func() []string {
-		stores := append(sandbox.CredentialStores(d.User), d.Home, d.Cache)
+		stores := slices.Concat(sandbox.CredentialStores(d.User), []string{d.Home, d.Cache})
 		for i, store := range stores {
 			stores[i] = resolveExisting(store)
 		}

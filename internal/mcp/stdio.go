@@ -117,7 +117,7 @@ func (c *connection) explain(err error) error {
 	select {
 	case <-p.exited:
 		if !refused(err) {
-			err = fmt.Errorf("it exited (%v)", cmp.Or(p.err, errors.New("status 0")))
+			err = fmt.Errorf("it exited (%w)", cmp.Or(p.err, errors.New("status 0")))
 		}
 	case <-time.After(2 * farewell):
 	}

@@ -226,12 +226,12 @@ func (s *Switchboard) warnIfUnlisted() {
 	if _, ok := findModel(listed, l.declared.ID); ok || len(listed) == 0 && !l.route.atVendor() || l.known().software == llamaServer {
 		return // llama-server answers to any name
 	}
-	warning := fmt.Sprintf("%s is not listed for %s; trying it all the same", l.declared.ID, l.route.name)
+	hint := ""
 	for _, m := range append(s.view().catalog.Models(l.route.name), listed...) {
 		if strings.Contains(strings.ToLower(m.ID), strings.ToLower(l.declared.ID)) {
-			warning += ". Did you mean " + m.ID + "?"
+			hint = ". Did you mean " + m.ID + "?"
 			break
 		}
 	}
-	s.warnOnce(warning)
+	s.warnOnce(fmt.Sprintf("%s is not listed for %s; trying it all the same%s", l.declared.ID, l.route.name, hint))
 }

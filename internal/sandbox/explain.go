@@ -87,11 +87,11 @@ func (s *Sandbox) Explain(a Attempt) Block {
 	// Without mounts a denial is only "permission denied", or "not permitted".
 	denied := !full && says("permission denied", "operation not permitted", "eacces", "eperm")
 
-	for _, port := range s.engine.blockedPorts(a.Exit) {
-		if isProxy(port) {
+	if ports := s.engine.blockedPorts(a.Exit); len(ports) > 0 {
+		if isProxy(ports[0]) {
 			return Block{Obstacle: NoNetwork}
 		}
-		return Block{Obstacle: HostService, Service: Service{Port: port}}
+		return Block{Obstacle: HostService, Service: Service{Port: ports[0]}}
 	}
 	if says("could not write config file", "could not lock config file", "unable to write upstream", "config-file failed") {
 		return Block{Obstacle: GitConfig}
@@ -168,8 +168,8 @@ func complaints(output string) string {
 		"Network is unreachable", "Could not resolve host", "failure in name resolution", "onnection refused", "code EAI_AGAIN", "ECONNREFUSED ",
 		"Couldn't connect to server", "error: could not write config file", "error: could not lock config file",
 	} {
-		if at := strings.Index(output, words); at >= 0 {
-			start := strings.LastIndexByte(output[:at], '\n') + 1
+		if before, _, ok := strings.Cut(output, words); ok {
+			start := strings.LastIndexByte(before, '\n') + 1
 			line, _, _ := strings.Cut(output[start:], "\n")
 			if !strings.HasSuffix(strings.TrimRight(line, ",;)"), `"`) { // source code that quotes them
 				fmt.Fprintln(&found, line)

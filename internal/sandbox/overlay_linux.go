@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -74,16 +75,16 @@ func mountOverlay(lower, layers string) error {
 		return err
 	}
 	// Without volatile, the helper's exit would sync the whole disk.
-	options := "userxattr,volatile"
+	options := []string{"userxattr", "volatile"}
 	for _, layer := range [][2]string{{"lowerdir", lower}, {"upperdir", upper}, {"workdir", work}} {
 		dir, err := os.Open(layer[1])
 		if err != nil {
 			return err
 		}
 		defer dir.Close()
-		options += fmt.Sprintf(",%s=/proc/self/fd/%d", layer[0], dir.Fd()) // a name could hold a comma
+		options = append(options, fmt.Sprintf("%s=/proc/self/fd/%d", layer[0], dir.Fd())) // a name could hold a comma
 	}
-	return mount("overlay", merged, unix.MS_NOSUID|unix.MS_NODEV, options)
+	return mount("overlay", merged, unix.MS_NOSUID|unix.MS_NODEV, strings.Join(options, ","))
 }
 
 // refresh makes the overlays forget what they know of the real caches, above

@@ -51,8 +51,8 @@ func lastTrailer(file io.ReaderAt, size int64) trailer {
 			return t
 		}
 	}
-	for line := range linesBackward(file, size) {
-		if t, ok := trailerOf(line); ok {
+	for line, err := range linesBackward(file, size) {
+		if t, ok := trailerOf(line); ok || err != nil {
 			return t
 		}
 	}

@@ -37,7 +37,7 @@ func (w *Workspace) find(ctx context.Context, args findArgs) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if q.Path, err = w.Guard.Read(ctx, args.Path); err != nil {
+	if q.Path, err = w.readable(ctx, args.Path); err != nil {
 		return agent.Result{}, err
 	}
 	found, err := w.Search.Find(ctx, q)

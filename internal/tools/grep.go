@@ -42,7 +42,7 @@ func (w *Workspace) grep(ctx context.Context, args grepArgs) (agent.Result, erro
 	if args.Pattern == "" {
 		return agent.Result{}, errors.New("pattern is empty; give a regex, or list files with find")
 	}
-	path, err := w.Guard.Read(ctx, args.Path)
+	path, err := w.readable(ctx, args.Path)
 	if err != nil {
 		return agent.Result{}, err
 	}

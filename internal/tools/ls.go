@@ -22,7 +22,7 @@ type lsArgs struct {
 // LsTool returns the tool that lists a folder.
 func (w *Workspace) LsTool() agent.Tool {
 	return agent.NewTool("ls", "List a folder.", func(ctx context.Context, args lsArgs) (agent.Result, error) {
-		path, err := w.Guard.Read(ctx, args.Path)
+		path, err := w.readable(ctx, args.Path)
 		if err != nil {
 			return agent.Result{}, err
 		}

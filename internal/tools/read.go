@@ -28,7 +28,7 @@ func (w *Workspace) ReadTool() agent.Tool {
 		if args.Offset < 0 || args.Limit < 0 {
 			return agent.Result{}, errors.New("offset and limit cannot be negative; lines count from 1")
 		}
-		path, err := w.Guard.Read(ctx, args.Path)
+		path, err := w.readable(ctx, args.Path)
 		if err != nil {
 			return agent.Result{}, err
 		}

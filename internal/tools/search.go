@@ -30,7 +30,7 @@ func (w *Workspace) SearchTool() agent.Tool {
 }
 
 func (w *Workspace) search(ctx context.Context, args searchArgs) (agent.Result, error) {
-	path, err := w.Guard.Read(ctx, args.Path)
+	path, err := w.readable(ctx, args.Path)
 	if err != nil {
 		return agent.Result{}, err
 	}

@@ -18,6 +18,12 @@ var errNoPath = errors.New("path is empty; name a file")
 
 func (w *Workspace) resolve(path string) string { return dirs.Resolve(w.Dirs.Abs(path)) }
 
+// readable returns the resolved path of something that may be read. A file that
+// a command wrote to its own /tmp is found under the name that the command used.
+func (w *Workspace) readable(ctx context.Context, path string) (string, error) {
+	return w.Guard.Read(ctx, w.Sandbox.Outside(path))
+}
+
 // load returns the file at a resolved path as the user sees it.
 func (w *Workspace) load(ctx context.Context, path string) (*edit.File, error) {
 	f, err := edit.Load(path)

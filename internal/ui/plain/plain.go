@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,8 +36,8 @@ type repl struct {
 	app *app.App
 	out lines.Printer
 	in  *reader
-	// held is a line that is to be sent before another is read.
-	held string
+	// held are lines that are to be sent before another is read.
+	held []string
 	// question is what the next line answers, if anything.
 	question *app.Asked
 	// prompting says that the next line is a prompt.
@@ -48,7 +49,7 @@ type repl struct {
 
 // Run reads and answers until the input ends, the user quits or ctx ends.
 func Run(ctx context.Context, a *app.App, o Options) error {
-	r := &repl{app: a, out: lines.Printer{Out: o.Out, Color: o.Color}, in: newReader(o.In), held: o.First}
+	r := &repl{app: a, out: lines.Printer{Out: o.Out, Color: o.Color}, in: newReader(o.In), held: []string{o.First}}
 	defer r.in.restore()
 	defer r.out.EndLine()
 	ctx, cancel := context.WithCancel(ctx)
@@ -106,19 +107,19 @@ func (r *repl) take(l line) error {
 	case l.err != nil:
 		return l.err
 	default:
-		r.held = l.text
+		r.held = append(r.held, l.text)
 		r.prompt()
 	}
 	return nil
 }
 
-// prompt sends the held line, or else asks for one.
+// prompt sends the next held line, or else asks for one.
 func (r *repl) prompt() {
-	text := strings.TrimSpace(r.held)
-	r.held, r.prompting = "", text == ""
-	switch {
+	r.held = slices.DeleteFunc(r.held, func(text string) bool { return strings.TrimSpace(text) == "" })
+	switch r.prompting = len(r.held) == 0; {
 	case !r.prompting:
-		r.app.Send(app.Input{Text: text})
+		r.app.Send(app.Input{Text: strings.TrimSpace(r.held[0])})
+		r.held = r.held[1:]
 	case r.in.terminal:
 		r.out.EndLine()
 		r.out.Write(lines.Bold, "> ")

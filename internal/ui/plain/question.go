@@ -1,7 +1,6 @@
 package plain
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -48,16 +47,17 @@ func (r *repl) answer(text string) {
 	case q.Kind == ask.Choice:
 		// A line that picks nothing was not meant for the question.
 		if answer.Text = pick(q.Options, text); answer.Text == "" {
-			r.held = cmp.Or(r.held, text)
+			r.held = append(r.held, text)
 		}
 	case word == "y", word == "yes":
 		answer.Yes = true
 	case q.Always != "" && (word == "a" || word == "always"):
 		answer.Yes, answer.Always = true, true
-	case strings.HasPrefix(text, "/"):
-		r.held = cmp.Or(r.held, text)
-	case word != "n" && word != "no":
-		answer.Text = text
+	case word == "n", word == "no":
+	case q.Kind == ask.Confirm, strings.HasPrefix(text, "/"):
+		r.held = append(r.held, text)
+	default:
+		answer.Text = text // a word to the model
 	}
 	q.Answer(answer)
 }

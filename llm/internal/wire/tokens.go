@@ -11,23 +11,8 @@ const (
 )
 
 func guessTokens(m *llm.Message) int {
-	var size, images int
-	for _, block := range m.Content {
-		switch b := block.(type) {
-		case llm.Text:
-			size += len(b.Text)
-		case llm.Reasoning:
-			size += len(b.Text)
-		case llm.ToolCall:
-			size += len(b.Arguments)
-		case llm.ToolResult:
-			size += len(b.Text)
-			images += len(b.Images)
-		case llm.Image:
-			images++
-		}
-	}
-	return size/bytesPerToken + images*tokensPerImage
+	bytes, images := m.Size()
+	return bytes/bytesPerToken + images*tokensPerImage
 }
 
 // ReplyCap returns the cap to send for a reply, or zero if none is known. Some
