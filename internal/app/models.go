@@ -132,6 +132,9 @@ func (a *App) chooseThinking(_ context.Context, name string) error {
 
 // toggleThinking is /think.
 func (a *App) toggleThinking(_ context.Context, word string) error {
+	if level, err := llm.ParseThinking(word); err == nil {
+		return a.setThinking(level)
+	}
 	on, err := toggled(a.settings.Thinking != llm.ThinkingOff, word)
 	switch {
 	case err != nil:

@@ -133,7 +133,7 @@ func (w *watcher) begin(writable, paths []string) {
 }
 
 func (w *watcher) end(lingering bool) []string {
-	notes := append(w.notes, sweep(w.missing)...)
+	notes := slices.Concat(w.notes, sweep(w.missing))
 	w.running, w.lingering, w.notes = w.running-1, lingering, nil
 	return notes
 }
