@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -240,6 +241,9 @@ func (s *source) Add(b *index.Builder, file *tree.Entry) (size int64) {
 		b.AddText(block)
 		return true
 	})
+	if size > headSize/4 {
+		runtime.GC() // its outline and terms took ten times that; left to pile up, they double the heap
+	}
 	switch {
 	case s.opener.Stamp(file.Path) != file.Stamp:
 		return index.Unread

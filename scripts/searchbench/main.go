@@ -85,6 +85,7 @@ func main() {
 
 	b.assay = locate(b.assay)
 	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
+	b.ripgrep("-c", "-e", patterns[0])() // to fill the page cache
 	b.find()
 	w := must(app.Retrieval(b.dirs, false))
 	defer w.Search.Close()

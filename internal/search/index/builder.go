@@ -13,7 +13,7 @@ const (
 	docShift = 8
 	maxDocs  = 1 << (keyShift - docShift)
 	// maxPostings ends a segment, and so bounds the memory of a build.
-	maxPostings = 3 << 19
+	maxPostings = 1 << 20
 )
 
 // Builder gathers the documents of one segment.
