@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -54,7 +55,7 @@ func (e *Engine) Find(ctx context.Context, q FindQuery) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	findings := Findings{Unreadable: v.Unreadable}
+	findings := Findings{Unreadable: v.Unreadable, Entries: make([]Found, 0, cmp.Or(q.Limit, len(v.Entries)))}
 	check := func(entry *tree.Entry) (stamped, bool) {
 		if !q.wants(entry.Kind) || !globs.choose(v, entry.Path) {
 			return stamped{}, false
