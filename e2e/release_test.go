@@ -45,7 +45,9 @@ func TestReleaseBinariesAreSmall(t *testing.T) {
 func TestReleaseInstalls(t *testing.T) {
 	repository := dist(t, "..")
 	for name, install := range map[string]func(w *world, bin string){
-		"archive": func(w *world, bin string) { w.external(w.user, nil, "sh", repository+"/install.sh", dist(t, ""), bin).exits(0) },
+		"archive": func(w *world, bin string) {
+			w.external(w.user, nil, "sh", repository+"/install.sh", dist(t, ""), bin).exits(0)
+		},
 		"deb": func(w *world, bin string) {
 			needs(w.t, "dpkg")
 			w.external(w.user, nil, "dpkg", "--extract", dist(t, "assay_linux_"+runtime.GOARCH+".deb"), filepath.Dir(filepath.Dir(bin))).exits(0)
@@ -89,9 +91,13 @@ func TestReleaseThatWasTamperedWithIsRefused(t *testing.T) {
 
 func TestReleaseOnWindows(t *testing.T) {
 	built, _ := filepath.Glob(dist(t, "assay_windows_amd64*/assay.exe"))
-	needs(t, "wine")
+	needs(t, "wine", "x86_64-w64-mingw32-ld")
 	w := newWorld(t)
 	w.env = append(w.env, "WINEPREFIX="+w.path("~/wine"), "WINEDEBUG=-all", `ASSAY_HOME=Z:`+w.home)
+	// Go needs one function of a library that Wine 8 lacks, and has under another name.
+	w.write("~/shim.def", "EXPORTS\nProcessPrng=advapi32.SystemFunction036\n")
+	w.external(w.user, w.env, "wine", "wineboot").exits(0)
+	w.external(w.user, nil, "x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", "wine/drive_c/windows/system32/bcryptprimitives.dll", "shim.def").exits(0)
 	wine := func(arguments ...string) outcome {
 		cmd := exec.Command("wine", slices.Concat(built, arguments)...)
 		cmd.Dir, cmd.Env = w.dir, w.env

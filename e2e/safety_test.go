@@ -83,6 +83,7 @@ func TestFileToolsJudgeTheResolvedPath(t *testing.T) {
 	w := newWorld(t)
 	w.write("secret.txt", "classified")
 	w.write(".env", "TOKEN=classified-token")
+	w.write("deploy.txt", "-----BEGIN OPENSSH PRIVATE KEY-----\nclassified-token\n")
 	w.write(".env.example", "TOKEN=example")
 	w.write("~/notes", "classified")
 	w.write("~/.assay/settings.json", `{"sandbox": {"hidden": ["secret.txt"]}}`)

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -200,11 +201,7 @@ func (a *App) openServices(resumed llm.Origin) (err error) {
 	}
 	a.sandbox = sandbox.New(a.guard.Policy())
 	a.shell = shell.NewRunner(shell.Options{Sandbox: a.sandbox, OutputDir: guard.OutputFolder(a.dirs), Mask: a.guard.MaskOutput})
-	index := a.dirs.Cache
-	if a.dirs.Broad() {
-		index = "" // a whole home folder is too much to index unasked
-	}
-	a.search = search.New(search.Options{Root: a.dirs.Project, CacheDir: index, Skip: a.guard.Private, Progress: a.showActivity})
+	a.search = newSearch(a.dirs, a.guard, search.Options{Progress: a.showActivity})
 	a.hooks = hooks.NewRunner(a.guard.Environ, a.log, a.warn)
 	a.mcp = mcp.NewHub(mcp.Options{
 		Dirs: a.dirs, Version: a.options.Version, Environ: a.guard.Environ, Ask: a.ask, Notify: a.notify, Vault: vault.In(a.dirs.Home),
@@ -268,4 +265,23 @@ func (a *App) report(err error) {
 		level = Warning
 	}
 	a.notice(level, err.Error())
+}
+
+// inBackground runs work that Close waits for.
+func (a *App) inBackground(work func()) {
+	a.work.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				a.report(a.crashed(fmt.Sprint(cause)))
+			}
+		}()
+		work()
+	})
+}
+
+// crashed makes an error of a panic that is being recovered. To die would leave
+// the terminal raw, and the session can usually go on.
+func (a *App) crashed(cause string) error {
+	a.log.Error("panic", "stack", a.mask(string(debug.Stack())))
+	return fmt.Errorf("internal error: %s; please report it, with the log in %s", cause, filepath.Join(a.dirs.Home, "logs"))
 }

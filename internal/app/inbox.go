@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -33,7 +31,7 @@ func (a *App) Send(input Input) {
 	if a.inputs.cancel != nil {
 		if name, args, ok := splitCommand(input.Text); ok {
 			if c, found := findCommand(a.builtinCommands(), name); found && c.anytime {
-				a.work.Go(func() {
+				a.inBackground(func() {
 					a.emit(UserMessage{Text: a.Redact(input.Text)})
 					a.report(c.run(a.life, args))
 				})
@@ -145,11 +143,9 @@ func (a *App) takeSteering() (steering []Input) {
 
 // handle deals with one input, and returns the model's last message, if any.
 func (a *App) handle(ctx context.Context, input Input) (_ string, err error) {
-	// A crash would leave the terminal raw, and the session can usually go on.
 	defer func() {
 		if cause := recover(); cause != nil {
-			a.log.Error("panic", "stack", a.mask(string(debug.Stack())))
-			err = fmt.Errorf("internal error: %v; please report it, with the log in %s", cause, filepath.Join(a.dirs.Home, "logs"))
+			err = a.crashed(fmt.Sprint(cause))
 		}
 	}()
 	if strings.TrimSpace(input.Text+input.Data) == "" && len(input.Images) == 0 {

@@ -68,7 +68,7 @@ func (a *App) startUp(ctx context.Context) error {
 		return nil
 	}
 	a.mcp.Start()
-	a.work.Go(a.checkSandbox)
+	a.inBackground(a.checkSandbox)
 	a.mentionLastSession()
 
 	err := a.models.Ready(ctx)
@@ -84,7 +84,7 @@ func (a *App) startUp(ctx context.Context) error {
 }
 
 // probe checks in the background that the provider can be reached.
-func (a *App) probe() { a.work.Go(func() { a.models.Probe(a.life) }) }
+func (a *App) probe() { a.inBackground(func() { a.models.Probe(a.life) }) }
 
 // reload reads all of the user's files again. If the settings or a rule file
 // cannot be read, everything stays as it was.

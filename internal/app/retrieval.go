@@ -20,6 +20,15 @@ func Retrieval(d dirs.Dirs, oneShot bool) (*tools.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := search.New(search.Options{Root: d.Project, CacheDir: d.Cache, OneShot: oneShot, Skip: g.Private, SkipText: guard.StartsWithKey})
+	engine := newSearch(d, g, search.Options{OneShot: oneShot})
 	return &tools.Workspace{Dirs: d, Guard: g, Search: engine, Model: func() llm.Model { return llm.Model{} }}, nil
+}
+
+// newSearch returns the project's engine, which passes over what is private.
+func newSearch(d dirs.Dirs, g *guard.Guard, options search.Options) *search.Engine {
+	options.Root, options.Skip, options.SkipText = d.Project, g.Private, guard.StartsWithKey
+	if !d.Broad() { // a whole home folder is too much to index unasked
+		options.CacheDir = d.Cache
+	}
+	return search.New(options)
 }

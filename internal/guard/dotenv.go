@@ -20,8 +20,6 @@ const (
 	maxFolders = 256
 	// recheck is how long masking goes on without a look for changed files.
 	recheck = 100 * time.Millisecond
-	// coarsestClock is the longest that two changes can share one timestamp.
-	coarsestClock = 2 * time.Second
 )
 
 // dotenv keeps track of the secrets in the project's .env files. A value that
@@ -104,7 +102,7 @@ func (e *dotenv) look(path string) {
 		return
 	}
 	e.seen[path] = time.Time{}
-	if time.Since(info.ModTime()) > coarsestClock {
+	if time.Since(info.ModTime()) > clockTick(info.ModTime()) {
 		e.seen[path] = info.ModTime()
 	}
 	if !info.IsDir() {
@@ -112,6 +110,15 @@ func (e *dotenv) look(path string) {
 	} else if slices.Contains(e.roots, path) {
 		e.list(path)
 	}
+}
+
+// clockTick returns the longest that two changes can share a timestamp, on the
+// file system that gave this one.
+func clockTick(stamp time.Time) time.Duration {
+	if stamp.Nanosecond()%int(10*time.Millisecond) == 0 {
+		return 2 * time.Second
+	}
+	return 20 * time.Millisecond
 }
 
 // list takes up the .env files in a folder, and returns its subfolders.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/assay-agent/assay/internal/atomicfile"
 )
@@ -17,35 +18,45 @@ type File struct {
 	maxLines int
 
 	mu      sync.Mutex
+	pending []byte
 	written int // lines since the last trim
 }
+
+// delay keeps the writing of a round's lines out of the round's way.
+const delay = 50 * time.Millisecond
 
 // New returns the log at path. It touches no file.
 func New(path string, maxLines int) *File { return &File{path: path, maxLines: maxLines} }
 
-// Write appends one line. It opens the file each time, as another process may
-// have replaced it with a trimmed one.
+// Write appends one line, in a moment.
 func (f *File) Write(line []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.written == 0 {
-		_ = os.MkdirAll(filepath.Dir(f.path), 0o700)
+	if f.pending == nil {
+		time.AfterFunc(delay, func() { f.flush(f.maxLines) })
 	}
-	if file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
-		_, _ = file.Write(line)
-		_ = file.Close()
-	}
-	if f.written++; f.written >= f.maxLines {
-		f.trim()
-	}
+	f.pending = append(f.pending, line...)
+	f.written++
 	return len(line), nil
 }
 
-// Close trims the log to its limit.
-func (f *File) Close() {
+// Close writes what is pending, and trims the log to its limit.
+func (f *File) Close() { f.flush(1) }
+
+// flush trims too, once so many lines have been written. It opens the file each
+// time, as another process may have replaced it with a trimmed one.
+func (f *File) flush(trimAfter int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.written > 0 {
+	if f.pending != nil {
+		_ = os.MkdirAll(filepath.Dir(f.path), 0o700)
+		if file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+			_, _ = file.Write(f.pending)
+			_ = file.Close()
+		}
+		f.pending = nil
+	}
+	if f.written >= trimAfter {
 		f.trim()
 	}
 }

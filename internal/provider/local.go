@@ -92,7 +92,7 @@ func (s *Switchboard) measure(ctx context.Context, l *link) {
 	case llamaServer:
 		l.readLlamaProps(ctx)
 	}
-	if l.known().window != 0 {
+	if f := l.known(); f.window != 0 && f.software != otherSoftware {
 		s.adviseOnWindow(l)
 	}
 }

@@ -59,7 +59,12 @@ func (s *Switchboard) relay(ctx context.Context, l *link, req llm.Request, yield
 				l.gauge.record(req, e.Usage)
 				l.mu.Unlock()
 			}
-			s.inspect(l)
+			if inspected := s.inspect(l); l.model(false).ContextWindow < smallWindow {
+				select { // the advice on a small window depends on what the server is
+				case <-inspected:
+				case <-ctx.Done():
+				}
+			}
 			s.remeasure(ctx, l)
 		default:
 			s.inspect(l) // only now, so as not to hold up the request

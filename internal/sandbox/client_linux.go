@@ -130,10 +130,16 @@ func (c *client) send(req request, output *os.File) (exchange, error) {
 	if output != nil {
 		fds = append(fds, int(output.Fd())) // Fd makes it blocking, as programs expect
 	}
-	err = c.withControl(func(fd int) error { return unix.Sendmsg(fd, []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL) })
+	// What the socket can hold goes in first, so that the helper wakes only once.
+	early := min(len(text), 32<<10)
+	if _, err = conn.Write(text[:early]); err == nil {
+		err = c.withControl(func(fd int) error {
+			return unix.Sendmsg(fd, []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
+		})
+	}
 	_ = unix.Close(theirs)
-	if err == nil {
-		_, err = conn.Write(text)
+	if err == nil && early < len(text) {
+		_, err = conn.Write(text[early:])
 	}
 	if err != nil {
 		conn.Close()

@@ -112,19 +112,18 @@ type completer struct {
 	mu         sync.Mutex
 	listing    *tree.Listing
 	all        []choice
-	listed     time.Time
+	asked      time.Time
 	refreshing sync.WaitGroup
 }
 
 // choices lists a small tree for each key. A large one takes longer than a key
-// may, so after the first time it is listed in the background.
+// may, so after the first time it is listed in the background, when typing
+// starts again after a pause.
 func (c *completer) choices(ctx context.Context, t *tree.Tree) []choice {
-	const small, maxAge = 2000, time.Second
+	const small, pause = 2000, 2 * time.Second
 	c.mu.Lock()
-	all, due := c.all, time.Since(c.listed) > maxAge
-	if due {
-		c.listed = time.Now()
-	}
+	all, due := c.all, time.Since(c.asked) > pause
+	c.asked = time.Now()
 	c.mu.Unlock()
 	if len(all) < small {
 		return c.refresh(ctx, t)
@@ -152,6 +151,6 @@ func (c *completer) refresh(ctx context.Context, t *tree.Tree) []choice {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.listing, c.all, c.listed = listing, all, time.Now()
+	c.listing, c.all = listing, all
 	return all
 }

@@ -67,21 +67,10 @@ func body(req llm.Request) wire.Body[encoder] {
 	b := wire.Body[encoder]{Target: wire.TargetOf(req, claude.MaxImage)}
 	b.Target.ResultImages = true
 
-	h := head{Model: req.Model.ID}
-	for _, t := range req.Tools {
-		h.Tools = append(h.Tools, tool{t.Name, t.Description, wire.Schema(t, true)})
-	}
-	system := block{Type: "text", Text: req.System}
 	if req.CacheKey != "" {
-		// The mark on the system prompt also serves the next conversation.
-		system.Cache = json.RawMessage(claude.Ephemeral)
 		b.Mark = claude.Mark()
 	}
-	if strings.TrimSpace(req.System) != "" {
-		h.System = []block{system}
-	}
-	b.Head = wire.Open(h, "messages")
-
+	b.Head = func() []byte { return wire.Open(newHead(req), "messages") }
 	b.Tail = func(promptTokens int) []byte {
 		o := claude.OptionsFor(req, promptTokens)
 		t := tail{MaxTokens: o.MaxTokens, Stream: !req.NoStream, Temperature: o.Temperature, Thinking: o.Thinking}
@@ -91,6 +80,22 @@ func body(req llm.Request) wire.Body[encoder] {
 		return wire.Marshal(t)
 	}
 	return b
+}
+
+func newHead(req llm.Request) head {
+	h := head{Model: req.Model.ID}
+	for _, t := range req.Tools {
+		h.Tools = append(h.Tools, tool{t.Name, t.Description, wire.Schema(t, true)})
+	}
+	system := block{Type: "text", Text: req.System}
+	if req.CacheKey != "" {
+		// The mark on the system prompt also serves the next conversation.
+		system.Cache = json.RawMessage(claude.Ephemeral)
+	}
+	if strings.TrimSpace(req.System) != "" {
+		h.System = []block{system}
+	}
+	return h
 }
 
 type encoder struct{}

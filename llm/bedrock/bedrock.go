@@ -58,7 +58,7 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Ev
 }
 
 // request addresses one of Bedrock's two services.
-func (p *Provider) request(ctx context.Context, service, path string, body []byte) (wire.Request, error) {
+func (p *Provider) request(ctx context.Context, service, path string, body wire.Payload) (wire.Request, error) {
 	cfg, err := p.aws()
 	if err != nil {
 		return wire.Request{}, &llm.Error{Kind: llm.KindAuth, Message: "cannot read the AWS configuration: " + err.Error(), Err: err}
@@ -74,8 +74,11 @@ func (p *Provider) request(ctx context.Context, service, path string, body []byt
 		if err != nil {
 			return &llm.Error{Kind: llm.KindAuth, Message: "found no AWS credentials: " + err.Error(), Err: err}
 		}
-		sum := sha256.Sum256(body)
-		return v4.NewSigner().SignHTTP(ctx, credentials, req, hex.EncodeToString(sum[:]), "bedrock", region, time.Now())
+		sum := sha256.New()
+		for _, piece := range body {
+			sum.Write(piece)
+		}
+		return v4.NewSigner().SignHTTP(ctx, credentials, req, hex.EncodeToString(sum.Sum(nil)), "bedrock", region, time.Now())
 	}
 	return request, err
 }

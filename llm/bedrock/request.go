@@ -97,7 +97,24 @@ func body(req llm.Request) wire.Body[encoder] {
 	// Only the models that take a result's status take images in it.
 	b.Target.Alternate, b.Target.ResultImages = true, b.Encoder.status
 
-	var h head
+	cached := isClaude && req.CacheKey != ""
+	if cached {
+		b.Mark = wire.Mark{Text: `,{"cachePoint":` + cachePoint + `}`, Depth: len("]}")}
+	}
+	b.Head = func() []byte { return wire.Open(newHead(req, isClaude, cached), "messages") }
+	b.Tail = func(promptTokens int) []byte {
+		var t tail
+		t.Inference.MaxTokens, t.Inference.Temperature = wire.ReplyCap(req, promptTokens), req.Temperature
+		if isClaude {
+			o := claude.OptionsFor(req, promptTokens)
+			t.Inference.MaxTokens, t.Inference.Temperature, t.Claude = o.MaxTokens, o.Temperature, o.Thinking
+		}
+		return wire.Marshal(t)
+	}
+	return b
+}
+
+func newHead(req llm.Request, isClaude, cached bool) (h head) {
 	for _, t := range req.Tools {
 		var spec tool
 		spec.Spec.Name, spec.Spec.Description, spec.Spec.Schema.JSON = t.Name, t.Description, wire.Schema(t, true)
@@ -109,24 +126,10 @@ func body(req llm.Request) wire.Body[encoder] {
 	if strings.TrimSpace(req.System) != "" {
 		h.System = []block{{Text: req.System}}
 	}
-	if isClaude && req.CacheKey != "" {
-		b.Mark = wire.Mark{Text: `,{"cachePoint":` + cachePoint + `}`, Depth: len("]}")}
-		if h.System != nil {
-			h.System = append(h.System, block{Cache: json.RawMessage(cachePoint)})
-		}
+	if cached && h.System != nil {
+		h.System = append(h.System, block{Cache: json.RawMessage(cachePoint)})
 	}
-	b.Head = wire.Open(h, "messages")
-
-	b.Tail = func(promptTokens int) []byte {
-		var t tail
-		t.Inference.MaxTokens, t.Inference.Temperature = wire.ReplyCap(req, promptTokens), req.Temperature
-		if isClaude {
-			o := claude.OptionsFor(req, promptTokens)
-			t.Inference.MaxTokens, t.Inference.Temperature, t.Claude = o.MaxTokens, o.Temperature, o.Thinking
-		}
-		return wire.Marshal(t)
-	}
-	return b
+	return h
 }
 
 type encoder struct {

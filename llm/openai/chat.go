@@ -137,6 +137,16 @@ func chatBody(req llm.Request, v vendor) wire.Body[chatEncoder] {
 		b.Target.MaxImage = min(b.Target.MaxImage, claude.MaxImage)
 	}
 
+	if b.Encoder.parts && req.CacheKey != "" {
+		b.Mark = claude.Mark()
+	}
+	b.Head = func() []byte { return b.Encoder.head(req, v) }
+	b.Tail = func(promptTokens int) []byte { return wire.Marshal(newChatTail(req, v, promptTokens)) }
+	return b
+}
+
+func (e chatEncoder) head(req llm.Request, v vendor) []byte {
+	compat := req.Model.Compat
 	head := chatHead{Model: req.Model.ID}
 	for _, tool := range req.Tools {
 		f := function{Name: tool.Name, Description: tool.Description, Parameters: wire.Schema(tool, true)}
@@ -145,21 +155,19 @@ func chatBody(req llm.Request, v vendor) wire.Body[chatEncoder] {
 		}
 		head.Tools = append(head.Tools, chatTool{"function", f})
 	}
-	b.Head = wire.Open(head, "messages")
+	out := wire.Open(head, "messages")
 
-	system := chatMessage{Role: "system", Content: b.Encoder.content(llm.Text{Text: req.System})}
+	system := chatMessage{Role: "system", Content: e.content(llm.Text{Text: req.System})}
 	if req.Model.Reasoning && wire.Or(compat.SupportsDeveloperRole, v == openAI) {
 		system.Role = "developer"
 	}
-	if b.Encoder.parts && req.CacheKey != "" {
-		b.Mark = claude.Mark()
+	if e.parts && req.CacheKey != "" {
 		system.Content = []chatPart{{Type: "text", Text: req.System, Cache: json.RawMessage(claude.Ephemeral)}}
 	}
 	if strings.TrimSpace(req.System) != "" {
-		b.Head = wire.Append(b.Head, system)
+		out = wire.Append(out, system)
 	}
-	b.Tail = func(promptTokens int) []byte { return wire.Marshal(newChatTail(req, v, promptTokens)) }
-	return b
+	return out
 }
 
 func newChatTail(req llm.Request, v vendor, promptTokens int) chatTail {

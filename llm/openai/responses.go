@@ -65,17 +65,20 @@ type responsesTail struct {
 	ToolChoice  *flatTool `json:"tool_choice,omitempty"`
 }
 
-func responsesBody(req llm.Request) wire.Body[itemEncoder] {
-	compat := req.Model.Compat
+func newResponsesHead(req llm.Request) responsesHead {
 	head := responsesHead{Model: req.Model.ID, Instructions: req.System}
 	for _, tool := range req.Tools {
 		f := function{Name: tool.Name, Description: tool.Description, Parameters: wire.Schema(tool, true)}
-		if wire.Or(compat.SupportsStrictMode, true) {
+		if wire.Or(req.Model.Compat.SupportsStrictMode, true) {
 			f.Strict = new(false) // left out, it makes every argument required
 		}
 		head.Tools = append(head.Tools, flatTool{"function", f})
 	}
+	return head
+}
 
+func responsesBody(req llm.Request) wire.Body[itemEncoder] {
+	compat := req.Model.Compat
 	tail := responsesTail{Stream: !req.NoStream, CacheKey: cacheKey(req), Temperature: temperature(req)}
 	if wire.Or(compat.SupportsStore, true) {
 		tail.Store = new(false)
@@ -97,7 +100,7 @@ func responsesBody(req llm.Request) wire.Body[itemEncoder] {
 	}
 	return wire.Body[itemEncoder]{
 		Target: wire.TargetOf(req, maxImage),
-		Head:   wire.Open(head, "input"),
+		Head:   func() []byte { return wire.Open(newResponsesHead(req), "input") },
 		Tail:   func(int) []byte { return wire.Marshal(tail) },
 	}
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 
@@ -25,7 +26,7 @@ type Mark struct {
 const keptConversations = 8
 
 // Histories keeps recent conversations in encoded form, so that a request costs
-// only the encoding of what is new and one copy of the rest. Its zero value is
+// only the encoding of what is new. Its zero value is
 // ready for concurrent use.
 type Histories[E Encoder] struct {
 	mu     sync.Mutex
@@ -37,7 +38,12 @@ type history[E Encoder] struct {
 	target  Target
 	encoder E
 
-	source    []*llm.Message
+	// head was made for opening, a request without its messages.
+	head    []byte
+	opening llm.Request
+
+	source []*llm.Message
+	// encoded is never written over, since a request in flight may be reading it.
 	encoded   []byte
 	exchanges []exchange
 	taken     map[string]bool
@@ -57,7 +63,7 @@ type Body[E Encoder] struct {
 	Target  Target
 	Encoder E
 	// Head ends inside the open array of messages.
-	Head []byte
+	Head func() []byte
 	// Mark goes on the last message, and on the one that was last a round ago,
 	// because a mark finds an earlier one only within 20 blocks.
 	Mark Mark
@@ -66,9 +72,9 @@ type Body[E Encoder] struct {
 	Tail func(promptTokens int) []byte
 }
 
-// Encode returns the request's JSON. With forget, the reasoning that is now in
-// the history is left out of this request and of later ones.
-func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) []byte {
+// Encode returns the request's JSON, in pieces. With forget, the reasoning that is
+// now in the history is left out of this request and of later ones.
+func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) Payload {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
 	h := hs.find(req.CacheKey, body.Target, body.Encoder)
@@ -80,20 +86,22 @@ func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) []byt
 	}
 	h.extend(req.Messages)
 
-	tail := body.Tail(len(body.Head)/bytesPerToken + h.last().tokens)
-	out := make([]byte, 0, len(body.Head)+len(h.encoded)+2*len(body.Mark.Text)+len(tail)+1)
-	out = append(out, body.Head...)
-	from := 0
+	if req.Messages = nil; h.head == nil || !reflect.DeepEqual(req, h.opening) {
+		req.Tools = slices.Clone(req.Tools) // the caller may reuse its slice
+		h.head, h.opening = body.Head(), req
+	}
+
+	out, from := Payload{h.head}, 0
 	for _, e := range h.exchanges[max(len(h.exchanges)-2, 0):] {
 		to := e.bytes - len(",") - body.Mark.Depth
-		out = append(append(out, h.encoded[from:to]...), body.Mark.Text...)
-		from = to
+		out, from = append(out, h.encoded[from:to], []byte(body.Mark.Text)), to
 	}
-	out = append(out, h.encoded[from:len(h.encoded)-len(",")]...)
+	out = append(out, h.encoded[from:len(h.encoded)-len(",")])
+	tail := body.Tail(len(h.head)/bytesPerToken + h.last().tokens)
 	if len(tail) == len("{}") {
-		return append(out, "]}"...)
+		return append(out, []byte("]}"))
 	}
-	return append(append(out, "],"...), tail[1:]...)
+	return append(out, []byte("],"), tail[1:])
 }
 
 func (hs *Histories[E]) find(key string, target Target, encoder E) *history[E] {
@@ -133,7 +141,9 @@ func (h *history[E]) rewind(messages []*llm.Message) {
 		h.exchanges = h.exchanges[:len(h.exchanges)-1]
 	}
 	h.source = slices.Delete(h.source, h.last().messages, len(h.source))
-	h.encoded = h.encoded[:h.last().bytes]
+	if end := h.last().bytes; end < len(h.encoded) {
+		h.encoded = h.encoded[:end:end]
+	}
 }
 
 // extend encodes the rest of messages. The first exchange has no reply, and is

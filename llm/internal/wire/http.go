@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -37,11 +38,19 @@ var (
 type Request struct {
 	URL    string
 	Header http.Header
-	Body   []byte
+	Body   Payload
 	// Key is struck from errors, which sometimes quote it.
 	Key string
 	// Sign, if set, completes the request just before it is sent.
 	Sign func(*http.Request) error
+}
+
+// Payload is a body in pieces, which spares a copy of the history for each request.
+type Payload [][]byte
+
+// Open returns a reader of the whole.
+func (p Payload) Open() (io.ReadCloser, error) {
+	return io.NopCloser(new(net.Buffers(slices.Clone(p)))), nil
 }
 
 // NewRequest asks the endpoint for its key, and returns a request for path
@@ -138,7 +147,7 @@ func send(ctx context.Context, endpoint llm.Endpoint, method string, request Req
 }
 
 func (r *response) do(client *http.Client, method string, request Request) error {
-	req, err := http.NewRequestWithContext(r.ctx, method, request.URL, bytes.NewReader(request.Body))
+	req, err := http.NewRequestWithContext(r.ctx, method, request.URL, nil)
 	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		// The URL is not quoted: it may hold a password.
 		return &llm.Error{Kind: llm.KindConnection, Message: "the base URL is not an http:// or https:// address"}
@@ -149,6 +158,11 @@ func (r *response) do(client *http.Client, method string, request Request) error
 	r.host, req.Header = req.URL.Host, request.Header
 	if request.Body != nil {
 		req.Header.Set("Content-Type", "application/json")
+		req.Body, _ = request.Body.Open()
+		req.GetBody = request.Body.Open
+		for _, piece := range request.Body {
+			req.ContentLength += int64(len(piece))
+		}
 	}
 	if request.Sign != nil {
 		if err := request.Sign(req); err != nil {
