@@ -24,6 +24,7 @@ type client struct {
 	control *os.File
 	gone    chan struct{}
 	built   map[Profile]layout
+	started int // commands so far
 }
 
 func startHelper(isolated bool) (*client, error) {
@@ -38,8 +39,8 @@ func startHelper(isolated bool) (*client, error) {
 	defer childEnd.Close()
 	cmd := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{helperName}, Dir: "/",
-		// Idle processors spare its blocked threads a hand-over; more would cost memory.
-		Env:         []string{"GOMAXPROCS=4"},
+		// With more, its idle threads would spin while the command wants the processor.
+		Env:         []string{"GOMAXPROCS=1"},
 		ExtraFiles:  []*os.File{childEnd},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
@@ -111,20 +112,15 @@ func (c *client) alive() bool {
 	}
 }
 
-// exchange is a request whose replies are still to be read.
-type exchange struct {
-	*os.File
-	replies *json.Decoder
-}
-
-func (c *client) send(req request, output *os.File) (exchange, error) {
+// send returns the connection on which the reply will come.
+func (c *client) send(req request, output *os.File) (*os.File, error) {
 	text, err := json.Marshal(req)
 	if err != nil {
-		return exchange{}, err
+		return nil, err
 	}
 	conn, theirs, err := socketPair(unix.SOCK_STREAM)
 	if err != nil {
-		return exchange{}, err
+		return nil, err
 	}
 	fds := []int{theirs}
 	if output != nil {
@@ -143,9 +139,9 @@ func (c *client) send(req request, output *os.File) (exchange, error) {
 	}
 	if err != nil {
 		conn.Close()
-		return exchange{}, errHelperGone
+		return nil, errHelperGone
 	}
-	return exchange{conn, json.NewDecoder(conn)}, nil
+	return conn, nil
 }
 
 func (c *client) withControl(use func(fd int) error) error {
@@ -161,9 +157,9 @@ func (c *client) withControl(use func(fd int) error) error {
 	return errors.Join(err, useErr)
 }
 
-func (e exchange) next() (reply, error) {
-	var r reply
-	if err := e.replies.Decode(&r); err != nil {
+func receive(conn *os.File) (r reply, err error) {
+	defer conn.Close()
+	if json.NewDecoder(conn).Decode(&r) != nil {
 		return r, errHelperGone
 	}
 	if r.Error != "" {
@@ -172,35 +168,31 @@ func (e exchange) next() (reply, error) {
 	return r, nil
 }
 
-// call makes a request that has one reply.
+// call makes a request, and waits for its reply.
 func (c *client) call(req request) (reply, error) {
-	e, err := c.send(req, nil)
+	conn, err := c.send(req, nil)
 	if err != nil {
 		return reply{}, err
 	}
-	defer e.Close()
-	return e.next()
+	return receive(conn)
 }
 
+// run does not wait to hear that the command has started: waking for that would
+// take the processor from it. A failure to start comes from [Process.Wait].
 func (c *client) run(command Command, req runRequest) (*Process, error) {
-	req.Profile, req.Dir = command.Profile, []byte(command.Dir)
+	c.started++
+	req.ID, req.Profile, req.Dir = c.started, command.Profile, []byte(command.Dir)
 	req.Args, req.Env = []byte(strings.Join(command.Args, "\x00")), []byte(strings.Join(command.Env, "\x00"))
-	e, err := c.send(request{Run: &req}, command.Output)
+	conn, err := c.send(request{Run: &req}, command.Output)
 	if err != nil {
-		return nil, err
-	}
-	started, err := e.next()
-	if err != nil {
-		e.Close()
 		return nil, err
 	}
 	return &Process{
 		wait: func() (Exit, error) {
-			defer e.Close()
-			r, err := e.next()
+			r, err := receive(conn)
 			return Exit{Code: r.Code, refused: r.Ports, others: r.Others}, err
 		},
-		stop: func() { _, _ = c.call(request{Stop: started.Pid}) }, // a helper that is gone has nothing to stop
+		stop: func() { _, _ = c.call(request{Stop: req.ID}) }, // a helper that is gone has nothing to stop
 	}, nil
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"net"
 	"os"
@@ -27,7 +28,7 @@ func Main() {
 	}
 	// /proc/self shows the first thread, so no cell may take that one.
 	runtime.LockOSThread()
-	h := &helper{isolated: slices.Contains(os.Args, isolatedFlag), cells: map[Profile]*cell{}, loopbacks: map[Profile]*loopback{}}
+	h := &helper{isolated: slices.Contains(os.Args, isolatedFlag), leaders: map[int]int{}, cells: map[Profile]*cell{}, loopbacks: map[Profile]*loopback{}}
 	file := os.NewFile(controlFD, "control")
 	control, err := net.FileConn(file)
 	if err != nil {
@@ -53,6 +54,7 @@ type helper struct {
 	isolated bool
 	broken   error // why no cell can be built
 	children children
+	leaders  map[int]int // the first process of each command, by the command's ID
 
 	mu        sync.Mutex
 	cells     map[Profile]*cell
@@ -98,31 +100,40 @@ func (h *helper) accept(control *net.UnixConn) {
 		if err != nil {
 			return
 		}
-		go h.serve(os.NewFile(uintptr(fds[0]), "request"), fds[1:])
+		conn := os.NewFile(uintptr(fds[0]), "request")
+		finish := h.begin(conn, fds[1:])
+		go func() {
+			defer conn.Close()
+			r, err := finish()
+			if err != nil {
+				r.Error = err.Error()
+			}
+			_ = json.NewEncoder(conn).Encode(r)
+		}()
 	}
 }
 
-func (h *helper) serve(conn *os.File, output []int) {
-	defer conn.Close()
-	replies := json.NewEncoder(conn)
+// begin reads a request, and returns the rest of its work. A command is started
+// here, before the next request is read, so that a stop always finds it.
+func (h *helper) begin(conn *os.File, output []int) (finish func() (reply, error)) {
 	var req request
-	var last reply
-	err := json.NewDecoder(conn).Decode(&req)
-	switch {
+	switch err := json.NewDecoder(conn).Decode(&req); {
 	case err != nil:
+		return func() (reply, error) { return reply{}, err }
 	case req.Run != nil:
-		last, err = h.run(req.Run, output[0], replies)
+		return h.run(req.Run, output[0])
 	case req.Build != nil:
-		err = h.build(req.Build.Profile, req.Build.Layout)
-	case req.Stop != 0:
-		h.children.stop(req.Stop)
+		return func() (reply, error) { return reply{}, h.build(req.Build.Profile, req.Build.Layout) }
 	case req.Publish:
-		last.Ports = h.publish()
+		return func() (reply, error) { return reply{Ports: h.publish()}, nil }
 	}
-	if err != nil {
-		last.Error = err.Error()
+	leader, started := h.leaders[req.Stop]
+	return func() (reply, error) {
+		if started {
+			h.children.stop(leader)
+		}
+		return reply{}, nil
 	}
-	_ = replies.Encode(last)
 }
 
 func (h *helper) build(profile Profile, l layout) (err error) {
@@ -150,20 +161,22 @@ func (h *helper) build(profile Profile, l layout) (err error) {
 	return nil
 }
 
-// run starts a command, says so, and returns the reply that tells of its exit.
-func (h *helper) run(req *runRequest, output int, replies *json.Encoder) (reply, error) {
+// run starts a command, and returns the wait for its exit.
+func (h *helper) run(req *runRequest, output int) func() (reply, error) {
 	started, lo, err := h.start(req, output)
 	_ = unix.Close(output)
 	if err != nil {
-		return reply{}, err
+		return func() (reply, error) { return reply{}, fmt.Errorf("the command could not start: %w", err) }
 	}
-	_ = replies.Encode(reply{Pid: started.pid})
-	status := <-started.exit
-	last := reply{Code: exitCode(status), Others: anyChild()}
-	if lo != nil {
-		last.Ports = lo.refused()
+	h.leaders[req.ID] = started.pid
+	return func() (reply, error) {
+		status := <-started.exit
+		r := reply{Code: exitCode(status), Others: anyChild()}
+		if lo != nil {
+			r.Ports = lo.refused()
+		}
+		return r, nil
 	}
-	return last, nil
 }
 
 func (h *helper) start(req *runRequest, output int) (started child, lo *loopback, err error) {

@@ -2,7 +2,7 @@ package sandbox
 
 // assay and a helper share one socket. For each request assay sends over it one
 // end of a new socket pair, and for a command the output pipe too. The request
-// and its replies then travel as JSON on that pair. When the shared socket
+// and its reply then travel as JSON on that pair. When the shared socket
 // closes, however assay has ended, the helper ends its processes and exits.
 
 // The helper's argv: its name, and whether it has namespaces of its own.
@@ -16,7 +16,7 @@ const (
 type request struct {
 	Build   *buildRequest `json:",omitempty"`
 	Run     *runRequest   `json:",omitempty"`
-	Stop    int           `json:",omitempty"` // the Pid of a command
+	Stop    int           `json:",omitempty"` // the ID of a command
 	Publish bool          `json:",omitempty"`
 }
 
@@ -26,8 +26,9 @@ type buildRequest struct {
 	Layout  layout
 }
 
-// runRequest gets two replies: when the command has started, and when it has exited.
+// runRequest is answered when the command has exited.
 type runRequest struct {
+	ID      int
 	Profile Profile
 	// Args and Env are joined by NULs. They need not be UTF-8, as JSON strings must.
 	Args, Env, Dir []byte
@@ -38,7 +39,6 @@ type runRequest struct {
 
 type reply struct {
 	Error  string `json:",omitempty"`
-	Pid    int    `json:",omitempty"`
 	Code   int    `json:",omitempty"`
 	Others bool   `json:",omitempty"`
 	// Ports are those refused to a command, or those published.
