@@ -108,5 +108,7 @@ func FuzzParse(f *testing.F) {
 	for i, s := range all {
 		f.Add(uint8(i), s.source)
 	}
-	f.Fuzz(func(t *testing.T, language uint8, source string) { checkShape(t, all[int(language)%len(all)].name, source) })
+	f.Fuzz(func(t *testing.T, language uint8, source string) {
+		checkShape(t, all[int(language)%len(all)].name, source)
+	})
 }

@@ -23,7 +23,7 @@ func splitPath(file string) (folder, name string) {
 type genre int
 
 const (
-	source  genre = iota
+	source genre = iota
 	header
 	variant // for one system, for old callers, or for the build
 	data
