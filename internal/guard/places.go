@@ -28,7 +28,7 @@ func (r *rules) place(d dirs.Dirs, addDirs []string) error {
 	if err != nil {
 		return err
 	}
-	r.writable = append(writable, addDirs...)
+	r.writable = slices.Concat(writable, addDirs)
 	r.hidden = sync.OnceValue(func() []string {
 		stores := slices.Concat(sandbox.CredentialStores(d.User), []string{d.Home, d.Cache})
 		for i, store := range stores {
