@@ -46,7 +46,7 @@ func TestDocuments(t *testing.T) {
 		{"text/html", `<title>T</title><script>x()</script><nav>menu</nav><p>See <a href="b">this</a>.<img src="data:x"><pre><code class="language-go">a &lt; b</code></pre>`,
 			"# T\n\nSee [this](URL/docs/b).\n\n```go\na < b\n```"},
 		{"text/html", `<header>site</header><main><h1>Head</h1><table><tr><th>k<th>v<tr><td>1<td>2</table></main>`, "# Head\n\n| k | v |\n|---|---|\n| 1 | 2 |"},
-		{"text/html", `<p>Vec&lt;T&gt; &amp;&amp; snake_case`, "Vec<T> && snake_case"},
+		{"text/html", `<p>Vec&lt;T&gt; &amp;&amp; snake_case &amp;lt;`, "Vec<T> && snake_case &lt;"},
 		{"text/html; charset=iso-8859-1", "<p>ol\xe9", "olé"},
 		{"text/html", "<meta charset=shift_jis><p>\x93\xfa\x96\x7b", "日本"},
 		{"text/plain", ascii + "é <b>", ascii + "é <b>"},

@@ -51,15 +51,24 @@ func markdown(document *html.Node, address *url.URL) (string, error) {
 	for _, node := range dom.FindAllNodes(content, clutter) {
 		dom.RemoveNode(node)
 	}
-	text, err := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(),
-		commonmark.NewCommonmarkPlugin(),
-		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
-	)).ConvertNode(content, converter.WithDomain(address.Redacted()))
+	text, err := newConverter().ConvertNode(content, converter.WithDomain(address.Redacted()))
 	if title != "" && !bytes.HasPrefix(text, []byte("# ")) {
 		return "# " + title + "\n\n" + string(text), err
 	}
 	return string(text), err
+}
+
+// newConverter leaves text as it is: a model reads the result and copies from it, and nothing renders it.
+func newConverter() *converter.Converter {
+	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
+		base.NewBasePlugin(),
+		commonmark.NewCommonmarkPlugin(),
+		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
+	))
+	// The base plugin turns angle brackets into entities in every mode, so they are hidden from it.
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return html.EscapeString(text) }, converter.PriorityEarly)
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return html.UnescapeString(text) }, converter.PriorityLate)
+	return c
 }
 
 // clutter reports whether a node costs tokens and tells a reader nothing.

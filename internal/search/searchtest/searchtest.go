@@ -49,11 +49,6 @@ func (tree Tree) Must(err error) {
 // Abs returns the absolute form of a path with slashes.
 func (tree Tree) Abs(path string) string { return filepath.Join(tree.Root, path) }
 
-// Rel undoes Abs.
-func (tree Tree) Rel(path string) string {
-	return filepath.ToSlash(strings.TrimPrefix(path, tree.Root+string(filepath.Separator)))
-}
-
 // Write makes a file and its folders.
 func (tree Tree) Write(path, text string) {
 	tree.t.Helper()
