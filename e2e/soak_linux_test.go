@@ -175,7 +175,6 @@ func TestSoakInOneProcess(t *testing.T) {
 	must(t, a.Close())
 	w.server.Close()
 	c.checkTheEnd(t)
-	goleak.VerifyNone(t, before)
 	eventually(t, "the helpers' end", func() bool {
 		lists, _ := filepath.Glob("/proc/self/task/*/children")
 		var children []byte
@@ -185,6 +184,7 @@ func TestSoakInOneProcess(t *testing.T) {
 		}
 		return len(children) == 0
 	})
+	goleak.VerifyNone(t, before)
 }
 
 func liveHeap() uint64 {
