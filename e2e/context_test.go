@@ -205,6 +205,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	contains(t, clean, `"high"`, "denied", `Be\nkind.`, `Do it\nnow.`, `Tidy\nup.`)
 	for name, save := range map[string]func(string) string{
 		"BOM and CRLF": func(text string) string { return "\uFEFF" + crlf(text) },
+		"CR":           strings.NewReplacer("\n", "\r").Replace,
 		"blank lines":  func(text string) string { return "\n" + text + "\n\n" },
 		"no last line": strings.TrimSpace,
 		"UTF-16": func(text string) (saved string) {

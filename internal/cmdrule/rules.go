@@ -43,7 +43,7 @@ func Load(own string, others ...string) (*Rules, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the deny rules: %w", err)
 		}
-		for i, line := range strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n") {
+		for i, line := range strings.Split(text, "\n") {
 			if err := rules.add(strings.TrimSpace(line), fmt.Sprintf("%s:%d", file, i+1), file == own); err != nil {
 				return nil, err
 			}

@@ -27,7 +27,7 @@ func Read(path string) (string, error) {
 		return "", fmt.Errorf("%s is over the limit of %d MiB; make it shorter", path, MaxSize>>20)
 	}
 	data, err := os.ReadFile(path)
-	return Decode(data), err
+	return strings.ReplaceAll(Decode(data), "\r", "\n"), err
 }
 
 // Decode returns data as UTF-8 with \n line ends. A byte order mark selects
