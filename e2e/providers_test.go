@@ -209,6 +209,27 @@ func TestABadModelEntryIsSkippedAlone(t *testing.T) {
 	contains(t, w.server.Last().Header.Get("X-Team"), "blue")
 }
 
+func TestASlipInModelsJSONSendsNothingToAVendor(t *testing.T) {
+	w := newWorld(t)
+	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		t.Errorf("a request left for %s", r.Host)
+		reply.WriteHeader(http.StatusForbidden)
+	}))
+	defer proxy.Close()
+	w.run("--session", "s", "-p", "hi").exits(0)
+	w.flags, w.env = nil, append(w.env, "OPENAI_API_KEY=a-key", "HTTPS_PROXY="+proxy.URL)
+
+	for _, models := range []string{`[{"id": "m", "provider": "p", "contextWindow": "big"}]`, `[{"id": "m" "provider": "p"}]`} {
+		w.write("~/.assay/models.json", models)
+		w.write("~/.assay/settings.json", "{}")
+		w.run("--model", "m", "-p", "hi").exits(1).says("the server of m is not known")
+		w.run("--resume", "s", "-p", "hi").exits(1).says("the server of m is not known")
+		w.write("~/.assay/settings.json", `{"provider": "p", "model": "m"}`)
+		w.run("-p", "hi").exits(1).says("the server of m is not known")
+		w.run("--provider", "p", "--base", w.server.URL+"/v1", "--model", "m", "-p", "hi").exits(0)
+	}
+}
+
 func TestFirstRun(t *testing.T) {
 	w := newWorldWith(t, llmtest.Options{Models: []string{"listed"}}).unconfigured()
 	w.run("-p", "hi").exits(1).says("ANTHROPIC_API_KEY", "Ollama", "--base")

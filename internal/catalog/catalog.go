@@ -7,6 +7,7 @@ package catalog
 //go:generate go -C gen run .
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ import (
 type Catalog struct {
 	// Own holds the entries of models.json. Each replaces a built-in of its ID.
 	Own []llm.Model
+
+	skipped    []string // the IDs of wrong entries
+	unreadable bool     // a whole file was left out
 }
 
 // Models lists a provider's models, the user's first.
@@ -75,6 +79,23 @@ func (c Catalog) Default(provider string) string {
 
 // Owns reports whether models.json has an entry with this ID.
 func (c Catalog) Owns(id string) bool { return c.own(id) >= 0 }
+
+// CheckNotLost fails for a model whose entry in models.json was, or may have
+// been, left out. Without the entry, its requests would go to the wrong server.
+func (c Catalog) CheckNotLost(id string) error {
+	if id == "" || c.Owns(id) {
+		return nil
+	}
+	lost := slices.Contains(c.skipped, id)
+	if c.unreadable && !lost {
+		_, builtIn := c.Find(id)
+		lost = !builtIn
+	}
+	if lost {
+		return fmt.Errorf("models.json has a fault, so the server of %s is not known; correct the file, or name another model", id)
+	}
+	return nil
+}
 
 func (c Catalog) own(id string) int {
 	return slices.IndexFunc(c.Own, func(m llm.Model) bool { return m.ID == id })

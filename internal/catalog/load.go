@@ -26,13 +26,14 @@ func Load(d dirs.Dirs, trusted bool) (c Catalog, warnings []string) {
 		var entries []json.RawMessage
 		if err := config.DecodeFile(path, &entries); err != nil {
 			if !errors.Is(err, fs.ErrNotExist) {
-				warnings = append(warnings, err.Error())
+				warnings, c.unreadable = append(warnings, err.Error()), true
 			}
 			continue
 		}
 		for n, entry := range entries {
 			m, err := decodeEntry(entry)
 			if err != nil {
+				c.skipped = append(c.skipped, m.ID)
 				warnings = append(warnings, fmt.Sprintf("%s: skipped entry %d (%q): %v", path, n+1, m.ID, err))
 			} else if i, ok := at[m.ID]; ok {
 				c.Own[i] = m

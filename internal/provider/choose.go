@@ -171,6 +171,11 @@ func (s *Switchboard) startingChoice(ctx context.Context) (provider, id string, 
 	if s.resumed.Model != "" && (f.Base != "" || s.resumable(b)) {
 		provider, id = s.resumed.Provider, s.resumed.Model
 	}
+	if wanted := cmp.Or(s.resumed.Model, b.settings.Model); wanted != id && f.Model == "" && f.Base == "" {
+		if err := b.catalog.CheckNotLost(wanted); err != nil {
+			return "", "", err
+		}
+	}
 	id = cmp.Or(f.Model, id)
 	switch {
 	case f.Base != "":

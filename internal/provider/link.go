@@ -100,6 +100,9 @@ func (v server) wire() wire {
 func (s *Switchboard) connect(provider, id string) error {
 	b := s.view()
 	r, err := b.route(provider, id)
+	if err == nil && r.atVendor() {
+		err = b.catalog.CheckNotLost(id)
+	}
 	if err != nil {
 		return err
 	}
