@@ -167,7 +167,7 @@ func TestSoakInOneProcess(t *testing.T) {
 		}
 	}
 	late := liveHeap()
-	if t.Logf("%d rounds; the live heap went from %d to %d KiB", c.progress(), early>>10, late>>10); late > early+8<<20 {
+	if t.Logf("%d rounds; the live heap went from %d to %d KiB", c.progress(), early>>10, late>>10); late > early+2<<20 {
 		t.Error("memory is not flat")
 	}
 

@@ -10,7 +10,12 @@ import (
 	"sync"
 )
 
-const hashSize = 4
+const (
+	hashSize = 4
+	// remembered is how many of a file's entries outlast the reader's context.
+	// Without a limit, a file that is rewritten all day would swell every compaction.
+	remembered = 256
+)
 
 // Shown records that a run of a file's lines was put before the reader. It is
 // stored in transcripts, so the hash of a line can never change: it is the
@@ -90,11 +95,14 @@ func (l *Ledger) Sent() {
 }
 
 // OutOfContext says that the reader can no longer look at what it was shown. It
-// may still edit those lines.
+// may still edit the lines that it saw last.
 func (l *Ledger) OutOfContext() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.forgotten = l.clock
+	for path, entries := range l.files {
+		l.files[path] = slices.Delete(entries, 0, max(0, len(entries)-remembered))
+	}
 }
 
 // InContext reports whether the reader can still look at exactly these lines,

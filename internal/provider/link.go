@@ -71,12 +71,23 @@ type wire interface {
 }
 
 func (s *Switchboard) server(r route) server {
-	proxy, _ := parseProxy(r.proxy) // settle has checked it
-	client := llm.NewClient(proxy)
-	if s.trace != nil {
-		client.Transport = llm.Trace(client.Transport, scrubber{s.trace, s.keys})
+	return server{route: r, client: s.client(r.proxy), key: func(ctx context.Context) (string, error) { return s.keys.find(ctx, r, true) }}
+}
+
+// client returns the one client for a proxy, so that probes and switches of
+// model share connections and leave none behind.
+func (s *Switchboard) client(proxy string) *http.Client {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.clients[proxy] == nil {
+		address, _ := parseProxy(proxy) // settle has checked it
+		client := llm.NewClient(address)
+		if s.trace != nil {
+			client.Transport = llm.Trace(client.Transport, scrubber{s.trace, s.keys})
+		}
+		s.clients[proxy] = client
 	}
-	return server{route: r, client: client, key: func(ctx context.Context) (string, error) { return s.keys.find(ctx, r, true) }}
+	return s.clients[proxy]
 }
 
 func (v server) wire() wire {

@@ -6,6 +6,7 @@ package provider
 import (
 	"errors"
 	"io"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -64,6 +65,7 @@ type Switchboard struct {
 	current  *link // nil until there is a model
 	listed   map[string][]llm.Model
 	said     map[string]bool
+	clients  map[string]*http.Client // by proxy
 	// wantsThinking is set once the user has named a thinking level.
 	wantsThinking bool
 }
@@ -73,6 +75,7 @@ func Open(o Options) *Switchboard {
 	s := &Switchboard{
 		dirs: o.Dirs, flags: o.Flags, remember: o.Remember || o.Flags.Key != "", trace: o.Trace, ask: o.Ask, notify: o.Notify,
 		resumed: o.Resumed, lastModel: map[string]string{}, listed: map[string][]llm.Model{}, said: map[string]bool{},
+		clients: map[string]*http.Client{},
 	}
 	s.keys = newKeychain(o.Dirs, o.Ask, s.warnOnce)
 	s.keys.note(o.Flags.Key, proxyPassword(o.Flags.Proxy))
