@@ -209,7 +209,7 @@ func TestABadModelEntryIsSkippedAlone(t *testing.T) {
 	contains(t, w.server.Last().Header.Get("X-Team"), "blue")
 }
 
-func TestASlipInModelsJSONSendsNothingToAVendor(t *testing.T) {
+func TestNothingMeantForAnotherServerGoesToAVendor(t *testing.T) {
 	w := newWorld(t)
 	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		t.Errorf("a request left for %s", r.Host)
@@ -223,11 +223,17 @@ func TestASlipInModelsJSONSendsNothingToAVendor(t *testing.T) {
 		w.write("~/.assay/models.json", models)
 		w.write("~/.assay/settings.json", "{}")
 		w.run("--model", "m", "-p", "hi").exits(1).says("the server of m is not known")
-		w.run("--resume", "s", "-p", "hi").exits(1).says("the server of m is not known")
+		w.run("--resume", "s", "-p", "hi").exits(1).says("this session used m")
 		w.write("~/.assay/settings.json", `{"provider": "p", "model": "m"}`)
-		w.run("-p", "hi").exits(1).says("the server of m is not known")
+		w.run("-p", "hi").exits(1).says(`the provider "p", which is not set up`)
 		w.run("--provider", "p", "--base", w.server.URL+"/v1", "--model", "m", "-p", "hi").exits(0)
 	}
+
+	w.unconfigured().write("~/.assay/settings.json", "{}")
+	w.run("--base", w.server.URL+"/v1", "--model", "private", "--session", "t", "-p", "hi").exits(0)
+	w.run("--resume", "t", "-p", "hi").exits(1).says("this session used private")
+	w.plain("/history\n", "--resume", "t").says("this session used private", "> hi")
+	w.run("--resume", "t", "--base", w.server.URL+"/v1", "-p", "hi").exits(0)
 }
 
 func TestFirstRun(t *testing.T) {

@@ -74,24 +74,25 @@ func (s *Switchboard) Prepare(ctx context.Context) error {
 func (s *Switchboard) Resume(origin llm.Origin) {
 	s.choosing.Lock()
 	defer s.choosing.Unlock()
-	if s.resumed = origin; s.started && s.resumable(s.view()) {
-		_ = s.connect(origin.Provider, origin.Model) // resumable has found the route
+	if s.resumed = origin; !s.started || origin.Model == "" {
+		return
+	}
+	err := s.view().checkReachable(origin)
+	if err == nil {
+		err = s.connect(origin.Provider, origin.Model)
+	}
+	if err != nil {
+		s.notify(true, err.Error())
 	}
 }
 
-// resumable reports whether the resumed session's model can be reached as it
-// was. It cannot if its server was named by a flag that was not remembered.
-func (s *Switchboard) resumable(b book) bool {
-	origin := s.resumed
-	if origin.Model == "" {
-		return false
+// checkReachable fails if a session's model cannot be reached as it was, as when
+// its server was named by a flag that was not remembered.
+func (b book) checkReachable(origin llm.Origin) error {
+	if r, err := b.route(origin.Provider, origin.Model); err != nil || r.api != origin.API {
+		return fmt.Errorf("this session used %s from %s, at a server that is not set up now; name it with --base, or another model with --model or /model", origin.Model, origin.Provider)
 	}
-	r, err := b.route(origin.Provider, origin.Model)
-	if err != nil || r.api != origin.API {
-		s.notify(true, fmt.Sprintf("this session used %s from %s, at a server that is not set up now; name it with --provider and --base", origin.Model, origin.Provider))
-		return false
-	}
-	return true
+	return nil
 }
 
 // start applies the flags.
@@ -149,10 +150,11 @@ func (s *Switchboard) start(ctx context.Context) error {
 func (s *Switchboard) startingChoice(ctx context.Context) (provider, id string, err error) {
 	f, b := s.flags, s.view()
 	provider, id = b.settings.Provider, b.settings.Model
+	var gone error
 	if provider != "" {
 		var known bool
 		if provider, known = b.spelled(provider); !known {
-			s.notify(true, fmt.Sprintf("settings.json names the provider %q, which is not set up", provider))
+			gone = fmt.Errorf("settings.json names the provider %q, which is not set up; choose one with --provider or /provider", provider)
 			provider, id = "", ""
 		}
 	}
@@ -168,13 +170,14 @@ func (s *Switchboard) startingChoice(ctx context.Context) (provider, id string, 
 		}
 		return named, cmp.Or(f.Model, id), checkName(named)
 	}
-	if s.resumed.Model != "" && (f.Base != "" || s.resumable(b)) {
-		provider, id = s.resumed.Provider, s.resumed.Model
-	}
-	if wanted := cmp.Or(s.resumed.Model, b.settings.Model); wanted != id && f.Model == "" && f.Base == "" {
-		if err := b.catalog.CheckNotLost(wanted); err != nil {
-			return "", "", err
+	if s.resumed.Model != "" {
+		if gone = b.checkReachable(s.resumed); gone == nil || f.Base != "" {
+			provider, id = s.resumed.Provider, s.resumed.Model
 		}
+	}
+	// To fall back could send to a cloud what was meant for a private server.
+	if gone != nil && f.Model == "" && f.Base == "" {
+		return "", "", fmt.Errorf("%w: %w", ErrNoModel, gone)
 	}
 	id = cmp.Or(f.Model, id)
 	switch {
