@@ -234,6 +234,10 @@ func TestNothingMeantForAnotherServerGoesToAVendor(t *testing.T) {
 	w.run("--resume", "t", "-p", "hi").exits(1).says("this session used private")
 	w.plain("/history\n", "--resume", "t").says("this session used private", "> hi")
 	w.run("--resume", "t", "--base", w.server.URL+"/v1", "-p", "hi").exits(0)
+
+	w.env = append(w.env, "ANTHROPIC_API_KEY=a-key")
+	w.run("--provider", "anthropic", "--base", w.server.URL, "--session", "u", "-p", "hi").exits(0)
+	w.run("--resume", "u", "-p", "hi").exits(1).says("this session used claude-")
 }
 
 func TestFirstRun(t *testing.T) {

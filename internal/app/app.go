@@ -152,7 +152,7 @@ func (a *App) open() (err error) {
 	if err != nil {
 		return err
 	}
-	if err := a.openServices(s.Model); err != nil {
+	if err := a.openServices(lastModel(s)); err != nil {
 		return errors.Join(err, s.Close())
 	}
 	a.loadLibrary()
@@ -173,7 +173,7 @@ func (a *App) openLog() {
 }
 
 // openServices makes the long-lived parts, none of which does any work yet.
-func (a *App) openServices(resumed llm.Origin) (err error) {
+func (a *App) openServices(resumed provider.Used) (err error) {
 	var trace io.Writer
 	if a.options.Trace != "" {
 		file, err := os.OpenFile(a.options.Trace, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/dirs"
 	"github.com/assay-agent/assay/internal/provider"
+	"github.com/assay-agent/assay/internal/session"
 	"github.com/assay-agent/assay/internal/trust"
 	"github.com/assay-agent/assay/llm"
 )
@@ -185,3 +186,7 @@ func toggled(was bool, word string) (bool, error) {
 }
 
 func onOrOff(context.Context) []ask.Option { return []ask.Option{{Value: "on"}, {Value: "off"}} }
+
+func lastModel(s *session.Session) provider.Used {
+	return provider.Used{Origin: s.Model, Private: s.Private}
+}

@@ -157,7 +157,7 @@ func (a *App) openSession(ctx context.Context, id string) error {
 	if err := a.switchTo(id, a.store.OpenOrNew); err != nil {
 		return err
 	}
-	a.models.Resume(a.talk.Model)
+	a.models.Resume(lastModel(a.talk.Session))
 	return nil
 }
 

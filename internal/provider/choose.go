@@ -69,9 +69,16 @@ func (s *Switchboard) Prepare(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// Used is a model that a session talked to.
+type Used struct {
+	llm.Origin
+	// Private is what [Switchboard.Private] was then.
+	Private bool
+}
+
 // Resume goes back to the model of a session that is being opened. Before the
 // first [Switchboard.Ready], the flags still go before it.
-func (s *Switchboard) Resume(origin llm.Origin) {
+func (s *Switchboard) Resume(origin Used) {
 	s.choosing.Lock()
 	defer s.choosing.Unlock()
 	if s.resumed = origin; !s.started || origin.Model == "" {
@@ -88,8 +95,8 @@ func (s *Switchboard) Resume(origin llm.Origin) {
 
 // checkReachable fails if a session's model cannot be reached as it was, as when
 // its server was named by a flag that was not remembered.
-func (b book) checkReachable(origin llm.Origin) error {
-	if r, err := b.route(origin.Provider, origin.Model); err != nil || r.api != origin.API {
+func (b book) checkReachable(origin Used) error {
+	if r, err := b.route(origin.Provider, origin.Model); err != nil || r.api != origin.API || origin.Private && r.atVendor() {
 		return fmt.Errorf("this session used %s from %s, at a server that is not set up now; name it with --base, or another model with --model or /model", origin.Model, origin.Provider)
 	}
 	return nil

@@ -33,7 +33,7 @@ type Options struct {
 	// Remember saves the choices in Flags. A key does so too.
 	Remember bool
 	// Resumed is the last model of a resumed session. Flags go before it.
-	Resumed llm.Origin
+	Resumed Used
 	// Trace, unless it is nil, gets every request and reply, without keys.
 	Trace io.Writer
 	Ask   ask.Func
@@ -56,7 +56,7 @@ type Switchboard struct {
 	// for a server or for the user. It guards the fields up to mu.
 	choosing  sync.Mutex
 	started   bool
-	resumed   llm.Origin
+	resumed   Used
 	lastModel map[string]string // by provider
 
 	mu       sync.Mutex
@@ -113,6 +113,12 @@ func (s *Switchboard) Model() llm.Model {
 		return l.model(s.thinkingWanted())
 	}
 	return llm.Model{}
+}
+
+// Private reports whether the current model's server is not a cloud vendor's own.
+func (s *Switchboard) Private() bool {
+	l := s.link()
+	return l != nil && !l.route.atVendor()
 }
 
 // CallsTools is false once the current model is known to be unable to.

@@ -85,4 +85,6 @@ type Spent struct {
 	Model llm.Origin `json:"model"`
 	Usage llm.Usage  `json:"usage"`
 	Cost  float64    `json:"cost"`
+	// Private says that the server was not a cloud vendor's own.
+	Private bool `json:"private,omitempty"`
 }

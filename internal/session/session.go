@@ -99,7 +99,7 @@ func (s *Session) Redo() error {
 }
 
 func (s *Session) restart(why entryType, state State, from int) error {
-	state.Model, state.Usage, state.Cost = s.Model, s.Usage, s.Cost
+	state.Model, state.Private, state.Usage, state.Cost = s.Model, s.Private, s.Usage, s.Cost
 	return s.append(entry{Type: why, State: &state, trailer: trailer{From: &from}})
 }
 

@@ -21,8 +21,9 @@ type State struct {
 	// Turns can be undone, and Undone redone; the last comes first.
 	Turns  []Turn `json:"turns,omitempty"`
 	Undone []Turn `json:"undone,omitempty"`
-	// Model gave the last reply.
-	Model llm.Origin `json:"model,omitzero"`
+	// Model gave the last reply, and Private is that of its [Spent].
+	Model   llm.Origin `json:"model,omitzero"`
+	Private bool       `json:"private,omitempty"`
 	// Usage and Cost only grow: an undo refunds nothing.
 	Usage llm.Usage `json:"usage"`
 	Cost  float64   `json:"cost"`
@@ -104,6 +105,9 @@ func (s *State) apply(e entry) {
 	}
 	if e.Spent != nil {
 		s.Usage, s.Cost = s.Usage.Plus(e.Spent.Usage), s.Cost+e.Spent.Cost
+		if e.Item != nil {
+			s.Private = e.Spent.Private
+		}
 	}
 	if e.Checkpoint != "" && len(s.Turns) > 0 {
 		s.Turns[len(s.Turns)-1].Checkpoint = e.Checkpoint
