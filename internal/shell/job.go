@@ -133,7 +133,7 @@ func (j *Job) follow(ctx context.Context, until <-chan struct{}, tail func(strin
 func (j *Job) Status() (State, sandbox.Exit) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.ending == Running && closed(j.exited) {
+	if j.ending == Running && (closed(j.exited) || closed(j.done)) {
 		return Exited, j.exit
 	}
 	return j.ending, j.exit
@@ -143,7 +143,7 @@ func (j *Job) Status() (State, sandbox.Exit) {
 func (j *Job) Take() (Result, error) {
 	var result Result
 	result.State, result.Exit = j.Status()
-	if j.Running() {
+	if result.State == Running || j.Running() { // it may have ended just now
 		result.Job = j.ID
 	}
 	result.Output = j.output.take()
