@@ -29,7 +29,7 @@ func (f *flags) define(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.StringVarP(&f.prompt, "prompt", "p", "", "do the task in `TEXT` without asking anything, then exit")
-	set.StringVarP(&f.resume, "resume", "r", "", "resume the session `ID`")
+	set.StringVarP(&f.resume, "resume", "r", "", "resume the session `ID`, or with none this project's newest")
 	set.Lookup("resume").NoOptDefVal = newest
 	set.StringVar(&f.options.Session, "session", "", "open the session `ID`, or start it if it is new")
 	f.defineShared(cmd)
