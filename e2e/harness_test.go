@@ -58,6 +58,17 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// dependOnSources keeps go test from reusing a result after the binary has
+// changed. Its cache knows only of imports, and of what a running test opens.
+var dependOnSources = sync.OnceValue(func() error {
+	for _, path := range []string{"../agent", "../cmd", "../internal", "../llm", "../go.mod"} {
+		if err := filepath.WalkDir(path, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return err
+		}
+	}
+	return nil
+})
+
 // The models of every world's models.json, one for each protocol.
 var models = map[llm.API]string{
 	llm.ChatCompletions: "m",
@@ -88,6 +99,7 @@ func newWorldWith(t testing.TB, options llmtest.Options) *world {
 
 // newSerialWorld is for a test that has several worlds, or must run alone.
 func newSerialWorld(t testing.TB, options llmtest.Options) *world {
+	must(t, dependOnSources())
 	root, err := os.MkdirTemp("", "w") //nolint:usetesting // t.TempDir is too long for a socket's name
 	must(t, err)
 	root, err = filepath.EvalSymlinks(root)
