@@ -33,6 +33,7 @@ func layerOf(path string) int {
 
 func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
+	must(t, dependOnSources())
 	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../...").Output()
 	must(t, err)
 	for line := range strings.Lines(string(list)) {
