@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -194,6 +195,8 @@ func TestToolchainsAskNothing(t *testing.T) {
 	if os.Getenv("ASSAY_TEST_TOOLCHAINS") == "" {
 		t.Skip("set ASSAY_TEST_TOOLCHAINS to run go, cargo, npm, pytest and make in the sandbox")
 	}
+	// rustup keeps its toolchains in the real home, which a world replaces.
+	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
 	for command, files := range map[string]map[string]string{
 		"go vet ./... && go test ./...": {"go.mod": "module x\n\ngo 1.26\n", "x_test.go": `package x
 			import ("net"; "testing")
@@ -212,7 +215,7 @@ func TestToolchainsAskNothing(t *testing.T) {
 					w.write(name, text)
 				}
 				must(t, os.MkdirAll(w.path("~/.cache/go-build"), 0o755))
-				w.env = append(w.env, "RUSTUP_HOME="+os.Getenv("RUSTUP_HOME"), "CGO_ENABLED=0", "npm_config_update_notifier=false")
+				w.env = append(w.env, "RUSTUP_HOME="+rustup, "CGO_ENABLED=0", "npm_config_update_notifier=false")
 				program := strings.Fields(command)[0]
 				if strings.Contains(task(bash(program + " help >/dev/null; [ $? -lt 126 ]"))[0], "exitcode=1") {
 					t.Skip(program + " is not installed for this user")
