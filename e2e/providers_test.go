@@ -40,7 +40,9 @@ func TestSwitchingModelsInMidConversation(t *testing.T) {
 	})
 	r := w.repl()
 	for _, model := range models {
-		contains(t, r.do("/model "+model+"\ngo"), "thoughts of "+model, "answer of "+model)
+		shown := r.do("/model " + model + "\ngo")
+		contains(t, shown, "thoughts of "+model, "answer of "+model)
+		lacks(t, shown, "[provider unreachable]")
 		if sent := string(w.server.Last().Body); strings.Count(sent, "thoughts of") != 1 {
 			t.Errorf("%s got other reasoning than its own: %s", model, sent)
 		}

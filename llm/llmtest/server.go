@@ -72,6 +72,10 @@ func NewServer(options Options, script Script) *Server {
 	routes.Handle("POST /v1/messages", s.handler(llm.Messages, messages{}))
 	routes.Handle("POST /model/{model}/{operation}", s.handler(llm.Converse, converse{}))
 	routes.HandleFunc("GET /v1/models", s.list)
+	routes.HandleFunc("GET /inference-profiles", s.listProfiles)
+	routes.HandleFunc("GET /foundation-models", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(encode(object{"modelSummaries": list{}}))
+	})
 	s.Server = httptest.NewServer(routes)
 	return s
 }
@@ -117,6 +121,15 @@ func (s *Server) list(w http.ResponseWriter, _ *http.Request) {
 		models = append(models, object{"id": id, "max_model_len": s.options.Window, "max_input_tokens": s.options.Window})
 	}
 	_, _ = w.Write(encode(object{"data": models}))
+}
+
+// listProfiles is the list as Bedrock gives it, with each model as a profile.
+func (s *Server) listProfiles(w http.ResponseWriter, _ *http.Request) {
+	profiles := list{}
+	for _, id := range s.options.Models {
+		profiles = append(profiles, object{"inferenceProfileId": id})
+	}
+	_, _ = w.Write(encode(object{"inferenceProfileSummaries": profiles}))
 }
 
 func (s *Server) handler(api llm.API, p protocol) http.HandlerFunc {
