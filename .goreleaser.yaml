@@ -13,7 +13,7 @@ builds:
 archives:
   # No version in the name, so that install.sh need not look one up.
   - name_template: "assay_{{ .Os }}_{{ .Arch }}"
-    files: [README.md, LICENSE, CHANGELOG.md, internal/catalog/NOTICE, docs/*]
+    files: [README.md, LICENSE, CHANGELOG.md, internal/model/catalog/NOTICE, docs/*]
     format_overrides:
       - goos: windows
         formats: [zip]
@@ -29,7 +29,7 @@ nfpms:
     contents:
       - src: LICENSE
         dst: /usr/share/doc/assay/copyright
-      - src: internal/catalog/NOTICE
+      - src: internal/model/catalog/NOTICE
         dst: /usr/share/doc/assay/NOTICE
 
 checksum:

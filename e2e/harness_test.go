@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/llmtest"
 )

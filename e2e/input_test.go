@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/provider"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/model/provider"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 

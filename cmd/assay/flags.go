@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/llm"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/tree"
-	"github.com/assay-agent/assay/internal/termtext"
 	"github.com/assay-agent/assay/internal/tools"
 )
 

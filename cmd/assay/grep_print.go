@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/search"
-	"github.com/assay-agent/assay/internal/termtext"
 	"github.com/assay-agent/assay/internal/tools"
 )
 

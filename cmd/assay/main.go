@@ -10,8 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/assay-agent/assay/internal/sandbox"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
 // exitCode is an error that the user has been told of already.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
 const noModels = "no model is usable yet; export a key such as ANTHROPIC_API_KEY, start Ollama, or run assay to be guided"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/assay-agent/assay/internal/selftest"
+	"github.com/assay-agent/assay/internal/ui/selftest"
 
 	"github.com/spf13/cobra"
 

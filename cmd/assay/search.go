@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/rank"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/tools"
 )
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 )
 
 // waits holds how long each running call has spent waiting for the user.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )

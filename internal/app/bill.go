@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/compact"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/usage"
+	"github.com/assay-agent/assay/internal/conversation/compact"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/conversation/usage"
 	"github.com/assay-agent/assay/llm"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
 // command is something that is run by typing /NAME.

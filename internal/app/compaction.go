@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/compact"
-	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/internal/conversation/compact"
+	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/llm"
 )
 

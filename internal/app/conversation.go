@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/compact"
-	"github.com/assay-agent/assay/internal/edit"
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/prompt"
-	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/internal/conversation/compact"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 	"github.com/assay-agent/assay/llm"
 )
 

@@ -3,7 +3,7 @@ package app
 import (
 	"time"
 
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/llm"
 )
 

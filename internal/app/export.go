@@ -10,7 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/markup"
+	"github.com/assay-agent/assay/internal/base/markup"
 )
 
 // export is /export.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/provider"
+	"github.com/assay-agent/assay/internal/model/provider"
 )
 
 // inbox holds the input that is waiting for the worker.

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/assay-agent/assay/internal/config"
-	"github.com/assay-agent/assay/internal/hooks"
-	"github.com/assay-agent/assay/internal/prompt"
-	"github.com/assay-agent/assay/internal/provider"
+	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/model/provider"
 )
 
 // library is what the user has written for the model, as of the last load.

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/config"
-	"github.com/assay-agent/assay/internal/mcp"
-	"github.com/assay-agent/assay/internal/prompt"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/tools/mcp"
 )
 
 // configureMCP tells the hub which servers there are, and starts none.

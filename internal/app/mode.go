@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/guard"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/policy/guard"
 )
 
 // modeState remembers the mode that a plan is carried out in.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/config"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/provider"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/trust"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/model/provider"
+	"github.com/assay-agent/assay/internal/policy/trust"
 	"github.com/assay-agent/assay/llm"
 )
 

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 )
 
 // outbox holds the events that the front end has yet to take. It never makes a

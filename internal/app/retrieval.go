@@ -2,8 +2,8 @@ package app
 
 import (
 	"github.com/assay-agent/assay/internal/config"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/guard"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/hooks"
-	"github.com/assay-agent/assay/internal/prompt"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/termtext"
-	"github.com/assay-agent/assay/internal/usage"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/conversation/usage"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/prompt"
-	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/policy/guard"
 )
 
 // smallWindow is the size below which the model gets a shorter prompt and fewer

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
 // statusBoard holds the status, for any goroutine to read.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 )
 
 // table lays the rows out in columns.

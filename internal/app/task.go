@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/prompt"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )

@@ -8,8 +8,8 @@ import (
 	"hash/fnv"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/hooks"
-	"github.com/assay-agent/assay/internal/prompt"
+	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/trust"
+	"github.com/assay-agent/assay/internal/policy/trust"
 )
 
 // settleTrust finds out whether the project's files, as they are now, are

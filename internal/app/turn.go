@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/hooks"
-	"github.com/assay-agent/assay/internal/session"
+	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation/session"
 )
 
 // turn sends a prompt and lets the model work on it. text is what the input

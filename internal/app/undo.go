@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/checkpoint"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/workspace/checkpoint"
 )
 
 func (a *App) openCheckpoints() *checkpoint.Store {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/usage"
+	"github.com/assay-agent/assay/internal/conversation/usage"
 )
 
 // showUsage is /usage.

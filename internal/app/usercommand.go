@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/assay-agent/assay/internal/sandbox"
-	"github.com/assay-agent/assay/internal/session"
-	"github.com/assay-agent/assay/internal/shell"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+	"github.com/assay-agent/assay/internal/workspace/shell"
 	"github.com/assay-agent/assay/llm"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 // DecodeFile reads JSON as editors save it: with a byte order mark, CRLF,

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/llm"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/assay-agent/assay/internal/atomicfile"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/filelock"
-	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/filelock"
+	"github.com/assay-agent/assay/internal/base/textfile"
+	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
 // Save applies change to home's file as it is on disk now, under a lock. Only

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/search/rank"
 )
 
 // benchTree returns the tree that ASSAY_BENCH_TREE names, or else this module.

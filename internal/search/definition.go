@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/outline"
+	"github.com/assay-agent/assay/internal/search/outline"
 )
 
 // Role says what a hit has to do with a definition.

@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/search/searchtest"
 	"github.com/assay-agent/assay/internal/search/tree"
 )

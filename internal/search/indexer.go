@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/assay-agent/assay/internal/rank"
 	"github.com/assay-agent/assay/internal/search/index"
+	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/search/searchtest"
 )
 

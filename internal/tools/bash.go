@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/shell"
+	"github.com/assay-agent/assay/internal/workspace/shell"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/sandbox"
-	"github.com/assay-agent/assay/internal/shell"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+	"github.com/assay-agent/assay/internal/workspace/shell"
 )
 
 // commandResult words what a command did, and what of the sandbox was in its way.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 // query is the mode that only locates.

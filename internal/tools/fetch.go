@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/web"
+	"github.com/assay-agent/assay/internal/workspace/web"
 )
 
 type fetchArgs struct {

@@ -8,10 +8,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
-	"github.com/assay-agent/assay/internal/outline"
-	"github.com/assay-agent/assay/internal/rank"
 	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/search/outline"
+	"github.com/assay-agent/assay/internal/search/rank"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/mcp"
+	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/internal/tools/mcp"
 )
 
 type mcpArgs struct {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 // pageLines is the most lines that one read shows.

@@ -14,7 +14,7 @@ import (
 	_ "golang.org/x/image/webp" // for image.Decode
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 	"github.com/assay-agent/assay/llm"
 )
 

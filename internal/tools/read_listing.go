@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 // noteRoom is the part of a budget that is kept for a closing note.

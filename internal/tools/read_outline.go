@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
-	"github.com/assay-agent/assay/internal/outline"
+	"github.com/assay-agent/assay/internal/search/outline"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 // maxOutlined is the size past which a source file is generated, and its outline of no use.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/search/rank"
 )
 
 const (

@@ -6,13 +6,13 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/edit"
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/sandbox"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/search"
-	"github.com/assay-agent/assay/internal/shell"
+	"github.com/assay-agent/assay/internal/workspace/edit"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+	"github.com/assay-agent/assay/internal/workspace/shell"
 	"github.com/assay-agent/assay/llm"
 )
 

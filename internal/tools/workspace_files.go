@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/dirs"
-	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 var errNoPath = errors.New("path is empty; name a file")

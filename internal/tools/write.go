@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/edit"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 type writeArgs struct {

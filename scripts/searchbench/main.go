@@ -29,10 +29,10 @@ import (
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/dirs"
+	"github.com/assay-agent/assay/internal/base/textfile"
+	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/match"
-	"github.com/assay-agent/assay/internal/textfile"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/rank"
+	"github.com/assay-agent/assay/internal/search/rank"
 )
 
 // suite has the form of the benchmark in MinishLab/semble.

@@ -14,7 +14,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assay-agent/assay/internal/atomicfile"
+	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 

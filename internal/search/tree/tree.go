@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/ignore"
+	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
 // Kind is the type of an entry. Pipes, sockets and devices are never listed.

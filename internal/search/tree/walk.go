@@ -12,7 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/assay-agent/assay/internal/ignore"
+	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
 // walk is one pass that brings the folders in a scope up to date.

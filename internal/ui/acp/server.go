@@ -18,7 +18,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/config"
-	"github.com/assay-agent/assay/internal/guard"
+	"github.com/assay-agent/assay/internal/policy/guard"
 )
 
 type server struct {

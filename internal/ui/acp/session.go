@@ -10,9 +10,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/guard"
-	"github.com/assay-agent/assay/internal/markup"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/markup"
+	"github.com/assay-agent/assay/internal/policy/guard"
 )
 
 // editorPatience is how long an editor gets to read or write a buffer.

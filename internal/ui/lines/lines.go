@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
 // Style is a colour or weight, as the parameter of a terminal's SGR sequence.

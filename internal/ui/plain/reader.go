@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 type line struct {

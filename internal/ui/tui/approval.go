@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/sahilm/fuzzy"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/ui/tui/editor"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/ask"
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 

@@ -17,7 +17,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 // paste gives pasted text to whatever has the keyboard. A file that is dropped

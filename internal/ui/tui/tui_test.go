@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/ask"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/ui/tui/termtest"
 )
 

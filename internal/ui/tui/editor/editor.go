@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/assay-agent/assay/internal/termtext"
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/assay-agent/assay/internal/atomicfile"
-	"github.com/assay-agent/assay/internal/textfile"
+	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 const (

@@ -1,0 +1,85 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/llm"
+)
+
+// Load reads home's models.json and then, if it is trusted, the project's. A
+// file or an entry that is wrong is left out, with a warning.
+func Load(d dirs.Dirs, trusted bool) (c Catalog, warnings []string) {
+	paths := d.Layers("models.json")
+	if !trusted {
+		paths = paths[:1]
+	}
+	at := map[string]int{}
+	for _, path := range paths {
+		var entries []json.RawMessage
+		if err := config.DecodeFile(path, &entries); err != nil {
+			if !errors.Is(err, fs.ErrNotExist) {
+				warnings, c.unreadable = append(warnings, err.Error()), true
+			}
+			continue
+		}
+		for n, entry := range entries {
+			m, err := decodeEntry(entry)
+			if err != nil {
+				c.skipped = append(c.skipped, m.ID)
+				warnings = append(warnings, fmt.Sprintf("%s: skipped entry %d (%q): %v", path, n+1, m.ID, err))
+			} else if i, ok := at[m.ID]; ok {
+				c.Own[i] = m
+			} else {
+				at[m.ID] = len(c.Own)
+				c.Own = append(c.Own, m)
+			}
+		}
+	}
+	return c, warnings
+}
+
+func decodeEntry(entry json.RawMessage) (llm.Model, error) {
+	var m llm.Model
+	if err := json.Unmarshal(entry, &m); err != nil {
+		return m, config.Explain(err)
+	}
+	m.Provider, m.API = Canonical(m.Provider), llm.API(strings.ToLower(string(m.API)))
+	for i, kind := range m.Input {
+		m.Input[i] = strings.ToLower(kind)
+	}
+	switch {
+	case m.ID == "" || m.Provider == "":
+		return m, errors.New(`it needs an "id" and a "provider"`)
+	case !slices.Contains([]llm.API{llm.ChatCompletions, llm.Responses, llm.Messages, llm.Converse}, m.API):
+		return m, fmt.Errorf("unknown api %q; use %s, %s, %s or %s", m.API, llm.ChatCompletions, llm.Responses, llm.Messages, llm.Converse)
+	case m.ContextWindow < 0 || m.MaxTokens < 0:
+		return m, errors.New(`"contextWindow" and "maxTokens" cannot be negative`)
+	case m.Cost != nil && min(m.Cost.Input, m.Cost.Output, m.Cost.CachedRead, m.Cost.CachedWrite) < 0:
+		return m, errors.New("a price cannot be negative")
+	}
+	var err error
+	if m.BaseURL != "" {
+		m.BaseURL, err = ParseBase(m.BaseURL)
+	}
+	return m, err
+}
+
+// ParseBase checks a base URL, and returns it with no slash at the end.
+func ParseBase(text string) (string, error) {
+	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		return "", errors.New("a base URL must start with http:// or https:// and name a host, as in http://localhost:8000/v1")
+	case u.User != nil:
+		return "", errors.New(`a base URL cannot hold a password; use --key, or "headers" in models.json`)
+	}
+	return u.String(), nil
+}

@@ -1,0 +1,308 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/vault"
+	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/llm"
+)
+
+// genericKey names the vault's key for providers that have no other.
+const genericKey = "api_key"
+
+// minSecret keeps stand-ins such as "none" and "ollama" from being masked
+// wherever those words occur.
+const minSecret = 8
+
+// keychain finds the key for a request, and decides whether it may go there.
+type keychain struct {
+	dirs  dirs.Dirs
+	vault vault.Vault
+	ask   ask.Func
+	warn  func(string)
+
+	// finding keeps parallel requests to one question and one call of the keyring.
+	finding sync.Mutex
+
+	mu      sync.Mutex
+	entered map[vault.Entry]string // for this session
+	opened  map[vault.Entry]string // from the vault
+	consent map[string]bool
+	seen    []string
+}
+
+func newKeychain(d dirs.Dirs, askUser ask.Func, warn func(string)) *keychain {
+	return &keychain{
+		dirs: d, ask: askUser, warn: warn,
+		vault:   vault.In(d.Home),
+		entered: map[vault.Entry]string{}, opened: map[vault.Entry]string{}, consent: map[string]bool{},
+	}
+}
+
+// source is a place that has a key.
+type source struct {
+	// name is how the user knows it.
+	name string
+	// key is empty until the vault's entry has been opened.
+	key   string
+	entry vault.Entry
+	// foreign marks a fallback key on its way to a host that it was not meant for.
+	foreign bool
+}
+
+// sources lists the keys that there are for a route, best first. The notes say
+// why others were passed over. It does not call the keyring.
+func (k *keychain) sources(r route) (found []source, notes []string) {
+	own := r.entry()
+	k.locked(func() {
+		if key := k.entered[own]; key != "" {
+			found = append(found, source{name: "this session", key: key})
+		}
+	})
+	stored, err := k.vault.Entries()
+	if err != nil {
+		k.warn(err.Error())
+	}
+	for _, entry := range stored {
+		if entry == own {
+			found = append(found, source{name: "the vault", entry: entry})
+		} else if entry.Name == own.Name {
+			notes = append(notes, "the stored key is for "+entry.Host)
+		}
+	}
+	fallBack := func(s source, meantForHost bool) {
+		s.foreign = !meantForHost && !r.loopback()
+		switch {
+		case !s.foreign:
+		case r.url().Scheme != "https":
+			notes = append(notes, s.name+" is not sent over plain http")
+			return
+		case r.keyless && (!r.vendor.Local || r.baseFrom == ""):
+			return // a server that needs no key is not worth a question
+		}
+		found = append(found, s)
+	}
+	owner := r.keyOwner()
+	for _, name := range owner.KeyVariables {
+		if key := keyIn(name); key != "" {
+			fallBack(source{name: name, key: key}, r.hostedBy(owner))
+		}
+	}
+	// On Bedrock any key would displace the AWS credentials.
+	if generic := (vault.Entry{Name: genericKey}); r.api != llm.Converse && slices.Contains(stored, generic) {
+		fallBack(source{name: "the vault's " + genericKey, entry: generic}, false)
+	}
+	return found, notes
+}
+
+// find returns the key for a request, which is "" if it needs none. In the
+// background it puts no question.
+func (k *keychain) find(ctx context.Context, r route, background bool) (string, error) {
+	k.finding.Lock()
+	defer k.finding.Unlock()
+	sources, notes := k.sources(r)
+	for _, s := range sources {
+		if s.foreign && r.baseFrom == "" {
+			if ok, err := k.agreed(ctx, s, r, background); err != nil {
+				return "", err
+			} else if !ok {
+				notes = append(notes, s.name+" goes there only if you agree, which "+baseFlag+" does")
+				continue
+			}
+		}
+		return k.open(s)
+	}
+	if !r.needsKey() {
+		return "", nil
+	}
+	message := "no key for " + r.name
+	if len(notes) > 0 {
+		message += fmt.Sprintf(" at %s (%s)", r.host(), strings.Join(notes, "; "))
+	}
+	return "", &llm.Error{Kind: llm.KindAuth, Message: message + "; " + r.howToSetKey(len(notes) == 0), Err: errNoKey}
+}
+
+var errNoKey = errors.New("no key")
+
+func (k *keychain) open(s source) (string, error) {
+	if s.key != "" {
+		return s.key, nil
+	}
+	k.locked(func() { s.key = k.opened[s.entry] })
+	if s.key != "" {
+		return s.key, nil
+	}
+	key, err := k.vault.Get(s.entry)
+	if err != nil {
+		return "", &llm.Error{Kind: llm.KindAuth, Message: err.Error(), Err: errNoKey}
+	}
+	k.note(key)
+	k.locked(func() { k.opened[s.entry] = key })
+	return key, nil
+}
+
+func consentFor(s source, r route) string { return s.name + " to " + r.host() }
+
+func (k *keychain) agreed(ctx context.Context, s source, r route, background bool) (bool, error) {
+	var agreed, asked bool
+	k.locked(func() { agreed, asked = k.consent[consentFor(s, r)] })
+	if asked || background {
+		return agreed, nil
+	}
+	answer, err := k.ask(ctx, ask.Question{
+		Kind: ask.Confirm, Title: "Send " + consentFor(s, r) + "?",
+		Reason: r.name + " has no key of its own, and this one was not made for that host.",
+	})
+	if err != nil && !errors.Is(err, ask.ErrNobody) {
+		return false, err
+	}
+	k.locked(func() { k.consent[consentFor(s, r)] = answer.Yes })
+	if answer.Yes {
+		k.saveConsent(s, r)
+	}
+	return answer.Yes, nil
+}
+
+func (k *keychain) saveConsent(s source, r route) {
+	if err := config.Save(k.dirs, func(e *config.Editable) {
+		if !slices.Contains(e.KeyConsent, consentFor(s, r)) {
+			e.KeyConsent = append(e.KeyConsent, consentFor(s, r))
+		}
+	}); err != nil {
+		k.warn(err.Error())
+	}
+}
+
+// enter keeps a key for this session, in memory only.
+func (k *keychain) enter(r route, key string) error {
+	key, err := k.accept(key)
+	if err == nil {
+		k.locked(func() { k.entered[r.entry()] = key })
+	}
+	return err
+}
+
+// store puts a key in the vault, and in place of any entered for the session.
+func (k *keychain) store(entry vault.Entry, key string) error {
+	key, err := k.accept(key)
+	if err == nil {
+		err = k.vault.Put(entry, key)
+	}
+	if err == nil {
+		k.locked(func() { k.opened[entry], k.entered[entry] = key, "" })
+	}
+	return err
+}
+
+// accept forgives what comes with a pasted key, and refuses what no header can hold.
+func (k *keychain) accept(key string) (string, error) {
+	key = strings.Trim(strings.TrimSpace(key), `"'`)
+	k.note(key)
+	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", errors.New("a key is one word of ASCII letters, digits and punctuation; copy it again")
+	}
+	return key, nil
+}
+
+// remove forgets a provider's keys, and reports whether it had any.
+func (k *keychain) remove(provider string) (bool, error) {
+	had, err := k.vault.Delete(provider)
+	k.locked(func() {
+		clear(k.opened)
+		for entry := range k.entered {
+			if entry.Name == provider {
+				had = true
+				delete(k.entered, entry)
+			}
+		}
+	})
+	return had, err
+}
+
+// reload takes up saved consent, and makes the next request read the vault again.
+func (k *keychain) reload(consent []string) {
+	k.locked(func() {
+		clear(k.opened)
+		for _, given := range consent {
+			k.consent[given] = true
+		}
+	})
+}
+
+// note adds to the secrets.
+func (k *keychain) note(secrets ...string) {
+	k.locked(func() {
+		for _, secret := range secrets {
+			if len(secret) >= minSecret && !slices.Contains(k.seen, secret) {
+				k.seen = append(k.seen, secret)
+			}
+		}
+	})
+}
+
+func (k *keychain) secrets() (all []string) {
+	k.locked(func() { all = slices.Clone(k.seen) })
+	return all
+}
+
+// scrub hides the keys in a text. Some servers quote the key that they refuse.
+func (k *keychain) scrub(text string) string {
+	for _, secret := range k.secrets() {
+		text = strings.ReplaceAll(text, secret, "[key]")
+	}
+	return text
+}
+
+func (k *keychain) locked(use func()) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	use()
+}
+
+// keyIn forgives the line end that `export KEY=$(cat file)` leaves of a CRLF.
+func keyIn(variable string) string { return strings.TrimSpace(os.Getenv(variable)) }
+
+func (r route) entry() vault.Entry { return vault.Entry{Name: r.name, Host: r.host()} }
+
+func (r route) needsKey() bool { return !r.keyless && !r.loopback() && r.api != llm.Converse }
+
+// keyOwner returns the vendor whose variable the route falls back on.
+func (r route) keyOwner() catalog.Vendor {
+	if r.vendor.Name != "" {
+		return r.vendor
+	}
+	name := catalog.OpenAI
+	switch r.api {
+	case llm.Messages:
+		name = catalog.Anthropic
+	case llm.Converse:
+		name = catalog.Bedrock
+	}
+	vendor, _ := catalog.FindVendor(name)
+	return vendor
+}
+
+func (r route) howToSetKey(byVariable bool) string {
+	base := ""
+	if r.baseFrom == baseFlag {
+		base = " " + baseFlag + " " + r.base
+	}
+	store := fmt.Sprintf("store one with `assay --provider %s%s --key -`", r.name, base)
+	if byVariable && (r.url().Scheme != "http" || r.loopback()) {
+		return fmt.Sprintf("set %s, or %s", r.keyOwner().KeyVariables[0], store)
+	}
+	if r.nearby() {
+		store += " (any word will do if the server checks none)"
+	}
+	return store
+}

@@ -1,0 +1,266 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/buildfolder"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/policy/cmdrule"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+)
+
+// The values of a command's "escalate" argument.
+const (
+	toNetwork = "network"
+	toFull    = "full"
+)
+
+type allowRule struct {
+	config.AllowRule
+	parsed cmdrule.Prefix
+}
+
+func parseAllow(written []config.AllowRule) ([]allowRule, error) {
+	rules := make([]allowRule, len(written))
+	for i, rule := range written {
+		prefix, err := cmdrule.ParsePrefix(rule.Prefix)
+		if err != nil {
+			return nil, err
+		}
+		rules[i] = allowRule{rule, prefix}
+	}
+	return rules, nil
+}
+
+// Command decides whether a command line may run, asking if it must, and
+// returns how it is to be confined. escalate is "", "network" or "full".
+func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Profile, error) {
+	mode, r := g.state()
+	script := cmdrule.Parse(line)
+	verdict := r.commands.Check(script, disk{ctx, g})
+	switch {
+	case verdict.Denied != "":
+		return 0, errors.New("denied: " + verdict.Denied)
+	case g.HoldsMask(line):
+		return 0, fmt.Errorf("refused: %s stands for a secret that you cannot see. Let the command read the value from its file or variable", mask)
+	case mode == Plan && (escalate != "" || verdict.Risks != nil):
+		return 0, errPlan
+	}
+	g.dotenv.beforeCommand(g.config.Dirs, script)
+	if mode == Full {
+		return sandbox.Unconfined, nil
+	}
+
+	c := commandCase{line: line, mode: mode, script: script, verdict: verdict, escalate: escalate}
+	profile := sandbox.Workspace
+	switch {
+	case g.config.Strength().Level == sandbox.None:
+		profile, c.escalate, c.wary = sandbox.Unconfined, "", "there is no sandbox on this system to confine it"
+	case mode == Plan:
+		profile = sandbox.ReadOnly
+	case mode == Ask:
+		c.wary = "in ask mode each command asks"
+	case g.config.Dirs.Broad():
+		c.wary = broad
+	}
+	switch c.escalate {
+	case toFull:
+		profile = sandbox.Unconfined
+	case toNetwork:
+		if profile = sandbox.Network; r.settings.Sandbox.Network {
+			c.escalate = ""
+		}
+	}
+	if err := g.approveCommand(ctx, r, c); err != nil {
+		return 0, err
+	}
+	return profile, nil
+}
+
+// commandCase is a command that no rule denies.
+type commandCase struct {
+	line     string
+	mode     Mode
+	script   *cmdrule.Script
+	verdict  cmdrule.Verdict
+	escalate string
+	// wary is why even a harmless command asks, if it does.
+	wary string
+}
+
+func (c commandCase) reason() string {
+	var reasons []string
+	if c.script.Err != nil {
+		reasons = append(reasons, fmt.Sprintf("it could not be parsed: %v", c.script.Err))
+	}
+	if c.verdict.Risks != nil {
+		reasons = append(reasons, "high risk: it "+strings.Join(c.verdict.Risks, ", and "))
+	}
+	switch c.escalate {
+	case toNetwork:
+		reasons = append(reasons, "it wants the network")
+	case toFull:
+		reasons = append(reasons, "it wants to run outside the sandbox")
+	}
+	if c.wary != "" {
+		reasons = append(reasons, c.wary)
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) error {
+	q := ask.Question{Title: "Run this command?", Body: c.line, Format: ask.Command, Reason: c.reason(), Remedy: fullMode}
+	if q.Reason == "" {
+		return nil
+	}
+	prefixes, scope := g.prefixes(r, c.escalate), g.scope(r, c)
+	if c.wary == "" && c.escalate == "" && c.script.Err == nil && c.verdict.RisksAllowed(prefixes, scope) {
+		return nil
+	}
+	gap := c.verdict.Allowed(prefixes, scope)
+	if gap.Covered {
+		return nil
+	}
+	offer := make([]config.AllowRule, len(gap.Missing))
+	for i, prefix := range gap.Missing {
+		offer[i] = config.AllowRule{Prefix: prefix, Escalate: c.escalate}
+	}
+	risky := c.verdict.Risks != nil
+	if len(offer) > 0 {
+		q.Remedy = remedy(offer)
+		if !risky { // a prefix would also allow other targets than those that were seen
+			q.Always = describe(offer)
+		}
+	}
+	always, err := g.Approve(ctx, q)
+	if err == nil && risky && c.wary != "" {
+		q.Title = "This may not be reversible. Really run it?"
+		_, err = g.Approve(ctx, q)
+	}
+	if always {
+		err = g.grant(offer)
+	}
+	return err
+}
+
+// prefixes returns those of the allow rules that reach as far as escalate.
+func (g *Guard) prefixes(r *rules, escalate string) (prefixes []cmdrule.Prefix) {
+	for _, rule := range g.allowRules(r) {
+		if escalate == "" || rule.Escalate == escalate || rule.Escalate == toFull {
+			prefixes = append(prefixes, rule.parsed)
+		}
+	}
+	return prefixes
+}
+
+func (g *Guard) allowRules(r *rules) []allowRule {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Concat(r.allow, g.grants)
+}
+
+// scope lets an allowed command do on the side what a tool could do unasked.
+func (g *Guard) scope(r *rules, c commandCase) cmdrule.Scope {
+	return cmdrule.Scope{
+		Enter: func(path string) bool {
+			_, resolved := g.resolve(path)
+			return g.inProject(r, resolved)
+		},
+		Write: func(path string) bool {
+			named, resolved := g.resolve(path)
+			return c.mode != Plan && !r.settings.ConfirmEdits && g.changeReason(r, named, resolved) == ""
+		},
+		Filters: c.wary == "",
+	}
+}
+
+func (g *Guard) grant(offer []config.AllowRule) error {
+	granted, err := parseAllow(offer)
+	g.mu.Lock()
+	g.grants = append(g.grants, granted...)
+	g.mu.Unlock()
+	for _, rule := range offer {
+		g.remember(config.SaveAllow(g.config.Dirs, rule))
+	}
+	return err
+}
+
+func describe(offer []config.AllowRule) string {
+	prefixes := make([]string, len(offer))
+	for i, rule := range offer {
+		prefixes[i] = rule.Prefix
+	}
+	text := strings.Join(prefixes, ", ")
+	switch offer[0].Escalate {
+	case toNetwork:
+		text += " (with the network)"
+	case toFull:
+		text += " (outside the sandbox)"
+	}
+	return text
+}
+
+func remedy(offer []config.AllowRule) string {
+	parts := make([]string, len(offer))
+	for i, rule := range offer {
+		parts[i] = "--allow " + quote(rule.Prefix)
+		if rule.Escalate != "" {
+			parts[i] = fmt.Sprintf(`{"prefix": %q, "escalate": %q}`, rule.Prefix, rule.Escalate)
+		}
+	}
+	if offer[0].Escalate != "" {
+		return `"allow": [` + strings.Join(parts, ", ") + "] in settings.json"
+	}
+	return strings.Join(parts, " ")
+}
+
+// quote makes text one argument that a person can paste into a shell.
+func quote(text string) string {
+	if !strings.ContainsAny(text, "$`!") {
+		return strconv.Quote(text)
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// disk is the project as command rules see it.
+type disk struct {
+	ctx context.Context
+	*Guard
+}
+
+func (d disk) Exists(path string) bool {
+	_, err := os.Lstat(d.config.Dirs.Abs(path))
+	return err == nil
+}
+
+func (d disk) Disposable(path string) bool {
+	project := d.config.Dirs.Project
+	_, resolved := d.resolve(path)
+	rel, err := filepath.Rel(project, resolved)
+	if err != nil || !filepath.IsLocal(rel) {
+		return false
+	}
+	names := strings.Split(filepath.ToSlash(rel), "/")
+	at := slices.IndexFunc(names, buildfolder.Is)
+	if at < 0 || strings.ContainsAny(strings.Join(names[:at], "/"), "*?[") {
+		return false
+	}
+	folder := filepath.Join(project, filepath.Join(names[:at+1]...))
+	if !d.Exists(folder) {
+		return true
+	}
+	// Git calls no folder ignored that holds a tracked file. The file monitor
+	// is off because it is a program that the repository's config names.
+	git := exec.CommandContext(d.ctx, "git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", folder)
+	git.Dir, git.Env = project, d.Environ()
+	return git.Run() == nil
+}

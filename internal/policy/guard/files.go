@@ -1,0 +1,208 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config/dirs"
+)
+
+// The reasons for a question about a path.
+const (
+	outside    = "it is outside the project"
+	hiddenPath = "it is a hidden path"
+	secretFile = "it may hold secrets"
+	configFile = "it decides what git or assay runs"
+	broad      = "the project is your whole home folder, or more"
+	confirming = "confirmEdits is on"
+)
+
+var errPlan = errors.New("refused: plan mode changes nothing. Finish looking, then give the user your plan")
+
+// Read decides whether a file or folder may be read, asking if it must, and
+// returns its resolved path.
+func (g *Guard) Read(ctx context.Context, path string) (string, error) {
+	mode, r := g.state()
+	named, resolved := g.resolve(path)
+	reason := g.readReason(r, named, resolved)
+	if reason != "" && mode != Full {
+		q := ask.Question{Title: "Read this?", Body: g.show(named, resolved), Reason: reason, Remedy: fullMode}
+		folder := folderOf(resolved)
+		if reason == outside {
+			q.Always, q.Remedy = "read in "+folder+" until assay exits", "--add-dir "+quote(folder)
+		}
+		always, err := g.Approve(ctx, q)
+		if err != nil {
+			return "", err
+		}
+		if always {
+			g.mu.Lock()
+			g.opened = append(g.opened, folder)
+			g.mu.Unlock()
+		}
+	}
+	if reason == secretFile {
+		g.dotenv.reveal(resolved)
+	}
+	return resolved, nil
+}
+
+// Change decides whether a file may be written, asking if it must, and returns
+// its resolved path. diff, which may be nil, is called only for a question.
+func (g *Guard) Change(ctx context.Context, path string, diff func() string) (string, error) {
+	mode, r := g.state()
+	if mode == Plan {
+		return "", errPlan
+	}
+	named, resolved := g.resolve(path)
+	var reason string
+	if mode != Full {
+		reason = g.changeReason(r, named, resolved)
+	}
+	if reason == "" && !r.settings.ConfirmEdits {
+		return resolved, nil
+	}
+	q := ask.Question{Title: "Change " + g.show(named, resolved) + "?", Format: ask.Diff, Reason: reason, Remedy: fullMode}
+	switch reason {
+	case "":
+		q.Reason, q.Remedy = confirming, `"confirmEdits": false in settings.json`
+	case outside:
+		q.Remedy = "--add-dir " + quote(folderOf(resolved))
+	}
+	if diff != nil {
+		q.Body = diff()
+	}
+	if _, err := g.Approve(ctx, q); err != nil {
+		return "", err
+	}
+	// A background command has had time to put a link in the way.
+	if dirs.Resolve(resolved) != resolved {
+		return "", errors.New("the path became a link while the user was being asked; try again")
+	}
+	return resolved, nil
+}
+
+// Private reports whether searches must pass over an absolute path.
+func (g *Guard) Private(path string) bool {
+	_, r := g.state()
+	return g.hidden(r, path) || isSecret(path)
+}
+
+func (g *Guard) resolve(path string) (named, resolved string) {
+	named = g.config.Dirs.Abs(path)
+	return named, dirs.Resolve(named)
+}
+
+func (g *Guard) show(named, resolved string) string {
+	d := g.config.Dirs
+	if named == resolved {
+		return d.Show(resolved)
+	}
+	return d.Show(named) + " (which leads to " + d.Show(resolved) + ")"
+}
+
+// folderOf returns the nearest folder that exists, at or above path.
+func folderOf(path string) string {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			break
+		}
+	}
+	return path
+}
+
+func (g *Guard) inProject(r *rules, path string) bool {
+	return within(g.config.Dirs.Project, path) || withinAny(r.writable, path)
+}
+
+// shared reports whether path is among the parts of home that are for the model.
+func (g *Guard) shared(path string) bool {
+	d := g.config.Dirs
+	return within(d.Home, path) && (within(skillsFolder(d), path) || within(OutputFolder(d), path))
+}
+
+func (g *Guard) hidden(r *rules, path string) bool {
+	return withinAny(r.hidden(), path) && !g.shared(path)
+}
+
+func (g *Guard) readReason(r *rules, named, resolved string) string {
+	d := g.config.Dirs
+	// Only the user can put a link among their skills, and often it leads to
+	// those of another agent, in a folder that is otherwise hidden.
+	skill := within(skillsFolder(d), named)
+	switch {
+	case isSecret(resolved) || named != resolved && isSecret(named) || startsWithKey(resolved):
+		return secretFile
+	case skill:
+		return ""
+	case g.hidden(r, resolved):
+		return hiddenPath
+	case g.inProject(r, resolved), g.shared(resolved), g.inTemp(resolved):
+		return ""
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if withinAny(g.opened, resolved) {
+		return ""
+	}
+	return outside
+}
+
+// inTemp leaves out a home folder that lies in the temp folder, as it does in
+// some containers.
+func (g *Guard) inTemp(path string) bool {
+	temp, user := dirs.Resolve(os.TempDir()), g.config.Dirs.User
+	return within(temp, path) && (!within(temp, user) || !within(user, path))
+}
+
+func (g *Guard) changeReason(r *rules, named, resolved string) string {
+	switch {
+	case withinAny(r.hidden(), resolved):
+		return hiddenPath
+	case g.controls(named) || g.controls(resolved) || withinAny(g.linkedControls(), resolved):
+		return configFile
+	case isSecret(resolved) || named != resolved && isSecret(named) || startsWithKey(resolved):
+		return secretFile
+	case withinAny(r.writable, resolved):
+		return ""
+	case !within(g.config.Dirs.Project, resolved):
+		return outside
+	case g.config.Dirs.Broad():
+		return broad
+	}
+	return ""
+}
+
+// controlNames are the files and folders whose content git or assay will run.
+func controlNames() []string { return []string{".git", ".assay", ".mcp.json"} }
+
+// controls reports whether path goes through one of the [controlNames], under
+// any spelling that some file system takes for it.
+func (g *Guard) controls(path string) bool {
+	if project := g.config.Dirs.Project; within(project, path) {
+		path = path[len(project):]
+	}
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		name, _, _ = strings.Cut(strings.ToLower(name), ":") // an NTFS stream
+		if name = strings.TrimRight(name, ". "); slices.Contains(controlNames(), name) || name == "git~1" {
+			return true
+		}
+	}
+	return false
+}
+
+// linkedControls returns where the project's [controlNames] lead, if they are links.
+func (g *Guard) linkedControls() (targets []string) {
+	for _, name := range controlNames() {
+		path := filepath.Join(g.config.Dirs.Project, name)
+		if _, err := os.Readlink(path); err == nil {
+			targets = append(targets, dirs.Resolve(path))
+		}
+	}
+	return targets
+}

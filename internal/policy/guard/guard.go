@@ -1,0 +1,168 @@
+// Package guard decides what the model's calls may do: run, ask the user first,
+// or be refused. It enforces nothing by itself. File tools act on the path that
+// it returns, and commands run under the sandbox profile that it picks.
+//
+// A refusal is an error worded for the model, with a way on.
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/policy/cmdrule"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+)
+
+// Config is what a [Guard] is made from. Its functions may be nil.
+type Config struct {
+	Dirs     dirs.Dirs
+	Settings config.Settings
+	// Mode, if not empty, takes the place of the one in Settings.
+	Mode Mode
+	// Allow and AddDirs hold the command prefixes and folders of this run alone.
+	Allow, AddDirs []string
+	Ask            ask.Func
+	Warn           func(text string)
+	Strength       func() sandbox.Strength
+	// Secrets returns the provider keys that are known so far.
+	Secrets func() []string
+	// KeyVariables are the environment variables that hold provider keys.
+	KeyVariables []string
+}
+
+// Guard is safe for concurrent use.
+type Guard struct {
+	config Config
+	dotenv dotenv
+
+	visiting chan struct{} // a lock on visited, which a cancelled call can give up on
+	visited  []string
+
+	mu     sync.Mutex
+	mode   Mode
+	rules  *rules
+	grants []allowRule // answers of "always"
+	opened []string    // folders outside the project that may be read
+}
+
+// rules is what the settings and the rule files come to. It never changes.
+type rules struct {
+	settings config.Settings
+	commands *cmdrule.Rules
+	allow    []allowRule
+	// writable holds the folders that count as part of the project.
+	writable []string
+	hidden   func() []string
+}
+
+// New returns a guard, or an error if a rule cannot be read.
+func New(c Config) (*Guard, error) {
+	if c.Ask == nil {
+		c.Ask = func(context.Context, ask.Question) (ask.Answer, error) { return ask.Answer{}, ask.ErrNobody }
+	}
+	if c.Warn == nil {
+		c.Warn = func(string) {}
+	}
+	if c.Strength == nil {
+		c.Strength = func() sandbox.Strength { return sandbox.Strength{} }
+	}
+	if c.Secrets == nil {
+		c.Secrets = func() []string { return nil }
+	}
+	c.AddDirs = slices.Clone(c.AddDirs)
+	for i, dir := range c.AddDirs {
+		c.AddDirs[i] = dirs.Resolve(c.Dirs.Abs(dir))
+		if info, err := os.Stat(c.AddDirs[i]); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
+		}
+	}
+	g := &Guard{config: c, visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
+	g.dotenv.roots = append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)
+	if err := g.Reload(c.Settings); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Reload takes new settings and reads the rule files again. The mode stays.
+// After an error the old rules still hold.
+func (g *Guard) Reload(settings config.Settings) error {
+	d := g.config.Dirs
+	files := d.Layers("bash-deny")
+	commands, err := cmdrule.Load(files[0], files[1:]...)
+	if err != nil {
+		return err
+	}
+	r := &rules{settings: settings, commands: commands}
+	allow := slices.Clone(settings.Allow)
+	for _, prefix := range g.config.Allow {
+		allow = append(allow, config.AllowRule{Prefix: prefix})
+	}
+	if r.allow, err = parseAllow(allow); err != nil {
+		return err
+	}
+	if err := r.place(d, g.config.AddDirs); err != nil {
+		return err
+	}
+	for _, warning := range commands.Warnings {
+		g.config.Warn(warning)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.rules, g.grants = r, nil
+	return nil
+}
+
+// Mode returns the current mode.
+func (g *Guard) Mode() Mode {
+	mode, _ := g.state()
+	return mode
+}
+
+// SetMode changes the mode for the calls that are judged from now on.
+func (g *Guard) SetMode(mode Mode) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.mode = mode
+}
+
+func (g *Guard) state() (Mode, *rules) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.mode, g.rules
+}
+
+// Approve puts an approval to the user. Anything but a yes is an error for the
+// model. In a headless run it matches [ask.ErrNobody].
+func (g *Guard) Approve(ctx context.Context, q ask.Question) (always bool, err error) {
+	answer, err := g.config.Ask(ctx, q)
+	switch {
+	case errors.Is(err, ask.ErrNobody):
+		return false, fmt.Errorf("refused: this needs approval (%s), and %w. Go on without it if you can; else tell the user that it takes %s", q.Reason, err, q.Remedy)
+	case err != nil:
+		return false, err
+	case answer.Yes:
+		return answer.Always && q.Always != "", nil
+	case answer.Text != "":
+		return false, fmt.Errorf("the user refused, and says: %s", answer.Text)
+	default:
+		return false, errors.New("the user refused. Do not try to reach the same end another way; go on without it, or ask what they want")
+	}
+}
+
+// remember warns if an answer of "always" could not be saved.
+func (g *Guard) remember(err error) {
+	if err != nil {
+		g.config.Warn(fmt.Sprintf("that is allowed only until assay exits: %v", err))
+	}
+}
+
+const fullMode = "--mode full"

@@ -1,0 +1,101 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+	"github.com/assay-agent/assay/internal/workspace/web"
+)
+
+// Allow rules for the tools that reach outside the sandbox by their nature.
+const (
+	mcpRule   = "mcp__"  // and a server, or a tool's full name
+	fetchRule = "fetch:" // and a host
+)
+
+// MCP decides whether a server's tool may be called, asking if it must. tool
+// is its full name, and detail what it would be sent. What a server says of its
+// own tools, such as that they only read, counts for nothing.
+func (g *Guard) MCP(ctx context.Context, server, tool, detail string) error {
+	mode, r := g.state()
+	if mode == Full || mode != Plan && (g.allows(r, mcpRule+server) || g.allows(r, mcpRule+tool)) {
+		return nil
+	}
+	offer := []config.AllowRule{{Prefix: mcpRule + tool}}
+	q := ask.Question{Title: "Call " + tool + "?", Body: detail, Reason: "MCP servers run outside the sandbox", Always: describe(offer), Remedy: remedy(offer)}
+	if mode == Plan {
+		q.Reason, q.Always, q.Remedy = "in plan mode each MCP call asks", "", "another --mode"
+	}
+	always, err := g.Approve(ctx, q)
+	if always {
+		err = g.grant(offer)
+	}
+	return err
+}
+
+// Visit decides whether a web request may be made, asking once for each site.
+// A name that was allowed as a public one asks again if it leads to a private
+// address.
+func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
+	address := v.URL.String()
+	if g.Mask(address) != address {
+		return errors.New("refused: the URL holds a secret")
+	}
+	// Several fetches from one site share one question.
+	select {
+	case g.visiting <- struct{}{}:
+		defer func() { <-g.visiting }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	site, reason := v.Site, "this is the first request to "+v.Site
+	if v.Private.IsValid() {
+		reason = v.Private.String() + " is not a public address"
+		if host := v.URL.Hostname(); host != v.Private.String() && host != "localhost" {
+			site += "@" + v.Private.String()
+		}
+	}
+	mode, r := g.state()
+	if mode == Full || slices.Contains(g.visited, site) || slices.Contains(r.settings.Hosts, site) || g.allows(r, fetchRule+site) {
+		return nil
+	}
+	q := ask.Question{Title: "Fetch from " + v.Site + "?", Body: address, Reason: reason, Always: "fetch from " + site, Remedy: "--allow " + quote(fetchRule+site)}
+	if v.Redirected {
+		q.Title = "Follow a redirect to " + v.Site + "?"
+	}
+	always, err := g.Approve(ctx, q)
+	if err == nil {
+		g.visited = append(g.visited, site)
+	}
+	if always {
+		g.remember(config.SaveHost(g.config.Dirs, site))
+	}
+	return err
+}
+
+// Service asks whether the project's commands may reach something that the host
+// listens on, and remembers a yes.
+func (g *Guard) Service(ctx context.Context, s sandbox.Service) error {
+	setting, save := fmt.Sprintf(`"ports": [%d]`, s.Port), func() error { return config.SavePort(g.config.Dirs, s.Port) }
+	if s.Socket != "" {
+		setting, save = fmt.Sprintf(`"sockets": [%q]`, s.Socket), func() error { return config.SaveSocket(g.config.Dirs, s.Socket) }
+	}
+	_, err := g.Approve(ctx, ask.Question{
+		Title: fmt.Sprintf("Let this project's commands reach the host's %s from now on?", s), Reason: "the sandbox blocked " + s.String(),
+		Remedy: `"sandbox": {` + setting + "} in settings.json",
+	})
+	if err == nil {
+		g.remember(save())
+	}
+	return err
+}
+
+// allows reports whether an allow rule has exactly this text.
+func (g *Guard) allows(r *rules, text string) bool {
+	return slices.ContainsFunc(g.allowRules(r), func(rule allowRule) bool { return rule.Prefix == text })
+}

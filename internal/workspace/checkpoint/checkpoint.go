@@ -1,0 +1,122 @@
+// Package checkpoint records what each turn changes in the user's files, so that
+// the turn can be undone and redone.
+//
+// A file that a tool changes is copied just before. A command can change
+// anything, so before a turn's first command the whole project is scanned, and
+// again at the turn's end. A scan copies only what is new since the last one and
+// what git cannot give back byte for byte. Git is only ever read.
+//
+// A project's store is a folder:
+//
+//	version         the format of all that follows
+//	objects/HASH    file contents, named as git would name them
+//	turns/ID        what a turn changed, as JSON
+//	open/TAG        the same for a turn in progress, or one that a crash ended
+//	open/TAG.tree   the scan that such a turn started from
+//	tree            the last scan, which makes the next one quick
+//	lock            shared while a turn or an undo needs objects; exclusive to prune
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gofrs/flock"
+
+	"github.com/assay-agent/assay/internal/git/ignore"
+)
+
+const formatVersion = 1
+
+// Options say what a [Store] covers and where it keeps its records.
+type Options struct {
+	// Dir is this project's store. Its neighbours are other projects' stores.
+	Dir string
+	// Root is the project's folder, with links resolved.
+	Root string
+	// Broad turns scans off, so that only the files that tools touch are covered.
+	Broad bool
+	// Skip lists folders that scans leave out.
+	Skip []string
+	// RecoveryDir is passed on to [edit.Put].
+	RecoveryDir string
+}
+
+// Store is safe for concurrent use, and several processes may share its folder.
+type Store struct {
+	Options
+	limits limits
+
+	// life ends with Close, and stops scans in the background.
+	life  context.Context
+	close context.CancelFunc
+	warm  sync.Once
+	added atomic.Int64 // bytes copied since the last prune
+
+	scanning sync.Mutex // guards the fields below
+	tree     *node
+	rules    *ignore.Rules
+
+	mu   sync.Mutex // guards turn
+	turn *turn
+}
+
+// Open returns the store for a project. It touches no file.
+func Open(o Options) *Store {
+	s := &Store{Options: o, limits: defaultLimits()}
+	s.life, s.close = context.WithCancel(context.Background())
+	return s
+}
+
+// Warm starts the first scan in the background. That one may have much to copy,
+// and is best done while the model thinks.
+func (s *Store) Warm() {
+	s.warm.Do(func() {
+		go func() {
+			if !s.Broad && s.prepare() == nil {
+				_, _ = s.snapshot(s.life) // a turn that needs it tries again, and reports
+			}
+		}()
+	})
+}
+
+// Close stops work in the background. It does not wait: every write is atomic.
+func (s *Store) Close() { s.close() }
+
+func (s *Store) path(names ...string) string {
+	return filepath.Join(s.Dir, filepath.Join(names...))
+}
+
+// prepare makes the store's folders, or checks that they are of a known format.
+func (s *Store) prepare() error {
+	text, err := os.ReadFile(s.path("version"))
+	if version, _ := strconv.Atoi(strings.TrimSpace(string(text))); version > formatVersion {
+		return fmt.Errorf("%s was written by a newer assay; upgrade, or remove that folder", s.Dir)
+	} else if version > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, name := range []string{"objects", "turns", "open"} {
+		if err := os.MkdirAll(s.path(name), 0o700); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(s.path("version"), fmt.Appendln(nil, formatVersion), 0o600)
+}
+
+// hold prepares the store, and keeps every process from pruning it until the
+// lock is closed.
+func (s *Store) hold() (*flock.Flock, error) {
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.path("lock"))
+	return lock, lock.RLock()
+}

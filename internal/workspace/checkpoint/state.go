@@ -1,0 +1,126 @@
+package checkpoint
+
+import (
+	"crypto/sha1"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/assay-agent/assay/internal/git/gitindex"
+)
+
+// kind is what lies at a path. The numbers are stored.
+type kind uint8
+
+const (
+	absent kind = iota
+	file
+	link
+	folder
+	// opaque is what is noted but not looked into: a repository's own folder, a
+	// build folder, a socket.
+	opaque
+)
+
+// source is where a file's content can be had again. The numbers are stored.
+type source uint8
+
+const (
+	undecided source = iota
+	inStore
+	inGit
+	nowhere // too large, or unreadable
+)
+
+// hash names content as a SHA-1 repository names a blob, so that what git's
+// index says of a file can stand in for reading it.
+type hash [sha1.Size]byte
+
+func (h hash) String() string { return hex.EncodeToString(h[:]) }
+
+func (h hash) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h[:]), nil }
+
+func (h *hash) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(h)) {
+		return errors.New("not a hash")
+	}
+	_, err := hex.Decode(h[:], text)
+	return err
+}
+
+// state is a path at one moment. A link's content is its target.
+type state struct {
+	Size  int64  `json:"size,omitempty"`
+	Inode uint64 `json:"inode,omitempty"`
+	// Stamp changes whenever the file does, unless it is racy.
+	Stamp  uint64      `json:"stamp,omitempty"`
+	Mode   fs.FileMode `json:"mode,omitempty"`
+	Hash   hash        `json:"hash,omitzero"`
+	Kind   kind        `json:"kind,omitempty"`
+	Source source      `json:"source,omitempty"`
+	// racy says that the file was so new that a further write might leave its
+	// times as they are.
+	racy bool
+}
+
+const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// newState describes a file that was looked at no earlier than now.
+func newState(mode fs.FileMode, size int64, inode uint64, modified, changed, now time.Time) state {
+	s := state{Kind: opaque, Mode: mode & modeBits, Inode: inode}
+	switch {
+	case mode.IsDir():
+		s.Kind = folder
+		return s
+	case mode.IsRegular():
+		s.Kind = file
+	case mode&fs.ModeSymlink != 0:
+		s.Kind, s.Mode = link, 0
+	default:
+		return s
+	}
+	s.Size = size
+	s.Stamp = stampOf(gitindex.Stat{
+		ChangedSec: uint32(changed.Unix()), ChangedNsec: uint32(changed.Nanosecond()),
+		ModifiedSec: uint32(modified.Unix()), ModifiedNsec: uint32(modified.Nanosecond()),
+		Inode: uint32(inode), Size: uint32(size),
+	})
+	tick := 50 * time.Millisecond // file times come from a coarse clock
+	if changed.Nanosecond() == 0 || modified.Nanosecond() == 0 {
+		tick = 2 * time.Second // as on FAT
+	}
+	s.racy = now.Sub(modified) < tick || now.Sub(changed) < tick
+	return s
+}
+
+// stampOf mixes the fields as FNV-1a mixes bytes.
+func stampOf(s gitindex.Stat) uint64 {
+	stamp := uint64(14695981039346656037)
+	for _, field := range [...]uint32{s.ChangedSec, s.ChangedNsec, s.ModifiedSec, s.ModifiedNsec, s.Inode, s.Size} {
+		stamp = (stamp ^ uint64(field)) * 1099511628211
+	}
+	return stamp
+}
+
+func (s state) hasContent() bool { return s.Kind == file || s.Kind == link }
+
+func (s state) hashed() bool { return s.Hash != hash{} }
+
+// restorable reports whether a path can be brought back to s.
+func (s state) restorable() bool {
+	return s.Kind == absent || s.Kind == folder || s.Source == inStore || s.Source == inGit
+}
+
+// same reports whether a user would find no difference between s and other.
+func (s state) same(other state) bool {
+	switch {
+	case s.Kind != other.Kind:
+		return false
+	case s.Kind == opaque:
+		return true
+	case s.hashed() && other.hashed():
+		return s.Mode == other.Mode && s.Hash == other.Hash
+	}
+	return s.Mode == other.Mode && s.Stamp == other.Stamp
+}

@@ -1,0 +1,82 @@
+package checkpoint
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io/fs"
+	"os"
+
+	"github.com/assay-agent/assay/internal/base/atomicfile"
+)
+
+// A tree file holds the nodes of a scan, each before its children, and then the
+// CRC-32 of them all. Numbers are little-endian. A node is, in bytes:
+//
+//	size 8, inode 8, stamp 8, mode 4, children 4, name length 2,
+//	kind 1, source 1, racy 1, hash 20, name
+const nodeSize = 57
+
+var errDamaged = errors.New("the record is damaged")
+
+func saveTree(path string, tree *node) error {
+	size := nodeSize + crc32.Size
+	tree.each(func(n *node) { size += nodeSize + len(n.name) })
+	data := appendNode(make([]byte, 0, size), tree)
+	return save(path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+}
+
+// save does not sync: it is on the path of a round.
+func save(path string, data []byte) error {
+	return atomicfile.Replace(path, 0o600, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}
+
+func appendNode(data []byte, n *node) []byte {
+	order := binary.LittleEndian
+	data = order.AppendUint64(order.AppendUint64(order.AppendUint64(data, uint64(n.Size)), n.Inode), n.Stamp)
+	data = order.AppendUint32(order.AppendUint32(data, uint32(n.Mode)), uint32(len(n.children)))
+	racy := byte(0)
+	if n.racy {
+		racy = 1
+	}
+	data = append(order.AppendUint16(data, uint16(len(n.name))), byte(n.Kind), byte(n.Source), racy)
+	data = append(append(data, n.Hash[:]...), n.name...)
+	for i := range n.children {
+		data = appendNode(data, &n.children[i])
+	}
+	return data
+}
+
+func loadTree(path string) (*node, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	end := len(data) - crc32.Size
+	if end < nodeSize || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return nil, errDamaged
+	}
+	tree := new(node)
+	readNode(data, tree)
+	return tree, nil
+}
+
+// readNode returns what follows the node. The checksum has vouched for data.
+func readNode(data []byte, n *node) []byte {
+	order := binary.LittleEndian
+	n.state = state{
+		Size: int64(order.Uint64(data)), Inode: order.Uint64(data[8:]), Stamp: order.Uint64(data[16:]),
+		Mode: fs.FileMode(order.Uint32(data[24:])), Kind: kind(data[34]), Source: source(data[35]), racy: data[36] == 1,
+		Hash: hash(data[37:nodeSize]),
+	}
+	end := nodeSize + int(order.Uint16(data[32:]))
+	n.name, n.children = string(data[nodeSize:end]), make([]node, order.Uint32(data[28:]))
+	data = data[end:]
+	for i := range n.children {
+		data = readNode(data, &n.children[i])
+	}
+	return data
+}

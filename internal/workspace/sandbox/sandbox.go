@@ -1,0 +1,268 @@
+// Package sandbox starts commands, confined by the kernel.
+//
+// A [Policy] and a [Profile] make a layout: what is writable, hidden and
+// reachable. On Linux one long-lived helper, this same binary, turns each layout
+// into namespaces, Landlock rules and a seccomp filter once, and then starts
+// commands at the price of a fork. On macOS a layout becomes a sandbox-exec
+// profile. Elsewhere only [Unconfined] commands run.
+//
+// The sandbox limits what a command can do while it runs. It cannot make safe
+// what the command leaves in the project for the user to run later.
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/assay-agent/assay/internal/config/dirs"
+)
+
+var errClosed = errors.New("assay is shutting down")
+
+// Sandbox starts commands under one [Policy]. It is safe for concurrent use.
+type Sandbox struct {
+	strength func() Strength
+
+	mu      sync.Mutex
+	policy  Policy
+	opened  Policy // the ports and sockets of [Sandbox.Allow]
+	temp    string // made at the first need
+	engine  engine
+	watcher watcher
+	closed  bool
+}
+
+// New returns a sandbox. It does no work until it is first used.
+func New(policy Policy) *Sandbox {
+	s := &Sandbox{policy: policy}
+	s.strength = sync.OnceValue(func() Strength {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		l, err := s.layout(Workspace, findRepository(s.policy.Project))
+		if err != nil {
+			return Strength{None, err.Error()}
+		}
+		return s.engine.probe(l)
+	})
+	return s
+}
+
+// Strength finds out, once, what this system can enforce.
+func (s *Sandbox) Strength() Strength { return s.strength() }
+
+// SetPolicy replaces the policy for the commands that start from now on.
+func (s *Sandbox) SetPolicy(policy Policy) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.policy = policy
+}
+
+// Allow lets a host service through, for as long as the sandbox lasts.
+func (s *Sandbox) Allow(service Service) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if service.Socket != "" {
+		s.opened.Sockets = append(s.opened.Sockets, service.Socket)
+	} else {
+		s.opened.Ports = append(s.opened.Ports, service.Port)
+	}
+}
+
+// Warm gets ready, in the background, to start commands with the profile.
+// What fails here fails again, and is reported, when one starts.
+func (s *Sandbox) Warm(profile Profile) {
+	go func() {
+		if profile != Unconfined {
+			s.Strength()
+			return
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !s.closed {
+			s.engine.warmUnconfined()
+		}
+	}()
+}
+
+// Command is a program to start. It has no input and no terminal.
+type Command struct {
+	// Args[0] is the program's path. Of two variables with one name the later wins.
+	Args, Env []string
+	Dir       string
+	Profile   Profile
+	// Output becomes stdout and stderr. The caller closes it after the start.
+	Output *os.File
+	// Background says that the user goes on working while the command runs, so
+	// that a change to assay's config in the meantime is likely theirs.
+	Background bool
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is 128 plus the signal's number if a signal ended the command.
+	Code int
+	// SetAside has a sentence for each protected path that the command made or
+	// changed in spite of the sandbox, and that was moved out of the way.
+	SetAside []string
+
+	refused []int // ports of the sandbox's loopback that were tried in vain
+	others  bool  // other processes may still be running
+}
+
+// Process is a command that has started.
+type Process struct {
+	wait func() (Exit, error)
+	stop func()
+}
+
+// Wait waits for the command's first process. It must be called, once.
+func (p *Process) Wait() (Exit, error) { return p.wait() }
+
+// Stop ends the command and what it started, also after [Process.Wait]. They
+// get SIGTERM first, so that git and the like can remove their locks.
+func (p *Process) Stop() { p.stop() }
+
+// Start starts a command. Nothing that it starts outlives the sandbox, or this
+// program.
+func (s *Sandbox) Start(c Command) (*Process, error) {
+	if _, err := os.Stat(c.Dir); err != nil {
+		return nil, fmt.Errorf("the working directory is gone: %w", err)
+	}
+	if c.Profile != Unconfined {
+		return s.startConfined(c)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errClosed
+	}
+	s.watcher.sweepLeftovers() // what appears from now on may be this command's right
+	return s.engine.startUnconfined(c)
+}
+
+func (s *Sandbox) startConfined(c Command) (*Process, error) {
+	if strength := s.Strength(); strength.Level == None {
+		return nil, errors.New("there is no sandbox: " + strength.Why)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	repo := findRepository(s.policy.Project)
+	l, err := s.layout(c.Profile, repo)
+	if err != nil {
+		return nil, err
+	}
+	readOnly := func(path string) bool { return c.Profile == ReadOnly || !withinAny(l.Writable, path) }
+	git := slices.DeleteFunc(repo.protected(s.policy.User), readOnly)
+	protected := append(slices.DeleteFunc(assayPaths(s.policy.Project), readOnly), git...)
+	s.watcher.begin(l.Writable, git)
+	var before []baseline
+	if !c.Background {
+		before = baselines(l.Writable, protected, !s.engine.coversPaths())
+	}
+	c.Env = append(slices.Clip(c.Env), "TMPDIR="+s.temp)
+	process, err := s.engine.start(c, l, protected)
+	if err != nil {
+		return nil, err
+	}
+	s.watcher.running++
+	wait := process.wait
+	process.wait = func() (Exit, error) {
+		exit, err := wait()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		exit.SetAside = append(sweep(before), s.watcher.end(exit.others)...)
+		return exit, err
+	}
+	return process, nil
+}
+
+// Publish makes the servers that confined commands run reachable on the host's
+// loopback, and withdraws those that have gone. It returns the ports now open.
+func (s *Sandbox) Publish() []int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.engine.publish()
+}
+
+// Outside returns where the host has the file that confined commands know as
+// path. The two differ for what commands wrote to a /tmp of their own. The
+// sandbox may be nil.
+func (s *Sandbox) Outside(path string) string {
+	name, inTmp := strings.CutPrefix(path, "/tmp/")
+	if s == nil || !inTmp || runtime.GOOS != "linux" {
+		return path
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.temp == "" {
+		return path
+	}
+	// The folders there that the host has too are the places where it shows through.
+	private := filepath.Join(s.temp, name)
+	own, err := os.Lstat(private)
+	if _, hostErr := os.Lstat(path); err != nil || hostErr == nil && own.IsDir() {
+		return path
+	}
+	return private
+}
+
+// Close ends every command, and what the commands left running.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	s.engine.close()
+	s.watcher.sweepLeftovers()
+	if s.temp != "" {
+		removeTree(s.temp)
+	}
+}
+
+// makeTemp makes the temp folder, also if a cleaner has taken it away.
+func (s *Sandbox) makeTemp() error {
+	if s.temp != "" && exists(s.temp) {
+		return nil
+	}
+	temp, err := os.MkdirTemp("", "assay-")
+	if err != nil {
+		return fmt.Errorf("there is no temp folder for commands: %w", err)
+	}
+	s.temp = dirs.Resolve(temp)
+	return nil
+}
+
+// removeTree removes a folder, with the read-only folders that Go's module
+// cache and others leave in it.
+func removeTree(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = root.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
+
+// exitCode counts as shells do.
+func exitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}

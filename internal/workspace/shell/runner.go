@@ -1,0 +1,206 @@
+// Package shell runs command lines, in the foreground or as jobs, and turns
+// their output into text of bounded size.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+)
+
+const (
+	// maxLine is the longest argument that Linux passes to a program.
+	maxLine = 128<<10 - 1
+	// maxJobs is how many jobs may run at once.
+	maxJobs = 32
+	// tailEvery is the least time between two calls of [Command.Tail].
+	tailEvery = 100 * time.Millisecond
+)
+
+// Options configure a [Runner].
+type Options struct {
+	Sandbox *sandbox.Sandbox
+	// OutputDir keeps the whole of long outputs. It is created when needed.
+	OutputDir string
+	// Mask hides secrets in all output, shown or saved. It may be nil.
+	Mask func(string) string
+}
+
+// Command is a command line and how to run it.
+type Command struct {
+	Line, Dir string
+	Env       []string
+	Profile   sandbox.Profile
+	// Timeout is no limit if zero.
+	Timeout time.Duration
+	// MaxOutput is how many bytes a [Result] may hold; 50 KiB if zero.
+	MaxOutput int
+	// Tail, if set, gets the last lines of output while [Runner.Run] waits.
+	Tail func(string)
+}
+
+// State is how far a command has got.
+type State int
+
+// The states of a command.
+const (
+	Running State = iota
+	Exited
+	TimedOut
+	Stopped
+)
+
+// Result is what a command has done since its last result.
+type Result struct {
+	// Output is stdout and stderr together: cleaned, masked, and if it is too
+	// long cut in the middle, with a note that says where the whole is.
+	Output string
+	State  State
+	// Exit is valid unless State is Running.
+	sandbox.Exit
+	// Job is the ID of the job that has more output to give, or else zero. A
+	// foreground command becomes a job if it leaves a process that can still print.
+	Job int
+}
+
+// Runner runs commands. It is safe for concurrent use.
+type Runner struct {
+	options     Options
+	interpreter func() interpreter
+
+	mu         sync.Mutex
+	jobs       []*Job
+	publishing bool
+}
+
+// NewRunner returns a runner. It does no work until it is first used.
+func NewRunner(options Options) *Runner {
+	return &Runner{options: options, interpreter: sync.OnceValue(findInterpreter)}
+}
+
+// Name returns the shell's name: bash, sh, Git Bash or PowerShell.
+func (r *Runner) Name() string { return r.interpreter().name }
+
+// Run runs a command until it exits or times out, or ctx ends. In the last two
+// cases its processes are ended, and the result has the output so far.
+func (r *Runner) Run(ctx context.Context, c Command) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	job, err := r.start(c, false)
+	if err != nil {
+		return Result{}, err
+	}
+	if !job.follow(ctx, job.exited, c.Tail) {
+		job.Stop()
+	}
+	if job.Running() {
+		r.adopt(job)
+	}
+	return job.Take()
+}
+
+// Start runs a command in the background.
+func (r *Runner) Start(c Command) (*Job, error) {
+	if len(r.running()) >= maxJobs {
+		return nil, fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxJobs)
+	}
+	job, err := r.start(c, true)
+	if err == nil {
+		r.adopt(job)
+	}
+	return job, err
+}
+
+func (r *Runner) start(c Command, background bool) (*Job, error) {
+	switch {
+	case len(c.Line) > maxLine:
+		return nil, errors.New("the command is longer than 128 KiB; write it to a file and run that")
+	case strings.Contains(c.Line, "\x00"):
+		return nil, errors.New(`the command holds a NUL byte; write it as an escape, as in printf '\0'`)
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	args, env := r.interpreter().invoke(c.Line)
+	process, err := r.options.Sandbox.Start(sandbox.Command{
+		Args: args, Env: append(unattended(c.Env, c.Dir), env...), Dir: c.Dir,
+		Profile: c.Profile, Output: writer, Background: background,
+	})
+	if err != nil {
+		reader.Close()
+		return nil, fmt.Errorf("the command could not start: %w", err)
+	}
+	return newJob(c, process, reader, newOutput(c.MaxOutput, r.options.OutputDir, r.options.Mask)), nil
+}
+
+// adopt gives a job its ID.
+func (r *Runner) adopt(job *Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	job.ID = len(r.jobs) + 1
+	r.jobs = append(r.jobs, job)
+	if !r.publishing {
+		r.publishing = true
+		go r.publish()
+	}
+}
+
+// publish keeps the servers of jobs reachable from the host while any job runs.
+// The kernel announces no new listener, so it has to look: often when a job is
+// young, and then once a second.
+func (r *Runner) publish() {
+	for {
+		r.mu.Lock()
+		newest := r.jobs[len(r.jobs)-1].Started
+		more := slices.ContainsFunc(r.jobs, (*Job).Running)
+		r.publishing = more
+		r.mu.Unlock()
+		r.options.Sandbox.Publish()
+		if !more {
+			return
+		}
+		time.Sleep(min(100*time.Millisecond+time.Since(newest)/10, time.Second))
+	}
+}
+
+// Jobs returns every job so far, oldest first. A job's ID is its place, from 1.
+func (r *Runner) Jobs() []*Job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.jobs)
+}
+
+// Job returns the job with the ID, or an error that says which there are.
+func (r *Runner) Job(id int) (*Job, error) {
+	jobs := r.Jobs()
+	switch {
+	case len(jobs) == 0:
+		return nil, fmt.Errorf("there is no job %d: none has been started since assay was", id)
+	case id < 1 || id > len(jobs):
+		return nil, fmt.Errorf("there is no job %d; the newest is %d", id, len(jobs))
+	}
+	return jobs[id-1], nil
+}
+
+func (r *Runner) running() []*Job {
+	return slices.DeleteFunc(r.Jobs(), func(job *Job) bool { return !job.Running() })
+}
+
+// Close stops every job. The sandbox is the caller's to close, afterwards.
+func (r *Runner) Close() {
+	var stopping sync.WaitGroup
+	for _, job := range r.running() {
+		stopping.Go(job.Stop)
+	}
+	stopping.Wait()
+}
