@@ -3,32 +3,42 @@ package e2e
 import (
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
 
 const module = "github.com/assay-agent/assay/"
 
-// layers lists the packages from the top down. A package may import those of
-// its own layer and below; one that is not listed is a plain library.
+// layers lists the subjects from the top down. A package may import its own
+// subject and those of lower layers. What lies below llm knows nothing of models.
 var layers = [][]string{
 	{"cmd", "e2e", "scripts"},
-	{"internal/ui", "internal/selftest"},
+	{"internal/ui"},
 	{"internal/app"},
-	{"internal/tools", "internal/provider", "internal/compact"},
-	{"internal/guard", "internal/hooks", "internal/session", "internal/prompt", "internal/catalog", "internal/config", "internal/mcp", "internal/trust", "internal/usage"},
-	{"agent", "llm/openai", "llm/anthropic", "llm/bedrock", "llm/llmtest"},
+	{"coding"},
+	{"internal/conversation"},
+	{"internal/tools", "internal/model"},
+	{"internal/policy"},
+	{"internal/config"},
+	{"agent"},
 	{"llm"},
+	{"internal/workspace"},
+	{"internal/search"},
+	{"internal/git"},
+	{"internal/base"},
 }
 
-func layerOf(path string) int {
-	for i, layer := range layers {
-		if slices.ContainsFunc(layer, func(dir string) bool { return strings.HasPrefix(path+"/", module+dir+"/") }) {
-			return i
+// subjectOf returns the subject that a package belongs to, and its layer.
+func subjectOf(t *testing.T, path string) (subject string, layer int) {
+	for layer, subjects := range layers {
+		for _, subject := range subjects {
+			if strings.HasPrefix(path+"/", module+subject+"/") {
+				return subject, layer
+			}
 		}
 	}
-	return len(layers)
+	t.Fatalf("%s belongs to no subject; move it into one, or add a layer", path)
+	return "", 0
 }
 
 func TestImportsPointDown(t *testing.T) {
@@ -38,13 +48,16 @@ func TestImportsPointDown(t *testing.T) {
 	must(t, err)
 	for line := range strings.Lines(string(list)) {
 		paths := strings.Fields(line)
-		from, public := paths[0], strings.HasPrefix(paths[0], module+"llm") || paths[0] == module+"agent"
-		for _, to := range paths[1:] {
-			if !strings.HasPrefix(to, module) {
+		from, fromLayer := subjectOf(t, paths[0])
+		for _, path := range paths[1:] {
+			if !strings.HasPrefix(path, module) {
 				continue
 			}
-			if layerOf(to) < layerOf(from) || public && strings.HasPrefix(to, module+"internal/") || from == module+"agent" && to != module+"llm" {
-				t.Errorf("%s imports %s", from, to)
+			to, toLayer := subjectOf(t, path)
+			// An embedder of the loop gets the models' vocabulary and nothing else.
+			standsAlone := from == "llm" || from == "agent"
+			if to != from && (toLayer <= fromLayer || standsAlone && path != module+"llm") {
+				t.Errorf("%s imports %s", paths[0], path)
 			}
 		}
 	}

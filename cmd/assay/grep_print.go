@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/termtext"
-	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/tools"
 )
@@ -31,7 +31,7 @@ func newGrepPrinter(f *grepFlags, w *tools.Workspace) *grepPrinter {
 
 // begin turns to another path, and returns its absolute form.
 func (p *grepPrinter) begin(given string) string {
-	p.given, p.resolved = given, dirs.Resolve(p.w.Dirs.Abs(given))
+	p.given, p.resolved = given, fspath.Resolve(p.w.Dirs.Abs(given))
 	return p.resolved
 }
 

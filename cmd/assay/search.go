@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,7 @@ func searchCommand() *cobra.Command {
 }
 
 func withRetrieval(use func(*tools.Workspace) error) error {
-	d, err := dirs.Locate(".")
+	d, err := dirs.Locate(".", os.Environ())
 	if err != nil {
 		return err
 	}

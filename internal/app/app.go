@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/logfile"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
@@ -122,7 +123,7 @@ type App struct {
 // Open loads what needs neither the network nor a question. Call [App.Start] to
 // begin, and [App.Close] in any case.
 func Open(options Options) (*App, error) {
-	d, err := dirs.Locate(options.Cwd)
+	d, err := dirs.Locate(options.Cwd, os.Environ())
 	if err != nil {
 		return nil, err
 	}
@@ -249,7 +250,7 @@ func (a *App) HistoryFile() string { return filepath.Join(a.dirs.Home, "history"
 
 // Folder returns the working directory as a person would write it.
 func (a *App) Folder() string {
-	if a.dirs.User != "" && dirs.Within(a.dirs.User, a.dirs.Cwd) {
+	if a.dirs.User != "" && fspath.Within(a.dirs.User, a.dirs.Cwd) {
 		return filepath.Join("~", a.dirs.Cwd[len(a.dirs.User):])
 	}
 	return a.dirs.Cwd

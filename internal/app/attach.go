@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/conversation/session"
@@ -65,7 +66,7 @@ func (a *App) compose(ctx context.Context, kind session.Kind, input Input, text 
 	var detail tools.Detail
 	text, images := joinText(text, input.Data), input.Images
 	for _, m := range mentions(a.dirs, input.Text) {
-		if a.guard.Private(dirs.Resolve(a.dirs.Abs(m.path))) {
+		if a.guard.Private(fspath.Resolve(a.dirs.Abs(m.path))) {
 			if _, err := a.guard.Read(ctx, m.path); err != nil {
 				return session.Item{}, detail, fmt.Errorf("@%s is private, so the message was not sent; send it without the @, or approve the file", m.path)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 
 // UsableModels lays out the models that a run in cwd could use as things are.
 func UsableModels(ctx context.Context, cwd string, warn func(string)) (string, error) {
-	d, err := dirs.Locate(cwd)
+	d, err := dirs.Locate(cwd, os.Environ())
 	if err != nil {
 		return "", err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -224,7 +225,7 @@ func (a *App) listSessions(context.Context, string) error {
 
 // Sessions lists the sessions of the project that holds cwd, newest first.
 func Sessions(cwd string) ([]session.Info, error) {
-	d, err := dirs.Locate(cwd)
+	d, err := dirs.Locate(cwd, os.Environ())
 	if err != nil {
 		return nil, err
 	}

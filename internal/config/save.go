@@ -13,6 +13,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/base/filelock"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
@@ -31,7 +32,7 @@ func Save(d dirs.Dirs, change func(*Editable)) error {
 		if err != nil || data == nil {
 			return err
 		}
-		return atomicfile.Write(dirs.Resolve(path), data) // a link into the user's dotfiles stays one
+		return atomicfile.Write(fspath.Resolve(path), data) // a link into the user's dotfiles stays one
 	})
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)

@@ -7,6 +7,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/git"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 
@@ -50,7 +52,7 @@ type Engine struct {
 
 // New returns an engine that has done no work yet.
 func New(o Options) *Engine {
-	e := &Engine{skip: o.Skip, skipText: o.SkipText, tree: tree.New(dirs.Resolve(o.Root))}
+	e := &Engine{skip: o.Skip, skipText: o.SkipText, tree: tree.New(fspath.Resolve(o.Root))}
 	if e.skip == nil {
 		e.skip = func(string) bool { return false }
 	}
@@ -83,7 +85,7 @@ func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, e
 	if path == "" {
 		path = e.tree.Root()
 	}
-	path = dirs.Resolve(path)
+	path = fspath.Resolve(path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -95,12 +97,8 @@ func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, e
 		return nil, fmt.Errorf("%s is a pipe, socket or device; name a file or a folder", path)
 	}
 	v := &view{tree: e.tree, indexed: useIndex && e.indexer.ready()}
-	if !dirs.Within(e.tree.Root(), path) {
-		d, _ := dirs.Locate(path) // for the repository whose rules apply
-		v = &view{tree: tree.New(path)}
-		if d.Project != "" {
-			v.tree = tree.New(d.Project)
-		}
+	if !fspath.Within(e.tree.Root(), path) {
+		v = &view{tree: tree.New(cmp.Or(git.Root(path), path))} // the repository's rules apply
 	}
 	if rel, err := filepath.Rel(v.tree.Root(), path); err == nil && rel != "." {
 		v.scope = filepath.ToSlash(rel) + "/"

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 var errNoPath = errors.New("path is empty; name a file")
 
-func (w *Workspace) resolve(path string) string { return dirs.Resolve(w.Dirs.Abs(path)) }
+func (w *Workspace) resolve(path string) string { return fspath.Resolve(w.Dirs.Abs(path)) }
 
 // readable returns the resolved path of something that may be read. A file that
 // a command wrote to its own /tmp is found under the name that the command used.

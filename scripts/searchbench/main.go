@@ -74,7 +74,7 @@ func main() {
 		patterns = strings.FieldsFunc(must(textfile.Read(*file)), func(r rune) bool { return r == '\n' })
 	}
 	b.rg = locate(b.rg)
-	b.dirs = must(dirs.Locate(flag.Arg(0)))
+	b.dirs = must(dirs.Locate(flag.Arg(0), os.Environ()))
 	scratch = must(os.MkdirTemp("", "searchbench"))
 	defer os.RemoveAll(scratch)
 	b.dirs.Home, b.dirs.Cache = scratch, filepath.Join(scratch, "session")

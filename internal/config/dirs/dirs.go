@@ -9,8 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"unicode"
+
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/git"
 )
 
 // Dirs holds absolute paths, with links resolved as far as they exist.
@@ -27,39 +32,39 @@ type Dirs struct {
 }
 
 // Locate returns the folders for a run in cwd. It creates none of them.
-func Locate(cwd string) (Dirs, error) {
-	d := Dirs{Cwd: Resolve(cwd)}
+func Locate(cwd string, env environ.Env) (Dirs, error) {
+	d := Dirs{Cwd: fspath.Resolve(cwd)}
 	if _, err := os.Stat(d.Cwd); err != nil {
 		return d, fmt.Errorf("the working directory is not usable: %w", err)
 	}
-	if user, err := os.UserHomeDir(); err == nil {
-		d.User = Resolve(user)
+	if user := env.Home(); user != "" {
+		d.User = fspath.Resolve(user)
 	}
-	home := os.Getenv("ASSAY_HOME")
+	home := env.Get("ASSAY_HOME")
 	if home == "" && d.User == "" {
 		return d, errors.New("there is no home folder to keep sessions in; set HOME or ASSAY_HOME")
 	}
-	d.Home = Resolve(cmp.Or(home, filepath.Join(d.User, ".assay")))
+	d.Home = fspath.Resolve(cmp.Or(home, filepath.Join(d.User, ".assay")))
 	if _, err := os.Stat(d.Home + string(filepath.Separator)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return d, fmt.Errorf("cannot use assay's home: %w; set ASSAY_HOME to a writable folder", err)
 	}
 	d.Cache = filepath.Join(d.Home, "cache")
-	if cache, err := os.UserCacheDir(); err == nil {
-		d.Cache = Resolve(filepath.Join(cache, "assay"))
+	if cache := cacheFolder(env); filepath.IsAbs(cache) {
+		d.Cache = fspath.Resolve(filepath.Join(cache, "assay"))
 	}
-	d.Project = cmp.Or(gitRoot(d.Cwd), d.Cwd)
+	d.Project = cmp.Or(git.Root(d.Cwd), d.Cwd)
 	return d, nil
 }
 
-func gitRoot(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
+// cacheFolder is [os.UserCacheDir] for the given environment.
+func cacheFolder(env environ.Env) string {
+	switch runtime.GOOS {
+	case "windows":
+		return env.Get("LocalAppData")
+	case "darwin":
+		return filepath.Join(env.Home(), "Library", "Caches")
 	}
+	return cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(env.Home(), ".cache"))
 }
 
 // Config returns the project's own .assay folder.
@@ -77,7 +82,7 @@ func (d Dirs) Layers(name string) []string {
 // Broad reports whether the project is too wide to be treated as one: the
 // user's home folder, or a folder above it.
 func (d Dirs) Broad() bool {
-	return d.Project == filepath.Dir(d.Project) || d.User != "" && Within(d.Project, d.User)
+	return d.Project == filepath.Dir(d.Project) || d.User != "" && fspath.Within(d.Project, d.User)
 }
 
 // Slug names the project in a way that is readable, unique and safe as a file name.
@@ -107,7 +112,7 @@ func (d Dirs) Abs(path string) string {
 // Show returns the form of an absolute path to show to a person or a model:
 // relative to Cwd if it is in the project.
 func (d Dirs) Show(path string) string {
-	if rel, err := filepath.Rel(d.Cwd, path); err == nil && Within(d.Project, path) {
+	if rel, err := filepath.Rel(d.Cwd, path); err == nil && fspath.Within(d.Project, path) {
 		return filepath.ToSlash(rel)
 	}
 	return path

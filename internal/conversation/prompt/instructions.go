@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // Instructions returns the standing instructions, most specific last: those of
@@ -25,7 +25,7 @@ func (l Loader) Instructions() string {
 // instructions [Loader.Instructions] does not include.
 func (l Loader) Subfolders(dir string) []string {
 	return slices.DeleteFunc(foldersDown(l.Dirs.Project, dir), func(folder string) bool {
-		return dirs.Within(folder, l.Dirs.Cwd) || folder == l.Dirs.Config()
+		return fspath.Within(folder, l.Dirs.Cwd) || folder == l.Dirs.Config()
 	})
 }
 
@@ -48,7 +48,7 @@ func (l Loader) InstructionsIn(dir string) string {
 // foldersDown returns root and each folder from it down to dir, or nothing if
 // dir is not in root.
 func foldersDown(root, dir string) []string {
-	if !dirs.Within(root, dir) {
+	if !fspath.Within(root, dir) {
 		return nil
 	}
 	if len(dir) <= len(root) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
@@ -37,11 +38,11 @@ func (l Loader) read(path string) (string, bool) {
 // checkLink keeps a cloned project from sending the user's secrets to the model
 // by way of a link named AGENTS.md: these files apply without trust.
 func (l Loader) checkLink(path string) error {
-	if dirs.Within(l.Dirs.Home, path) {
+	if fspath.Within(l.Dirs.Home, path) {
 		return nil
 	}
-	target := dirs.Resolve(path)
-	if target != path && (l.Private(target) || !dirs.Within(l.Dirs.Project, target) && !isMarkdown(target)) {
+	target := fspath.Resolve(path)
+	if target != path && (l.Private(target) || !fspath.Within(l.Dirs.Project, target) && !isMarkdown(target)) {
 		return fmt.Errorf("%s is a link to %s, which is private or not Markdown; copy the text instead", path, target)
 	}
 	return nil
@@ -59,10 +60,10 @@ func markdownFiles(dir string, depth int) []string {
 	var visit func(dir string, depth int)
 	visit = func(dir string, depth int) {
 		entries, _ := os.ReadDir(dir) // a folder that is not there holds no files
-		if len(entries) == 0 || seen[dirs.Resolve(dir)] {
+		if len(entries) == 0 || seen[fspath.Resolve(dir)] {
 			return
 		}
-		seen[dirs.Resolve(dir)] = true
+		seen[fspath.Resolve(dir)] = true
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
 			switch {

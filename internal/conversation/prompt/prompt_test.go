@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
@@ -45,7 +46,7 @@ func FuzzTemplate(f *testing.F) {
 }
 
 func TestSkills(t *testing.T) {
-	root := dirs.Resolve(t.TempDir())
+	root := fspath.Resolve(t.TempDir())
 	l := Loader{Dirs: dirs.Dirs{Home: filepath.Join(root, "home"), Project: root, Cwd: root}, Warn: func(text string) { t.Error(text) }}
 	for name, text := range map[string]string{
 		"home/skills/a.md":            "---\ndescription: home's\n---\n",

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // The reasons for a question about a path.
@@ -81,7 +81,7 @@ func (g *Guard) Change(ctx context.Context, path string, diff func() string) (st
 		return "", err
 	}
 	// A background command has had time to put a link in the way.
-	if dirs.Resolve(resolved) != resolved {
+	if fspath.Resolve(resolved) != resolved {
 		return "", errors.New("the path became a link while the user was being asked; try again")
 	}
 	return resolved, nil
@@ -95,7 +95,7 @@ func (g *Guard) Private(path string) bool {
 
 func (g *Guard) resolve(path string) (named, resolved string) {
 	named = g.config.Dirs.Abs(path)
-	return named, dirs.Resolve(named)
+	return named, fspath.Resolve(named)
 }
 
 func (g *Guard) show(named, resolved string) string {
@@ -117,24 +117,24 @@ func folderOf(path string) string {
 }
 
 func (g *Guard) inProject(r *rules, path string) bool {
-	return within(g.config.Dirs.Project, path) || withinAny(r.writable, path)
+	return fspath.Within(g.config.Dirs.Project, path) || fspath.WithinAny(r.writable, path)
 }
 
 // shared reports whether path is among the parts of home that are for the model.
 func (g *Guard) shared(path string) bool {
 	d := g.config.Dirs
-	return within(d.Home, path) && (within(skillsFolder(d), path) || within(OutputFolder(d), path))
+	return fspath.Within(d.Home, path) && (fspath.Within(skillsFolder(d), path) || fspath.Within(OutputFolder(d), path))
 }
 
 func (g *Guard) hidden(r *rules, path string) bool {
-	return withinAny(r.hidden(), path) && !g.shared(path)
+	return fspath.WithinAny(r.hidden(), path) && !g.shared(path)
 }
 
 func (g *Guard) readReason(r *rules, named, resolved string) string {
 	d := g.config.Dirs
 	// Only the user can put a link among their skills, and often it leads to
 	// those of another agent, in a folder that is otherwise hidden.
-	skill := within(skillsFolder(d), named)
+	skill := fspath.Within(skillsFolder(d), named)
 	switch {
 	case isSecret(resolved) || named != resolved && isSecret(named) || startsWithKey(resolved):
 		return secretFile
@@ -147,7 +147,7 @@ func (g *Guard) readReason(r *rules, named, resolved string) string {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if withinAny(g.opened, resolved) {
+	if fspath.WithinAny(g.opened, resolved) {
 		return ""
 	}
 	return outside
@@ -156,21 +156,21 @@ func (g *Guard) readReason(r *rules, named, resolved string) string {
 // inTemp leaves out a home folder that lies in the temp folder, as it does in
 // some containers.
 func (g *Guard) inTemp(path string) bool {
-	temp, user := dirs.Resolve(os.TempDir()), g.config.Dirs.User
-	return within(temp, path) && (!within(temp, user) || !within(user, path))
+	temp, user := fspath.Resolve(os.TempDir()), g.config.Dirs.User
+	return fspath.Within(temp, path) && (!fspath.Within(temp, user) || !fspath.Within(user, path))
 }
 
 func (g *Guard) changeReason(r *rules, named, resolved string) string {
 	switch {
-	case withinAny(r.hidden(), resolved):
+	case fspath.WithinAny(r.hidden(), resolved):
 		return hiddenPath
-	case g.controls(named) || g.controls(resolved) || withinAny(g.linkedControls(), resolved):
+	case g.controls(named) || g.controls(resolved) || fspath.WithinAny(g.linkedControls(), resolved):
 		return configFile
 	case isSecret(resolved) || named != resolved && isSecret(named) || startsWithKey(resolved):
 		return secretFile
-	case withinAny(r.writable, resolved):
+	case fspath.WithinAny(r.writable, resolved):
 		return ""
-	case !within(g.config.Dirs.Project, resolved):
+	case !fspath.Within(g.config.Dirs.Project, resolved):
 		return outside
 	case g.config.Dirs.Broad():
 		return broad
@@ -184,7 +184,7 @@ func controlNames() []string { return []string{".git", ".assay", ".mcp.json"} }
 // controls reports whether path goes through one of the [controlNames], under
 // any spelling that some file system takes for it.
 func (g *Guard) controls(path string) bool {
-	if project := g.config.Dirs.Project; within(project, path) {
+	if project := g.config.Dirs.Project; fspath.Within(project, path) {
 		path = path[len(project):]
 	}
 	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
@@ -201,7 +201,7 @@ func (g *Guard) linkedControls() (targets []string) {
 	for _, name := range controlNames() {
 		path := filepath.Join(g.config.Dirs.Project, name)
 		if _, err := os.Readlink(path); err == nil {
-			targets = append(targets, dirs.Resolve(path))
+			targets = append(targets, fspath.Resolve(path))
 		}
 	}
 	return targets

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
@@ -79,7 +80,7 @@ func New(c Config) (*Guard, error) {
 	}
 	c.AddDirs = slices.Clone(c.AddDirs)
 	for i, dir := range c.AddDirs {
-		c.AddDirs[i] = dirs.Resolve(c.Dirs.Abs(dir))
+		c.AddDirs[i] = fspath.Resolve(c.Dirs.Abs(dir))
 		if info, err := os.Stat(c.AddDirs[i]); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
@@ -26,7 +27,7 @@ type world struct {
 }
 
 func newWorld(t testing.TB) *world {
-	user := dirs.Resolve(t.TempDir())
+	user := fspath.Resolve(t.TempDir())
 	project := filepath.Join(user, "project")
 	w := &world{t: t, level: sandbox.Full, answer: ask.Answer{Yes: true}}
 	w.Config = Config{

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
@@ -35,7 +35,7 @@ func (r *rules) place(d dirs.Dirs, addDirs []string) error {
 			stores[i] = resolveExisting(store)
 		}
 		// Whoever starts assay below such a folder means to work there.
-		stores = slices.DeleteFunc(stores, func(store string) bool { return store != d.Project && within(store, d.Project) })
+		stores = slices.DeleteFunc(stores, func(store string) bool { return store != d.Project && fspath.Within(store, d.Project) })
 		return append(slices.DeleteFunc(stores, func(store string) bool { return store == "" }), hidden...)
 	})
 	return nil
@@ -50,7 +50,7 @@ func settingPaths(d dirs.Dirs, name string, written []string) ([]string, error) 
 		if strings.TrimSpace(path) == "" || strings.ContainsAny(path, "*?") || strings.HasPrefix(path, "$") {
 			return nil, fmt.Errorf(`%q in "sandbox.%s" is not a path; name a file or a folder, with no wildcard or variable (~ is your home folder)`, path, name)
 		}
-		paths[i] = dirs.Resolve(d.Abs(path))
+		paths[i] = fspath.Resolve(d.Abs(path))
 	}
 	return paths, nil
 }
@@ -60,26 +60,7 @@ func resolveExisting(path string) string {
 	if _, err := os.Lstat(path); err != nil {
 		return path
 	}
-	return dirs.Resolve(path)
-}
-
-// within is [dirs.Within] for clean paths. It is quick enough to run on each
-// file of a search, and ignores letter case where file systems usually do.
-func within(dir, path string) bool {
-	if dir == "" || len(path) < len(dir) {
-		return false
-	}
-	if len(path) > len(dir) && !os.IsPathSeparator(path[len(dir)]) && !os.IsPathSeparator(dir[len(dir)-1]) {
-		return false
-	}
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		return strings.EqualFold(path[:len(dir)], dir)
-	}
-	return path[:len(dir)] == dir
-}
-
-func withinAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(dir string) bool { return within(dir, path) })
+	return fspath.Resolve(path)
 }
 
 // Policy returns what confined commands may reach.
@@ -88,7 +69,7 @@ func (g *Guard) Policy() sandbox.Policy {
 	d, s := g.config.Dirs, r.settings.Sandbox
 	sockets := make([]string, len(s.Sockets))
 	for i, socket := range s.Sockets {
-		sockets[i] = dirs.Resolve(d.Abs(socket))
+		sockets[i] = fspath.Resolve(d.Abs(socket))
 	}
 	return sandbox.Policy{
 		Project:  d.Project,

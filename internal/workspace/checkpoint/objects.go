@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
@@ -134,7 +134,7 @@ func (s *Store) look(path string) (state, error) {
 }
 
 // direct reports whether no link leads to path's folder.
-func direct(path string) bool { return dirs.Resolve(filepath.Dir(path)) == filepath.Dir(path) }
+func direct(path string) bool { return fspath.Resolve(filepath.Dir(path)) == filepath.Dir(path) }
 
 // capture copies the content of a path that was looked at.
 func (s *Store) capture(path string, st *state) error {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // cache is a folder that build tools write to. Commands never write to the
@@ -64,7 +66,7 @@ func standIns(l layout, overlaid []string) (dir string, env []string) {
 		dir = l.Temp
 	}
 	for _, c := range l.Caches {
-		if c.Variable == "" || withinAny(overlaid, c.Dir) || c.Fetched && exists(c.Dir) {
+		if c.Variable == "" || fspath.WithinAny(overlaid, c.Dir) || c.Fetched && exists(c.Dir) {
 			continue
 		}
 		env = append(env, c.Variable+"="+filepath.Join(dir, c.Variable))

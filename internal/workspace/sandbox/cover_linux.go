@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // A mount goes when the host renames another file onto its place, as each write
@@ -39,7 +39,7 @@ func (v *view) uncovered(protected []string) (bare []bareSpot) {
 			if !isMount(info) {
 				bare = append(bare, bareSpot{path: path})
 			}
-			path = dirs.Resolve(path)
+			path = fspath.Resolve(path)
 			_, found = inspect(path, 0)
 		}
 		var volume unix.Statfs_t
@@ -49,7 +49,7 @@ func (v *view) uncovered(protected []string) (bare []bareSpot) {
 	}
 	for _, path := range v.Hidden {
 		if info, found := inspect(path, 0); found && !v.isMask(info) && info.Mnt_id != v.tmp {
-			bare = append(bare, bareSpot{dirs.Resolve(path), v.maskFor(path, info)})
+			bare = append(bare, bareSpot{fspath.Resolve(path), v.maskFor(path, info)})
 		}
 	}
 	for _, path := range hostSockets() {
@@ -58,8 +58,8 @@ func (v *view) uncovered(protected []string) (bare []bareSpot) {
 			continue
 		}
 		// Commands that have the host's network have their own sockets on its list too.
-		path = dirs.Resolve(path)
-		if own := within(v.Temp, path) || v.Network && withinAny(v.Writable, path); !own && !slices.Contains(resolved(v.Sockets), path) {
+		path = fspath.Resolve(path)
+		if own := fspath.Within(v.Temp, path) || v.Network && fspath.WithinAny(v.Writable, path); !own && !slices.Contains(resolved(v.Sockets), path) {
 			bare = append(bare, bareSpot{path, maskFile})
 		}
 	}
@@ -84,7 +84,7 @@ func (v *view) cover(bare []bareSpot) error {
 		if source == "" {
 			source = spot.path
 		}
-		err := errors.Join(v.pinAbove(spot.path), v.pinAbove(dirs.Resolve(spot.path)), bind(source, spot.path, true))
+		err := errors.Join(v.pinAbove(spot.path), v.pinAbove(fspath.Resolve(spot.path)), bind(source, spot.path, true))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && exists(spot.path) {
 			return err
 		}
@@ -96,7 +96,7 @@ func (v *view) cover(bare []bareSpot) error {
 // cannot be renamed, so path cannot be moved away and made anew.
 func (v *view) pinAbove(path string) error {
 	dir := filepath.Dir(path)
-	if dir == path || !withinAny(v.writable, dir) {
+	if dir == path || !fspath.WithinAny(v.writable, dir) {
 		return nil
 	}
 	if err := v.pinAbove(dir); err != nil {

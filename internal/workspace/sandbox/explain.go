@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // Service is something that the host listens on: a Port of its loopback, or
@@ -127,10 +127,10 @@ func (s *Sandbox) explainPaths(paths []string, network, full bool, says func(...
 		if err != nil {
 			continue
 		}
-		path = dirs.Resolve(path)
+		path = fspath.Resolve(path)
 		hides := func(hidden string) bool {
-			hidden = dirs.Resolve(hidden)
-			return within(hidden, path) && !slices.ContainsFunc(open, func(dir string) bool { return within(hidden, dir) && within(dir, path) })
+			hidden = fspath.Resolve(hidden)
+			return fspath.Within(hidden, path) && !slices.ContainsFunc(open, func(dir string) bool { return fspath.Within(hidden, dir) && fspath.Within(dir, path) })
 		}
 		switch {
 		case slices.ContainsFunc(s.policy.Hidden, hides):
@@ -138,11 +138,11 @@ func (s *Sandbox) explainPaths(paths []string, network, full bool, says func(...
 				return Block{Obstacle: HiddenPath, Path: path}
 			}
 		case info.Mode().Type() == os.ModeSocket && s.engine.coversPaths():
-			if !within(s.temp, path) && !slices.Contains(resolved(slices.Concat(s.policy.Sockets, s.opened.Sockets)), path) {
+			if !fspath.Within(s.temp, path) && !slices.Contains(resolved(slices.Concat(s.policy.Sockets, s.opened.Sockets)), path) {
 				return Block{Obstacle: HostService, Service: Service{Socket: path}}
 			}
-		case missing && full && within("/tmp", path) && !within(s.temp, path):
-			if top := topOfTmp(path); top != "" && !exists(filepath.Join(s.temp, filepath.Base(top))) && !withinAny(s.policy.Writable, path) {
+		case missing && full && fspath.Within("/tmp", path) && !fspath.Within(s.temp, path):
+			if top := topOfTmp(path); top != "" && !exists(filepath.Join(s.temp, filepath.Base(top))) && !fspath.WithinAny(s.policy.Writable, path) {
 				return Block{Obstacle: PrivateTmp, Path: path}
 			}
 		}

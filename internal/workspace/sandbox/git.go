@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/textfile"
-	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
 // repository is where git keeps a project's data. The zero value is no repository.
@@ -32,12 +32,12 @@ func findRepository(project string) repository {
 	}
 	// A command can write a .git file where there was none. So the folder that it
 	// names becomes writable only if that folder names the project in turn.
-	gitDir := dirs.Resolve(entry)
+	gitDir := fspath.Resolve(entry)
 	if pointer, ok := strings.CutPrefix(readGitFile(entry), "gitdir: "); ok {
-		gitDir = dirs.Resolve(from(project, strings.TrimSpace(pointer)))
+		gitDir = fspath.Resolve(from(project, strings.TrimSpace(pointer)))
 	}
 	repo := repository{tree: project, common: gitDir}
-	if within(project, gitDir) {
+	if fspath.Within(project, gitDir) {
 		return repo
 	}
 	if above := filepath.Dir(gitDir); filepath.Base(above) == "worktrees" && worktreeEntry(gitDir) == entry {
@@ -53,7 +53,7 @@ func findRepository(project string) repository {
 
 // worktreeEntry returns the .git file of the linked worktree that gitDir is for.
 func worktreeEntry(gitDir string) string {
-	return dirs.Resolve(from(gitDir, strings.TrimSpace(readGitFile(filepath.Join(gitDir, "gitdir")))))
+	return fspath.Resolve(from(gitDir, strings.TrimSpace(readGitFile(filepath.Join(gitDir, "gitdir")))))
 }
 
 // protected returns the paths through which a command could have git run its

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // The Landlock libraries restrict a whole process; a helper needs one thread at
@@ -63,7 +65,7 @@ func allBut(root string, hidden []string) (paths []string) {
 	if slices.Contains(hidden, root) {
 		return nil
 	}
-	if !slices.ContainsFunc(hidden, func(path string) bool { return within(root, path) }) {
+	if !slices.ContainsFunc(hidden, func(path string) bool { return fspath.Within(root, path) }) {
 		return []string{root}
 	}
 	entries, _ := os.ReadDir(root)

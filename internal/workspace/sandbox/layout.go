@@ -2,11 +2,9 @@ package sandbox
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // layout is what a policy means for one profile, on the disk as it is now.
@@ -44,7 +42,7 @@ func (s *Sandbox) layout(profile Profile, repo repository) (layout, error) {
 	}
 	work := existing(append([]string{p.Project, repo.outside}, p.Writable...))
 	l.Near = append(l.Near, work...)
-	l.Caches = slices.DeleteFunc(l.Caches, func(c cache) bool { return profile != ReadOnly && withinAny(work, c.Dir) })
+	l.Caches = slices.DeleteFunc(l.Caches, func(c cache) bool { return profile != ReadOnly && fspath.WithinAny(work, c.Dir) })
 	if profile == ReadOnly {
 		l.Readable = append(l.Readable, work...)
 	} else {
@@ -75,22 +73,11 @@ func existing(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" || !exists(path) })
 }
 
-// within is [dirs.Within] for paths that are known to be clean, at a price that
-// suits the start of each command.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || dir == string(filepath.Separator))
-}
-
-func withinAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(dir string) bool { return within(dir, path) })
-}
-
 // resolved returns where paths lead.
 func resolved(paths []string) []string {
 	targets := make([]string, len(paths))
 	for i, path := range paths {
-		targets[i] = dirs.Resolve(path)
+		targets[i] = fspath.Resolve(path)
 	}
 	return targets
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // maxSessions is how many sessions of one project can have overlays at once.
@@ -30,7 +30,7 @@ type overlays struct {
 // mount returns the caches that have an overlay.
 func (o *overlays) mount(l layout) (overlaid []string) {
 	for _, c := range l.Caches {
-		if withinAny(overlaid, c.Dir) && dirs.Resolve(c.Dir) == c.Dir || !exists(c.Dir) || !o.claim(l.State) {
+		if fspath.WithinAny(overlaid, c.Dir) && fspath.Resolve(c.Dir) == c.Dir || !exists(c.Dir) || !o.claim(l.State) {
 			continue
 		}
 		merged, tried := o.merged[c.Dir]

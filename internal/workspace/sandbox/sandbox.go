@@ -22,7 +22,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 var errClosed = errors.New("assay is shutting down")
@@ -159,7 +159,7 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	readOnly := func(path string) bool { return c.Profile == ReadOnly || !withinAny(l.Writable, path) }
+	readOnly := func(path string) bool { return c.Profile == ReadOnly || !fspath.WithinAny(l.Writable, path) }
 	git := slices.DeleteFunc(repo.protected(s.policy.User), readOnly)
 	protected := append(slices.DeleteFunc(assayPaths(s.policy.Project), readOnly), git...)
 	s.watcher.begin(l.Writable, git)
@@ -235,7 +235,7 @@ func (s *Sandbox) makeTemp() error {
 	if err != nil {
 		return fmt.Errorf("there is no temp folder for commands: %w", err)
 	}
-	s.temp = dirs.Resolve(temp)
+	s.temp = fspath.Resolve(temp)
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // seatbeltBase denies all but what build tools need. The services are those for
@@ -58,7 +60,7 @@ func seatbelt(l layout, protected []string, command ...string) []string {
 	// The rules go by name, so the folders above must keep theirs.
 	var pinned []string
 	for _, path := range slices.Concat(protected, existing(hidden)) {
-		for dir := filepath.Dir(path); withinAny(l.Writable, dir) && !slices.Contains(pinned, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); fspath.WithinAny(l.Writable, dir) && !slices.Contains(pinned, dir); dir = filepath.Dir(dir) {
 			pinned = append(pinned, dir)
 		}
 	}

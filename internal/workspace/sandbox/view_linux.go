@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // The stand-ins that hide things. They live in the cell's own /dev.
@@ -89,7 +89,7 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 	for _, t := range stillWritable {
 		err = errors.Join(err, t.setReadOnly(0))
 	}
-	if tmp, found := inspect("/tmp", 0); found && !withinAny(v.Writable, "/tmp") {
+	if tmp, found := inspect("/tmp", 0); found && !fspath.WithinAny(v.Writable, "/tmp") {
 		v.tmp = tmp.Mnt_id
 	}
 	return errors.Join(err, setReadOnly("/dev", 0))
@@ -98,8 +98,8 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 // collect takes from the host's view all that the cell's will need.
 func (v *view) collect(privateCaches string, overlaid []string, overlays *overlays) (grafts []graft, err error) {
 	add := func(source, target string, readOnly bool) {
-		if target = dirs.Resolve(target); target != "/" && exists(source) {
-			t, cloneErr := cloneTree(dirs.Resolve(source), readOnly)
+		if target = fspath.Resolve(target); target != "/" && exists(source) {
+			t, cloneErr := cloneTree(fspath.Resolve(source), readOnly)
 			grafts, err = append(grafts, graft{target, t}), errors.Join(err, cloneErr)
 		}
 	}
@@ -109,7 +109,7 @@ func (v *view) collect(privateCaches string, overlaid []string, overlays *overla
 	// The host's control sockets live in /run and /tmp, and a read-only mount does
 	// not stop a connection.
 	grafts = append(grafts, graft{target: "/run"})
-	if resolver := dirs.Resolve("/etc/resolv.conf"); within("/run", resolver) {
+	if resolver := fspath.Resolve("/etc/resolv.conf"); fspath.Within("/run", resolver) {
 		add(resolver, resolver, true)
 	}
 	add(v.Temp, "/tmp", false)
@@ -203,7 +203,7 @@ func (v *view) relaySocket(path string, n int) error {
 	go relay(listener, func() (net.Conn, error) { return net.Dial("unix", path) })
 	// This fails if the place is the host's and has no socket now. The one that
 	// comes will be in view, and will not be hidden.
-	if target := dirs.Resolve(path); exists(target) || !withinAny(v.Writable, target) {
+	if target := fspath.Resolve(path); exists(target) || !fspath.WithinAny(v.Writable, target) {
 		_ = bind(own, target, false)
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // A mount cannot protect a path that does not exist, and a placeholder would
@@ -36,7 +38,7 @@ type keptFile struct {
 func baselines(writable, paths []string, contents bool) []baseline {
 	var all []baseline
 	for _, path := range paths {
-		b := baseline{root: writable[slices.IndexFunc(writable, func(dir string) bool { return within(dir, path) })], path: path}
+		b := baseline{root: writable[slices.IndexFunc(writable, func(dir string) bool { return fspath.Within(dir, path) })], path: path}
 		if contents {
 			b.files = keep(path)
 		} else if exists(path) {

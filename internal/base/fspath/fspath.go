@@ -1,17 +1,36 @@
-package dirs
+// Package fspath answers where a path leads, and what it lies in.
+package fspath
 
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 )
 
 // maxLinks ends a loop of links; Linux gives up at the same number.
 const maxLinks = 40
 
-// Within reports whether path is dir or lies below it. Both must be absolute.
+// Within reports whether path is dir or lies below it. Both must be absolute and
+// clean. It is quick enough to run on each file of a search, and ignores letter
+// case where file systems usually do.
 func Within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	if dir == "" || len(path) < len(dir) {
+		return false
+	}
+	if len(path) > len(dir) && !os.IsPathSeparator(path[len(dir)]) && !os.IsPathSeparator(dir[len(dir)-1]) {
+		return false
+	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.EqualFold(path[:len(dir)], dir)
+	}
+	return path[:len(dir)] == dir
+}
+
+// WithinAny reports whether path is [Within] one of the folders.
+func WithinAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(dir string) bool { return Within(dir, path) })
 }
 
 // Resolve returns the absolute path that a write to path would reach: links
