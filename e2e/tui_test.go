@@ -337,20 +337,21 @@ func TestTUIAsksForTrust(t *testing.T) {
 
 func TestTUIShowsAResultInFull(t *testing.T) {
 	w := newWorld(t)
-	w.play(bash("seq 101 115"), say("Counted."))
+	// Bare digits could also be found in the banner's version or folder.
+	w.play(bash("seq -f row%g 101 115"), say("Counted."))
 	s := w.tui("--mode", "full")
 	s.do("count", "Counted.")
-	contains(t, s.All(), "11 earlier lines", "│ 115")
-	lacks(t, s.All(), "102")
+	contains(t, s.All(), "11 earlier lines", "│ row115")
+	lacks(t, s.All(), "row102")
 
 	s.Type(ctrlO)
-	s.Wait("101\n102\n", "q close")
+	s.Wait("row101\nrow102\n", "q close")
 	s.Type("q")
 	s.Wait(atRest)
 	s.once("Counted.", atRest)
 
-	s.do("!seq 201 210", "210\n")
-	s.once("202", "209")
+	s.do("!seq -f row%g 201 210", "row210\n")
+	s.once("row202", "row209")
 }
 
 func TestTUIDraft(t *testing.T) {
