@@ -15,6 +15,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/buildfolder"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
@@ -51,11 +52,11 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 	case verdict.Denied != "":
 		return 0, errors.New("denied: " + verdict.Denied)
 	case g.HoldsMask(line):
-		return 0, fmt.Errorf("refused: %s stands for a secret that you cannot see. Let the command read the value from its file or variable", mask)
+		return 0, fmt.Errorf("refused: %s stands for a secret that you cannot see. Let the command read the value from its file or variable", secrets.Placeholder)
 	case mode == Plan && (escalate != "" || verdict.Risks != nil):
 		return 0, errPlan
 	}
-	g.dotenv.beforeCommand(g.config.Dirs, script)
+	g.config.Redactor.BeforeCommand(g.config.Dirs, script)
 	if mode == Full {
 		return sandbox.Unconfined, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 )
 
 // The reasons for a question about a path.
@@ -47,7 +48,7 @@ func (g *Guard) Read(ctx context.Context, path string) (string, error) {
 		}
 	}
 	if reason == secretFile {
-		g.dotenv.reveal(resolved)
+		g.config.Redactor.Reveal(resolved)
 	}
 	return resolved, nil
 }
@@ -90,7 +91,7 @@ func (g *Guard) Change(ctx context.Context, path string, diff func() string) (st
 // Private reports whether searches must pass over an absolute path.
 func (g *Guard) Private(path string) bool {
 	_, r := g.state()
-	return g.hidden(r, path) || isSecret(path)
+	return g.hidden(r, path) || secrets.IsFile(path)
 }
 
 func (g *Guard) resolve(path string) (named, resolved string) {
@@ -136,7 +137,7 @@ func (g *Guard) readReason(r *rules, named, resolved string) string {
 	// those of another agent, in a folder that is otherwise hidden.
 	skill := fspath.Within(skillsFolder(d), named)
 	switch {
-	case isSecret(resolved) || named != resolved && isSecret(named) || startsWithKey(resolved):
+	case holdsSecrets(named, resolved):
 		return secretFile
 	case skill:
 		return ""
@@ -153,6 +154,10 @@ func (g *Guard) readReason(r *rules, named, resolved string) string {
 	return outside
 }
 
+func holdsSecrets(named, resolved string) bool {
+	return secrets.IsFile(resolved) || named != resolved && secrets.IsFile(named) || secrets.IsPrivateKey(resolved)
+}
+
 // inTemp leaves out a home folder that lies in the temp folder, as it does in
 // some containers.
 func (g *Guard) inTemp(path string) bool {
@@ -166,7 +171,7 @@ func (g *Guard) changeReason(r *rules, named, resolved string) string {
 		return hiddenPath
 	case g.controls(named) || g.controls(resolved) || fspath.WithinAny(g.linkedControls(), resolved):
 		return configFile
-	case isSecret(resolved) || named != resolved && isSecret(named) || startsWithKey(resolved):
+	case holdsSecrets(named, resolved):
 		return secretFile
 	case fspath.WithinAny(r.writable, resolved):
 		return ""

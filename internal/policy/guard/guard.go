@@ -15,10 +15,12 @@ import (
 	"sync"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
@@ -26,6 +28,10 @@ import (
 type Config struct {
 	Dirs     dirs.Dirs
 	Settings config.Settings
+	// Env is the user's environment.
+	Env environ.Env
+	// Redactor knows the provider keys. The guard tells it of the .env files.
+	Redactor *secrets.Redactor
 	// Mode, if not empty, takes the place of the one in Settings.
 	Mode Mode
 	// Allow and AddDirs hold the command prefixes and folders of this run alone.
@@ -42,7 +48,6 @@ type Config struct {
 // Guard is safe for concurrent use.
 type Guard struct {
 	config Config
-	dotenv dotenv
 
 	visiting chan struct{} // a lock on visited, which a cancelled call can give up on
 	visited  []string
@@ -78,6 +83,7 @@ func New(c Config) (*Guard, error) {
 	if c.Secrets == nil {
 		c.Secrets = func() []string { return nil }
 	}
+	c.fillEnvironment()
 	c.AddDirs = slices.Clone(c.AddDirs)
 	for i, dir := range c.AddDirs {
 		c.AddDirs[i] = fspath.Resolve(c.Dirs.Abs(dir))
@@ -86,7 +92,7 @@ func New(c Config) (*Guard, error) {
 		}
 	}
 	g := &Guard{config: c, visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
-	g.dotenv.roots = append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)
+	c.Redactor.Watch(append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)...)
 	if err := g.Reload(c.Settings); err != nil {
 		return nil, err
 	}
@@ -139,6 +145,13 @@ func (g *Guard) state() (Mode, *rules) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.mode, g.rules
+}
+
+// Environ returns the environment for commands, hooks and MCP servers: the
+// user's, less each variable that holds a provider key and is not in passEnv.
+func (g *Guard) Environ() []string {
+	_, r := g.state()
+	return g.Redactor().WithoutKeys(g.config.Env, r.settings.Sandbox.PassEnv)
 }
 
 // Approve puts an approval to the user. Anything but a yes is an error for the

@@ -14,6 +14,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
@@ -99,7 +100,7 @@ func TestCommands(t *testing.T) {
 		{Auto, sandbox.Full, "install", "full", 1, sandbox.Unconfined},
 		{Auto, sandbox.Full, "install; make", "network", 1, sandbox.Network},
 		{Auto, sandbox.Full, "rm -r tmp; make", "", 0, sandbox.Workspace},
-		{Auto, sandbox.Full, "echo KEY=" + mask + " > .env", "", 0, refused},
+		{Auto, sandbox.Full, "echo KEY=" + secrets.Placeholder + " > .env", "", 0, refused},
 		{Auto, sandbox.None, "make", "", 1, sandbox.Unconfined},
 		{Auto, sandbox.None, "rm -r src", "", 2, sandbox.Unconfined},
 		{Auto, sandbox.None, "allowed", "network", 0, sandbox.Unconfined},

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/assay-agent/assay/internal/policy/secrets"
 )
 
 func TestDotenvValuesAreMasked(t *testing.T) {
@@ -33,7 +35,7 @@ KEYBOARD=international
 	for _, secret := range []string{
 		"first-value", "quoted # value", "plain-value", "retired-value", "nested-value", "p%40ss/word1", "p@ss/word1", "second-line-of-key", "sk-abcdefghijklmnopqrstuvwx",
 	} {
-		if got := g.MaskOutput("<" + secret + ">"); got != "<"+mask+">" || !g.HoldsMask(got) {
+		if got := g.MaskOutput("<" + secret + ">"); got != "<"+secrets.Placeholder+">" || !g.HoldsMask(got) {
 			t.Errorf("%q became %q", secret, got)
 		}
 	}
@@ -46,7 +48,7 @@ KEYBOARD=international
 	if _, err := g.Command(t.Context(), "make", ""); err != nil {
 		t.Fatal(err)
 	}
-	if got := g.MaskOutput("first-value rotated-value"); got != mask+" "+mask {
+	if got := g.MaskOutput("first-value rotated-value"); got != secrets.Placeholder+" "+secrets.Placeholder {
 		t.Errorf("after a change: %s", got)
 	}
 }
@@ -57,13 +59,13 @@ func TestFilesStayEditable(t *testing.T) {
 	w.write(".env", "DB_PASSWORD=postgres\nAPI_KEY=abcdef0123456789\n")
 	g := w.guard()
 	const text = "postgres abcdef0123456789"
-	if got := g.Mask(text); got != "postgres "+mask {
+	if got := g.Mask(text); got != "postgres "+secrets.Placeholder {
 		t.Errorf("before .env is read: %s", got)
 	}
 	if _, err := g.Read(t.Context(), ".env"); err != nil {
 		t.Fatal(err)
 	}
-	if file, output := g.Mask(text), g.MaskOutput(text); file != text || output != mask+" "+mask {
+	if file, output := g.Mask(text), g.MaskOutput(text); file != text || output != secrets.Placeholder+" "+secrets.Placeholder {
 		t.Errorf("after the user lets it be read: %q in a file, %q from a command", file, output)
 	}
 }
@@ -92,7 +94,7 @@ func TestProviderKeysStayOut(t *testing.T) {
 			t.Errorf("%s is passed on: %v", name, got)
 		}
 	}
-	if got := g.Mask("x exported-0123456789 stored-key-longer passed-key"); got != "x"+strings.Repeat(" "+mask, 3) {
+	if got := g.Mask("x exported-0123456789 stored-key-longer passed-key"); got != "x"+strings.Repeat(" "+secrets.Placeholder, 3) {
 		t.Errorf("got %s", got)
 	}
 }

@@ -1,4 +1,4 @@
-package guard
+package secrets
 
 import (
 	"net/url"
@@ -18,25 +18,34 @@ import (
 const (
 	// maxFolders bounds the one search for .env files, nearest the root first.
 	maxFolders = 256
-	// recheck is how long masking goes on without a look for changed files.
+	// recheck is how long redacting goes on without a look for changed files.
 	recheck = 100 * time.Millisecond
 )
 
 // dotenv keeps track of the secrets in the project's .env files. A value that
 // was once a secret stays one, since an old key may well still work.
 type dotenv struct {
-	roots []string
-
 	mu       sync.Mutex
+	roots    []string
 	searched bool
 	checked  time.Time
 	// seen holds the files and folders being watched, with the time of change
 	// that each had when it was read.
 	seen map[string]time.Time
-	// all holds every secret; distinct those to mask beyond a command's output.
+	// all holds every secret; distinct those to hide beyond a command's output.
 	// Both are replaced, never changed in place.
 	all, distinct []string
 	isKnown       map[string]bool
+}
+
+// Watch makes the secrets in the .env files of these folders known, now and
+// whenever the files change. It reads nothing until there is text to redact.
+func (r *Redactor) Watch(folders ...string) {
+	e := &r.dotenv
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.roots = append(e.roots, folders...)
+	e.seen, e.checked, e.searched = nil, time.Time{}, false
 }
 
 func (e *dotenv) values() (distinct, all []string) {
@@ -48,8 +57,9 @@ func (e *dotenv) values() (distinct, all []string) {
 	return e.distinct, e.all
 }
 
-// beforeCommand reads the files that a command could load, move or print.
-func (e *dotenv) beforeCommand(d dirs.Dirs, script *cmdrule.Script) {
+// BeforeCommand reads the .env files that a command could load, move or print.
+func (r *Redactor) BeforeCommand(d dirs.Dirs, script *cmdrule.Script) {
+	e := &r.dotenv
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.refresh()
@@ -68,8 +78,9 @@ func (e *dotenv) beforeCommand(d dirs.Dirs, script *cmdrule.Script) {
 	}
 }
 
-// reveal lets file tools show the values of a file that the model may read.
-func (e *dotenv) reveal(path string) {
+// Reveal lets file tools show the values of a file that the model may read.
+func (r *Redactor) Reveal(path string) {
+	e := &r.dotenv
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !isDotenv(filepath.Base(path)) {
@@ -171,7 +182,8 @@ func dotenvSecrets(text string) (secrets []string) {
 		line = strings.TrimSpace(line)
 		if open != "" {
 			part, _, closed := strings.Cut(line, open)
-			if secrets = append(secrets, part); closed {
+			secrets = append(secrets, part)
+			if closed {
 				open = ""
 			}
 		}
@@ -193,7 +205,7 @@ func dotenvSecrets(text string) (secrets []string) {
 		}
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool {
-		return len(secret) < minSecret || strings.HasPrefix(secret, "-----") && strings.HasSuffix(secret, "-----") || strings.HasPrefix(secret, "${")
+		return len(secret) < minLength || strings.HasPrefix(secret, "-----") && strings.HasSuffix(secret, "-----") || strings.HasPrefix(secret, "${")
 	})
 }
 

@@ -1,4 +1,4 @@
-package guard
+package secrets
 
 import (
 	"io"
@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// isSecret reports whether a file is one that holds keys or passwords. It
-// opens only those whose names leave it in doubt.
-func isSecret(path string) bool {
+// IsFile reports whether a file is one that holds keys or passwords. It opens
+// only those whose names leave it in doubt.
+func IsFile(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
 	ext := filepath.Ext(name)
 	switch ext {
@@ -24,7 +24,7 @@ func isSecret(path string) bool {
 			kind, _, _ := strings.Cut(strings.ReplaceAll(name[len("id_"):], "-", "_"), "_")
 			return slices.Contains([]string{"rsa", "dsa", "ecdsa", "ed25519"}, kind)
 		}
-		return strings.Contains(name, "key") && startsWithKey(path)
+		return strings.Contains(name, "key") && IsPrivateKey(path)
 	}
 	return isDotenv(name)
 }
@@ -47,8 +47,8 @@ func isDotenv(name string) bool {
 
 const keyMark = "PRIVATE KEY"
 
-// startsWithKey reports whether a file is a private key, whatever its name.
-func startsWithKey(path string) bool {
+// IsPrivateKey reports whether a file is a private key, whatever its name.
+func IsPrivateKey(path string) bool {
 	return StartsWithKey([]byte(head(path, keyLine)))
 }
 
