@@ -94,7 +94,8 @@ type App struct {
 
 	library     atomic.Pointer[library]
 	store       session.Store
-	models      *provider.Switchboard
+	providers   *provider.Registry
+	models      *provider.Chooser
 	guard       *guard.Guard
 	sandbox     *sandbox.Sandbox
 	shell       *shell.Runner
@@ -184,17 +185,17 @@ func (a *App) openServices(resumed provider.Used) (err error) {
 		a.closers = append(a.closers, func() { _ = file.Close() })
 		trace = file
 	}
-	a.models = provider.Open(provider.Options{
-		Dirs: a.dirs, Settings: a.settings, Trusted: a.trusted, Flags: a.options.Provider,
-		Remember: !a.options.Headless || a.options.Provider.Key != "",
-		Resumed:  resumed, Trace: trace, Ask: a.ask, Notify: a.notify,
+	a.providers = provider.NewRegistry(provider.Options{
+		Dirs: a.dirs, Env: os.Environ(), Settings: a.settings, Trusted: a.trusted, Trace: trace, Ask: a.ask, Notify: a.notify,
 	})
+	a.closers = append(a.closers, a.providers.Close)
+	a.models = provider.NewChooser(a.providers, provider.Start{Flags: a.options.Provider, Remember: !a.options.Headless, Resumed: resumed})
 	if a.options.Thinking != "" {
-		a.models.WantThinking()
+		a.providers.WantThinking()
 	}
 	a.guard, err = guard.New(guard.Config{
 		Dirs: a.dirs, Settings: a.settings, Mode: a.options.Mode, Allow: a.options.Allow, AddDirs: a.options.AddDirs,
-		Ask: a.ask, Warn: a.warn, Secrets: a.models.Secrets, KeyVariables: provider.KeyVariables(),
+		Ask: a.ask, Warn: a.warn, Secrets: a.providers.Secrets, KeyVariables: provider.KeyVariables(),
 		Strength: func() sandbox.Strength { return a.sandbox.Strength() },
 	})
 	if err != nil {

@@ -85,7 +85,7 @@ func (a *App) compose(ctx context.Context, kind session.Kind, input Input, text 
 	for _, image := range images {
 		message.Content = append(message.Content, image)
 	}
-	if model := a.models.Model(); len(images) > 0 && !model.Sees() {
+	if model := a.models.Chosen().Model(); len(images) > 0 && !model.Sees() {
 		a.warn(model.ID + ` is not known to take images, so it gets none; if it does, give it "input": ["text", "image"] in models.json`)
 	}
 	item := session.NewItem(kind, message)

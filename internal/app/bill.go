@@ -62,7 +62,7 @@ func (c *conversation) charge(reply agent.Reply, tokens int) session.Spent {
 	a.log.Info("request", "session", c.ID, "model", figures.Model, "in", reply.Usage.Prompt(), "out", reply.Usage.Output,
 		"cache", fmt.Sprintf("%.0f%%", 100*reply.Usage.CacheShare()), "cost", fmt.Sprintf("%.6f", figures.Cost),
 		"time", reply.Took.Round(time.Millisecond), "firstToken", reply.FirstToken.Round(time.Millisecond))
-	spent := session.Spent{Model: reply.Model.Origin(), Usage: reply.Usage, Cost: figures.Cost, Private: a.models.Private()}
+	spent := session.Spent{Model: reply.Model.Origin(), Usage: reply.Usage, Cost: figures.Cost, Private: a.models.Chosen().Private()}
 	if c != a.talk {
 		a.bill.mu.Lock()
 		defer a.bill.mu.Unlock()
@@ -84,7 +84,7 @@ func (a *App) checkCost() error {
 	if limit == 0 {
 		return nil
 	}
-	if model := a.models.Model(); model.Cost == nil {
+	if model := a.models.Chosen().Model(); model.Cost == nil {
 		return fmt.Errorf("--max-cost cannot be kept, as the price of %s is unknown; give it a cost in models.json", model.ID)
 	}
 	a.bill.mu.Lock()

@@ -31,7 +31,7 @@ func (c *conversation) makeRoom(ctx context.Context) error {
 
 // afterOverflow compacts after the server has rejected a request as too long.
 func (c *conversation) afterOverflow(ctx context.Context, overflow error) error {
-	if small := c.app.models.Model().ContextWindow < smallWindow; small != c.Setup.Small {
+	if small := c.app.models.Chosen().Model().ContextWindow < smallWindow; small != c.Setup.Small {
 		return nil // the error named the real window, and the short prompt may fit it
 	}
 	context := c.context()
@@ -83,7 +83,7 @@ func (c *conversation) write(ctx context.Context, system, message string, maxTok
 	}
 	a.showActivity("compacting")
 	defer a.showActivity("")
-	reply, began := agent.Reply{Model: a.models.Model()}, time.Now()
+	reply, began := agent.Reply{Model: a.models.Chosen().Model()}, time.Now()
 	if reply.Model.Reasoning {
 		maxTokens = 0 // a model that cannot stop reasoning would spend them all on it
 	}
@@ -91,7 +91,7 @@ func (c *conversation) write(ctx context.Context, system, message string, maxTok
 		Model: reply.Model, System: system, Messages: []*llm.Message{llm.UserText(message)},
 		Thinking: llm.ThinkingOff, MaxTokens: maxTokens, NoStream: !a.settings.Stream,
 	}
-	for event, err := range a.models.Stream(ctx, req) {
+	for event, err := range a.models.Chosen().Stream(ctx, req) {
 		if err != nil {
 			return "", err
 		}

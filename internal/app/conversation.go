@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
@@ -36,12 +37,14 @@ func (a *App) newConversation(s *session.Session, role prompt.Role) *conversatio
 	c := &conversation{Session: s, app: a, role: role}
 	c.workspace = &tools.Workspace{
 		Dirs: a.dirs, Guard: a.guard, Search: a.search, Shell: a.shell, Sandbox: a.sandbox,
-		Seen: new(edit.Ledger), Ask: a.ask, Model: a.models.Model, Editor: a.options.Editor,
+		Seen: new(edit.Ledger), Ask: a.ask, Model: func() llm.Model { return a.models.Chosen().Model() }, Editor: a.options.Editor,
 		BeforeChange: a.checkpoints.BeforeChange, AfterChange: a.checkpoints.AfterChange,
 	}
 	c.agent = &agent.Agent{
-		Provider: a.models,
-		Hooks:    agent.Hooks{BeforeRequest: c.beforeRequest, Compact: c.afterOverflow, BeforeTool: c.beforeTool, AfterTool: c.afterTool},
+		Provider: llm.ProviderFunc(func(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
+			return a.models.Chosen().Stream(ctx, req)
+		}),
+		Hooks: agent.Hooks{BeforeRequest: c.beforeRequest, Compact: c.afterOverflow, BeforeTool: c.beforeTool, AfterTool: c.afterTool},
 	}
 	c.recallSeen()
 	return c
@@ -87,7 +90,7 @@ func (c *conversation) context() compact.Context {
 	for _, tool := range c.agent.Tools {
 		bytes += toolSize(tool)
 	}
-	return compact.Context{Model: c.app.models.Model(), Head: compact.Tokens(bytes), Items: c.Items}
+	return compact.Context{Model: c.app.models.Chosen().Model(), Head: compact.Tokens(bytes), Items: c.Items}
 }
 
 // toolSize returns the bytes that a tool takes in a request.
@@ -168,7 +171,7 @@ func (c *conversation) tell(kind session.Kind, topic, value, text string) error 
 }
 
 func (c *conversation) add(item session.Item, spent *session.Spent) error {
-	c.app.bill.count(c.app.models.Model(), item)
+	c.app.bill.count(c.app.models.Chosen().Model(), item)
 	return c.Add(item, spent)
 }
 

@@ -31,15 +31,17 @@ func UsableModels(ctx context.Context, cwd string, warn func(string)) (string, e
 	if err != nil {
 		return "", err
 	}
-	models := provider.Open(provider.Options{Dirs: d, Settings: settings, Trusted: status.Trusted, Notify: func(warning bool, text string) {
+	providers := provider.NewRegistry(provider.Options{Dirs: d, Env: os.Environ(), Settings: settings, Trusted: status.Trusted, Notify: func(warning bool, text string) {
 		if warning {
 			warn(text)
 		}
 	}})
+	defer providers.Close()
+	models := provider.NewChooser(providers, provider.Start{})
 	if settings.Model != "" {
 		_ = models.Ready(ctx) // only so that it is listed and marked
 	}
-	return modelTable(models.Usable(ctx), models.Model()), nil
+	return modelTable(models.Usable(ctx), models.Chosen().Model()), nil
 }
 
 func modelTable(models []llm.Model, current llm.Model) string {
@@ -70,12 +72,12 @@ func (a *App) listModels(ctx context.Context, _ string) error {
 	if len(models) == 0 {
 		return errors.New("the provider lists no models; name one with /model ID")
 	}
-	a.print(modelTable(models, a.models.Model()))
+	a.print(modelTable(models, a.models.Chosen().Model()))
 	return nil
 }
 
 func (a *App) modelOptions(context.Context) (options []ask.Option) {
-	current, taken := a.models.Model(), map[string]bool{}
+	current, taken := a.models.Chosen().Model(), map[string]bool{}
 	for _, m := range a.models.Known() {
 		facts := slices.DeleteFunc(modelFacts(m), func(fact string) bool { return fact == "" })
 		option := ask.Option{Value: m.ID, Description: strings.Join(facts, " · "), Current: m.Origin() == current.Origin()}
@@ -105,7 +107,7 @@ func (a *App) chooseModel(ctx context.Context, id string) error {
 // modelChanged follows an attempt to change the model, and returns its error.
 func (a *App) modelChanged(err error) error {
 	if err == nil {
-		model := a.models.Model()
+		model := a.models.Chosen().Model()
 		a.inform(fmt.Sprintf("using %s from %s", model.ID, model.Provider))
 		a.probe()
 	}
@@ -154,10 +156,10 @@ func (a *App) setThinking(level llm.Thinking) error {
 		}
 	}
 	a.settings.Thinking = level
-	a.models.WantThinking()
+	a.providers.WantThinking()
 
 	text := "thinking is " + string(level)
-	if model := a.models.Model(); model.ID != "" && !model.Reasoning && level != llm.ThinkingOff {
+	if model := a.models.Chosen().Model(); model.ID != "" && !model.Reasoning && level != llm.ThinkingOff {
 		text += ", but " + model.ID + " does not reason"
 	}
 	a.inform(text)

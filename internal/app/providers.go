@@ -65,7 +65,7 @@ func (a *App) removeProvider(name string) error {
 		return err
 	}
 	text := "removed the provider " + name
-	if current != "" && a.models.Model().ID == "" {
+	if current != "" && a.models.Chosen().Model().ID == "" {
 		text += fmt.Sprintf("; now on %s, with no model chosen", current)
 	}
 	a.inform(text)

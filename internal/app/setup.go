@@ -51,7 +51,7 @@ func modeNews(mode guard.Mode) string {
 // prepare makes the head of the next request fit the model, and adds what the
 // model has yet to be told.
 func (c *conversation) prepare() error {
-	small := c.app.models.Model().ContextWindow < smallWindow
+	small := c.app.models.Chosen().Model().ContextWindow < smallWindow
 	custom := c.app.options.System
 	c.chooseTools(small)
 	setup := c.Setup

@@ -50,7 +50,7 @@ func (a *App) refreshStatus() {
 	model := context.Model
 	a.updateStatus(func(s *Status) {
 		s.SessionID, s.Provider, s.Model = a.talk.ID, model.Provider, model.ID
-		s.Thinking, s.Tools = "", a.settings.Tools && a.models.CallsTools()
+		s.Thinking, s.Tools = "", a.settings.Tools && a.models.Chosen().CallsTools()
 		if model.Reasoning {
 			s.Thinking = a.settings.Thinking
 		}

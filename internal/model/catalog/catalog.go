@@ -1,5 +1,5 @@
-// Package catalog knows the built-in providers and models, with their windows
-// and prices, and lays the user's models.json files over them.
+// Package catalog knows the protocols, the built-in providers and their models,
+// with windows and prices, and lays the user's models.json files over them.
 package catalog
 
 //go:generate go -C gen get charm.land/catwalk@latest
@@ -8,7 +8,6 @@ package catalog
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -20,8 +19,11 @@ type Catalog struct {
 	// Own holds the entries of models.json. Each replaces a built-in of its ID.
 	Own []llm.Model
 
-	skipped    []string // the IDs of wrong entries
-	unreadable bool     // a whole file was left out
+	// skipped holds the IDs of wrong entries.
+	skipped []string
+	// unreadable is set if a whole file was left out.
+	unreadable bool
+	awsRegion  string
 }
 
 // Models lists a provider's models, the user's first.
@@ -65,7 +67,7 @@ func (c Catalog) Find(id string) (llm.Model, bool) {
 // "" if the catalogue has none of its models.
 func (c Catalog) Default(provider string) string {
 	id := ""
-	european := strings.HasPrefix(os.Getenv("AWS_REGION"), "eu-")
+	european := strings.HasPrefix(c.awsRegion, "eu-")
 	for i := range table {
 		if r := &table[i]; r.provider == provider && r.traits&preferred != 0 && (id == "" || european && strings.HasPrefix(r.id, "eu.")) {
 			id = r.id

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/llm"
@@ -16,7 +16,8 @@ import (
 
 // Load reads home's models.json and then, if it is trusted, the project's. A
 // file or an entry that is wrong is left out, with a warning.
-func Load(d dirs.Dirs, trusted bool) (c Catalog, warnings []string) {
+func Load(d dirs.Dirs, env environ.Env, trusted bool) (c Catalog, warnings []string) {
+	c.awsRegion = env.Get("AWS_REGION")
 	paths := d.Layers("models.json")
 	if !trusted {
 		paths = paths[:1]
@@ -55,17 +56,17 @@ func decodeEntry(entry json.RawMessage) (llm.Model, error) {
 	for i, kind := range m.Input {
 		m.Input[i] = strings.ToLower(kind)
 	}
+	_, err := FindProtocol(m.API)
 	switch {
 	case m.ID == "" || m.Provider == "":
 		return m, errors.New(`it needs an "id" and a "provider"`)
-	case !slices.Contains([]llm.API{llm.ChatCompletions, llm.Responses, llm.Messages, llm.Converse}, m.API):
-		return m, fmt.Errorf("unknown api %q; use %s, %s, %s or %s", m.API, llm.ChatCompletions, llm.Responses, llm.Messages, llm.Converse)
+	case err != nil:
+		return m, err
 	case m.ContextWindow < 0 || m.MaxTokens < 0:
 		return m, errors.New(`"contextWindow" and "maxTokens" cannot be negative`)
 	case m.Cost != nil && min(m.Cost.Input, m.Cost.Output, m.Cost.CachedRead, m.Cost.CachedWrite) < 0:
 		return m, errors.New("a price cannot be negative")
 	}
-	var err error
 	if m.BaseURL != "" {
 		m.BaseURL, err = ParseBase(m.BaseURL)
 	}

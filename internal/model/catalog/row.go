@@ -43,9 +43,10 @@ func (r *row) model() llm.Model {
 		m.Input = append(m.Input, "image")
 	}
 	efforts := strings.Fields(r.efforts)
-	if m.API == llm.Messages || m.API == llm.Converse {
+	if vendor.protocol().ThinkingBudget {
 		// Claude has had the effort "max" for as long as adaptive thinking. Older models take a budget.
-		if m.Compat.ForceAdaptiveThinking = slices.Contains(efforts, "max"); !m.Compat.ForceAdaptiveThinking {
+		m.Compat.ForceAdaptiveThinking = slices.Contains(efforts, "max")
+		if !m.Compat.ForceAdaptiveThinking {
 			return m
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/model/catalog"
 )
 
 // Addition describes a server to add. Name, Key and Proxy may be empty.
@@ -15,7 +16,7 @@ type Addition struct {
 }
 
 // The error quotes nothing, since a word that is out of place may be a key.
-var errAddition = errors.New("write it as /provider add STYLE:URL [key:K] [proxy:URL] [name:N], where STYLE is openai, anthropic or responses")
+var errAddition = errors.New("write it as /provider add STYLE:URL [key:K] [proxy:URL] [name:N], where STYLE is " + catalog.StyleNames())
 
 // ParseAddition reads STYLE:URL [key:K] [proxy:URL] [name:N]. A blank may follow
 // any colon. After an error the fields that could be read are still set.
@@ -27,7 +28,7 @@ func ParseAddition(words []string) (a Addition, err error) {
 			value = words[i]
 		}
 		label = strings.ToLower(label)
-		_, notStyle := parseStyle(label)
+		_, notStyle := catalog.ParseStyle(label)
 		switch {
 		case label == "key":
 			a.Key = value
@@ -71,6 +72,9 @@ func SecretsIn(args string) (secrets []string) {
 
 // labelled reports whether word has a label, or is the start of one being typed.
 func labelled(word string) bool {
-	return strings.Contains(word, ":") || slices.ContainsFunc([]string{"openai", "anthropic", "responses", "key", "proxy", "name"},
-		func(label string) bool { return strings.HasPrefix(label, word) })
+	labels := []string{"key", "proxy", "name"}
+	for _, protocol := range catalog.Styles() {
+		labels = append(labels, protocol.Style)
+	}
+	return strings.Contains(word, ":") || slices.ContainsFunc(labels, func(label string) bool { return strings.HasPrefix(label, word) })
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/vault"
@@ -27,6 +27,7 @@ const minSecret = 8
 // keychain finds the key for a request, and decides whether it may go there.
 type keychain struct {
 	dirs  dirs.Dirs
+	env   environ.Env
 	vault vault.Vault
 	ask   ask.Func
 	warn  func(string)
@@ -34,17 +35,17 @@ type keychain struct {
 	// finding keeps parallel requests to one question and one call of the keyring.
 	finding sync.Mutex
 
-	mu      sync.Mutex
-	entered map[vault.Entry]string // for this session
-	opened  map[vault.Entry]string // from the vault
-	consent map[string]bool
-	seen    []string
+	mu sync.Mutex
+	// entered holds keys for this session only, and opened those read from the vault.
+	entered, opened map[vault.Entry]string
+	consent         map[string]bool
+	seen            []string
 }
 
-func newKeychain(d dirs.Dirs, askUser ask.Func, warn func(string)) *keychain {
+func newKeychain(o Options, warn func(string)) *keychain {
 	return &keychain{
-		dirs: d, ask: askUser, warn: warn,
-		vault:   vault.In(d.Home),
+		dirs: o.Dirs, env: o.Env, ask: o.Ask, warn: warn,
+		vault:   vault.In(o.Dirs.Home),
 		entered: map[vault.Entry]string{}, opened: map[vault.Entry]string{}, consent: map[string]bool{},
 	}
 }
@@ -88,18 +89,18 @@ func (k *keychain) sources(r route) (found []source, notes []string) {
 			notes = append(notes, s.name+" is not sent over plain http")
 			return
 		case r.keyless && (!r.vendor.Local || r.baseFrom == ""):
-			return // a server that needs no key is not worth a question
+			return // A server that needs no key is not worth a question.
 		}
 		found = append(found, s)
 	}
 	owner := r.keyOwner()
 	for _, name := range owner.KeyVariables {
-		if key := keyIn(name); key != "" {
+		if key := keyIn(k.env, name); key != "" {
 			fallBack(source{name: name, key: key}, r.hostedBy(owner))
 		}
 	}
-	// On Bedrock any key would displace the AWS credentials.
-	if generic := (vault.Entry{Name: genericKey}); r.api != llm.Converse && slices.Contains(stored, generic) {
+	// Any key would displace the credentials that a client such as Bedrock's finds itself.
+	if generic := (vault.Entry{Name: genericKey}); r.protocol().Credentials == "" && slices.Contains(stored, generic) {
 		fallBack(source{name: "the vault's " + genericKey, entry: generic}, false)
 	}
 	return found, notes
@@ -270,25 +271,18 @@ func (k *keychain) locked(use func()) {
 }
 
 // keyIn forgives the line end that `export KEY=$(cat file)` leaves of a CRLF.
-func keyIn(variable string) string { return strings.TrimSpace(os.Getenv(variable)) }
+func keyIn(env environ.Env, variable string) string { return strings.TrimSpace(env.Get(variable)) }
 
 func (r route) entry() vault.Entry { return vault.Entry{Name: r.name, Host: r.host()} }
 
-func (r route) needsKey() bool { return !r.keyless && !r.loopback() && r.api != llm.Converse }
+func (r route) needsKey() bool { return !r.keyless && !r.loopback() && r.protocol().Credentials == "" }
 
 // keyOwner returns the vendor whose variable the route falls back on.
 func (r route) keyOwner() catalog.Vendor {
 	if r.vendor.Name != "" {
 		return r.vendor
 	}
-	name := catalog.OpenAI
-	switch r.api {
-	case llm.Messages:
-		name = catalog.Anthropic
-	case llm.Converse:
-		name = catalog.Bedrock
-	}
-	vendor, _ := catalog.FindVendor(name)
+	vendor, _ := catalog.FindVendor(r.protocol().KeyVendor)
 	return vendor
 }
 

@@ -16,15 +16,6 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-// software is the program behind a server, where it makes a difference.
-type software int
-
-const (
-	otherSoftware software = iota
-	ollama                 // drops the start of a request that is too long, and does not say so
-	llamaServer
-)
-
 const (
 	// askTime limits a question that a local server answers from memory.
 	askTime = 2 * time.Second
@@ -34,100 +25,99 @@ const (
 )
 
 // software returns what is known of the server without asking it.
-func (r route) software() software {
-	switch {
-	case r.name == catalog.LlamaServer:
-		return llamaServer
-	case r.name == catalog.Ollama, r.url().Port() == ollamaPort:
-		return ollama
+func (r route) software() catalog.Software {
+	if r.vendor.Software == catalog.OtherSoftware && r.url().Port() == ollamaPort {
+		return catalog.OllamaSoftware
 	}
-	return otherSoftware
+	return r.vendor.Software
 }
 
 // inspect finds out, once and in the background, what the catalogue could not
 // say: the window, and whether this is Ollama or llama-server under another
 // name. The channel is closed when that is known.
-func (s *Switchboard) inspect(l *link) <-chan struct{} {
-	l.inspection.Do(func() {
-		go func() {
-			defer close(l.inspected)
-			ctx := context.Background() // each step has a limit of its own
-			if l.route.atVendor() && !l.guessed || l.known().software != otherSoftware {
+func (c *Connection) inspect() <-chan struct{} {
+	c.inspection.Do(func() {
+		c.registry.work.Go(func() {
+			defer close(c.inspected)
+			ctx := c.registry.life // Each step has a time limit of its own.
+			if c.route.atVendor() && !c.guessed || c.known().software != catalog.OtherSoftware {
 				return
 			}
-			if l.route.nearby() {
-				l.identify(ctx)
+			if c.route.nearby() {
+				c.identify(ctx)
 			}
-			if f := l.known(); f.software == otherSoftware && f.listed.ID == "" && (l.guessed || l.route.nearby()) {
-				_, _ = s.list(ctx, l.route) // many servers have no list
+			if f := c.known(); f.software == catalog.OtherSoftware && f.listed.ID == "" && (c.guessed || c.route.nearby()) {
+				_, _ = c.registry.list(ctx, c.route) // Many servers have no list.
 			}
-			s.warnIfUnlisted()
-		}()
+			if ctx.Err() == nil {
+				c.warnIfUnlisted()
+			}
+		})
 	})
-	return l.inspected
+	return c.inspected
 }
 
-func (l *link) identify(ctx context.Context) {
-	if _, err := l.server.ollamaLoaded(ctx); err == nil {
-		l.learn(func(f *facts) { f.software = ollama })
-		l.readOllamaModel(ctx)
-		l.readOllamaWindow(ctx)
+func (c *Connection) identify(ctx context.Context) {
+	if _, err := c.server.ollamaLoaded(ctx); err == nil {
+		c.learn(func(f *facts) { f.software = catalog.OllamaSoftware })
+		c.readOllamaModel(ctx)
+		c.readOllamaWindow(ctx)
 	} else {
-		l.readLlamaProps(ctx)
+		c.readLlamaProps(ctx)
 	}
 }
 
 // measure reads the real window of a local server. Ollama has one only for a
 // model that is loaded, and may load it anew with another, so it is told to load
 // the model first, which the request would make it do anyway.
-func (s *Switchboard) measure(ctx context.Context, l *link) {
-	switch l.known().software {
-	case ollama:
-		if l.readOllamaModel(ctx) {
-			slow := time.AfterFunc(askTime, func() { s.notify(false, "waiting for Ollama to load "+l.declared.ID) })
-			l.server.ollamaLoad(ctx, l.declared.ID)
+func (c *Connection) measure(ctx context.Context) {
+	switch c.known().software {
+	case catalog.OllamaSoftware:
+		if c.readOllamaModel(ctx) {
+			slow := time.AfterFunc(askTime, func() { c.registry.notify(false, "waiting for Ollama to load "+c.declared.ID) })
+			c.server.ollamaLoad(ctx, c.declared.ID)
 			slow.Stop()
 		}
-		l.readOllamaWindow(ctx)
-	case llamaServer:
-		l.readLlamaProps(ctx)
+		c.readOllamaWindow(ctx)
+	case catalog.LlamaSoftware:
+		c.readLlamaProps(ctx)
 	}
-	if f := l.known(); f.window != 0 && f.software != otherSoftware {
-		s.adviseOnWindow(l)
+	if f := c.known(); f.window != 0 && f.software != catalog.OtherSoftware {
+		c.adviseOnWindow()
 	}
 }
 
 // remeasure follows a reply, by when the server has surely loaded the model.
-func (s *Switchboard) remeasure(ctx context.Context, l *link) {
-	switch f := l.known(); {
-	case f.software == ollama:
-		l.readOllamaWindow(ctx)
-	case f.software == llamaServer && f.window == 0:
-		l.readLlamaProps(ctx)
+func (c *Connection) remeasure(ctx context.Context) {
+	switch f := c.known(); {
+	case f.software == catalog.OllamaSoftware:
+		c.readOllamaWindow(ctx)
+	case f.software == catalog.LlamaSoftware && f.window == 0:
+		c.readLlamaProps(ctx)
 	}
-	s.adviseOnWindow(l)
+	c.adviseOnWindow()
 }
 
-func (s *Switchboard) adviseOnWindow(l *link) {
-	window, f := l.model(false).ContextWindow, l.known()
-	if window >= smallWindow || l.route.atVendor() {
+func (c *Connection) adviseOnWindow() {
+	window, f := c.model(false).ContextWindow, c.known()
+	if window >= smallWindow || c.route.atVendor() {
 		return
 	}
 	var how string
 	switch {
-	case window == l.declared.ContextWindow && window != f.window:
+	case window == c.declared.ContextWindow && window != f.window:
 		how = `raise "contextWindow" in models.json, if the server has more`
-	case f.software == ollama:
+	case f.software == catalog.OllamaSoftware:
 		how = "start Ollama with OLLAMA_CONTEXT_LENGTH=32768"
-	case f.software == llamaServer:
+	case f.software == catalog.LlamaSoftware:
 		how = "start llama-server with -c 32768"
 	default:
 		how = "start the server with a longer context (vLLM: --max-model-len 32768)"
 	}
-	s.warnOnce(fmt.Sprintf("%s has a window of only %d tokens; for better work, %s", l.declared.ID, window, how))
+	c.registry.warnOnce(fmt.Sprintf("%s has a window of only %d tokens; for better work, %s", c.declared.ID, window, how))
 }
 
-func (l *link) readLlamaProps(ctx context.Context) {
+func (c *Connection) readLlamaProps(ctx context.Context) {
 	var props struct {
 		Settings struct {
 			Window int `json:"n_ctx"`
@@ -135,13 +125,13 @@ func (l *link) readLlamaProps(ctx context.Context) {
 		Modalities struct{ Vision *bool }
 	}
 	// A llama-server that routes to several models has no window until one is named.
-	for _, path := range []string{"/props", "/props?model=" + url.QueryEscape(l.declared.ID)} {
-		if call(ctx, l.server, askTime, path, nil, &props) != nil {
+	for _, path := range []string{"/props", "/props?model=" + url.QueryEscape(c.declared.ID)} {
+		if call(ctx, c.server, askTime, path, nil, &props) != nil {
 			return
 		}
 		if props.Settings.Window > 0 {
-			l.learn(func(f *facts) {
-				f.software, f.window = llamaServer, props.Settings.Window
+			c.learn(func(f *facts) {
+				f.software, f.window = catalog.LlamaSoftware, props.Settings.Window
 				f.noImages = f.noImages || props.Modalities.Vision != nil && !*props.Modalities.Vision
 			})
 			return
@@ -162,7 +152,7 @@ func call[T any](ctx context.Context, v server, limit time.Duration, path string
 	method, body := http.MethodGet, []byte(nil)
 	if query != nil {
 		method = http.MethodPost
-		body, _ = json.Marshal(query) // a string and a bool
+		body, _ = json.Marshal(query) // A string and a bool always encode.
 	}
 	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(v.route.base, "/v1")+path, bytes.NewReader(body))
 	if err != nil {
@@ -171,7 +161,8 @@ func call[T any](ctx context.Context, v server, limit time.Duration, path string
 	if query != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	if key, _ := v.key(ctx); key != "" { // the request itself will report a key that is missing
+	// A missing key is left for the request itself to report.
+	if key, _ := v.key(ctx); key != "" {
 		req.Header.Set("Authorization", "Bearer "+key)
 	}
 	resp, err := v.client.Do(req)

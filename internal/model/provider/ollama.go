@@ -97,7 +97,7 @@ func (v server) ollamaModels(ctx context.Context) ([]llm.Model, error) {
 			group.Go(func() error { return call(ctx, v, askTime, "/api/show", &modelQuery{Model: m.Name}, &pulled[i]) })
 		}
 	}
-	_ = group.Wait() // a model that was not described in time is still a model
+	_ = group.Wait() // A model that was not described in time is still a model.
 	var callers, talkers []llm.Model
 	for _, m := range pulled {
 		if slices.Contains(m.Capabilities, "tools") {
@@ -117,12 +117,12 @@ func (v server) ollamaLoad(ctx context.Context, id string) {
 
 // readOllamaModel learns what the model can do, and reports whether it is one
 // that Ollama loads.
-func (l *link) readOllamaModel(ctx context.Context) bool {
+func (c *Connection) readOllamaModel(ctx context.Context) bool {
 	var m ollamaModel
-	if call(ctx, l.server, askTime, "/api/show", &modelQuery{Model: l.declared.ID}, &m) != nil {
+	if call(ctx, c.server, askTime, "/api/show", &modelQuery{Model: c.declared.ID}, &m) != nil {
 		return false
 	}
-	l.learn(func(f *facts) {
+	c.learn(func(f *facts) {
 		f.noTools = f.noTools || m.lacks("tools")
 		f.noImages = f.noImages || m.lacks("vision")
 		f.noReasoning = f.noReasoning || m.lacks("thinking")
@@ -134,11 +134,11 @@ func (l *link) readOllamaModel(ctx context.Context) bool {
 	return m.RemoteHost == ""
 }
 
-func (l *link) readOllamaWindow(ctx context.Context) {
-	loaded, _ := l.server.ollamaLoaded(ctx)
+func (c *Connection) readOllamaWindow(ctx context.Context) {
+	loaded, _ := c.server.ollamaLoaded(ctx)
 	for _, m := range loaded {
-		if sameModel(m.Name, l.declared.ID) && m.Window > 0 {
-			l.learn(func(f *facts) { f.window = m.Window })
+		if sameModel(m.Name, c.declared.ID) && m.Window > 0 {
+			c.learn(func(f *facts) { f.window = m.Window })
 		}
 	}
 }

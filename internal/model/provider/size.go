@@ -17,21 +17,19 @@ const (
 	perImage   = 1000
 )
 
-// gauge sizes a request for a server that will not say when one is too long. It
-// errs on the high side, and starts from the server's own count of the last
-// request where the new one extends that.
-type gauge struct {
+// countedRequest is the last request of which the server gave its own count.
+type countedRequest struct {
 	system   string
 	tools    int
 	messages []*llm.Message
 	tokens   int
 }
 
-func (g *gauge) record(req llm.Request, used llm.Usage) {
-	*g = gauge{system: req.System, tools: len(req.Tools), messages: slices.Clone(req.Messages), tokens: used.Prompt()}
+func (g *countedRequest) record(req llm.Request, used llm.Usage) {
+	*g = countedRequest{system: req.System, tools: len(req.Tools), messages: slices.Clone(req.Messages), tokens: used.Prompt()}
 }
 
-func (g *gauge) size(req llm.Request) int {
+func (g *countedRequest) estimate(req llm.Request) int {
 	guess, counted := countTokens(req.System), 0
 	if len(req.Tools) > 0 {
 		guess += toolsIntro

@@ -1,0 +1,179 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/llm"
+)
+
+const (
+	// localWindow is what Ollama and llama-server have long started with.
+	localWindow = 4096
+	// usualWindow is assumed of other servers. They refuse what is too long, so
+	// a guess that is too high gets corrected, and one too low never would.
+	usualWindow = 128_000
+)
+
+// Connection is the [llm.Provider] for one model, with what has been learnt of
+// that model. It is safe for concurrent use. The zero value has no model, and
+// fails each request with [ErrNoModel].
+type Connection struct {
+	registry *Registry
+	route    route
+	// declared is the model as the catalogue has it; guessed says that it does not.
+	declared llm.Model
+	guessed  bool
+	server   server
+	stream   llm.Provider
+
+	inspection sync.Once
+	inspected  chan struct{}
+	// vetted is set once no request needs to wait for the inspection.
+	vetted atomic.Bool
+
+	mu      sync.Mutex
+	facts   facts
+	counted countedRequest
+}
+
+// facts is what the server has said of itself and the model, or shown by refusing.
+type facts struct {
+	software catalog.Software
+	// window is the server's real one; zero while it is unknown.
+	window int
+	// listed is the model as the server describes it.
+	listed                         llm.Model
+	noTools, noImages, noReasoning bool
+	// thinks is set for a model that Ollama says can.
+	thinks bool
+}
+
+// connect opens a provider's model. With no ID it only checks the provider, and
+// returns a connection that has no model.
+func (reg *Registry) connect(provider, id string) (*Connection, error) {
+	defs := reg.definitions()
+	r, err := defs.route(provider, id)
+	if err == nil && r.atVendor() {
+		err = defs.catalog.CheckNotLost(id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if id == "" {
+		return new(Connection), nil
+	}
+	c := &Connection{registry: reg, route: r, server: reg.server(r), inspected: make(chan struct{}), facts: facts{software: r.software()}}
+	c.declared, c.guessed = defs.describe(r, id)
+	asking := c.server
+	asking.key = func(ctx context.Context) (string, error) { return reg.keys.find(ctx, r, false) }
+	c.stream = llm.WithRetry(asking.protocolClient())
+	if !r.atVendor() || r.protocol().OpenModels {
+		c.stream = llm.WithTextCalls(c.stream)
+	}
+	return c, nil
+}
+
+// Model returns the model as it is best known now. If there is one, its window
+// is always set.
+func (c *Connection) Model() llm.Model {
+	if !c.hasModel() {
+		return llm.Model{}
+	}
+	return c.model(c.registry.wantsThinking.Load())
+}
+
+// Private reports whether the model's server is not a cloud vendor's own.
+func (c *Connection) Private() bool { return c.hasModel() && !c.route.atVendor() }
+
+// CallsTools is false once the model is known to be unable to.
+func (c *Connection) CallsTools() bool { return !c.hasModel() || !c.known().noTools }
+
+// Prepare comes before each turn. It finds the real window of a local server,
+// which may have to load the model first.
+func (c *Connection) Prepare(ctx context.Context) error {
+	if c.hasModel() {
+		c.measure(ctx)
+	}
+	return ctx.Err()
+}
+
+func (c *Connection) hasModel() bool { return c.declared.ID != "" }
+
+// sameAs reports whether both lead to one model in the same way.
+func (c *Connection) sameAs(other *Connection) bool {
+	return reflect.DeepEqual(c.route, other.route) && reflect.DeepEqual(c.declared, other.declared)
+}
+
+// known returns what has been learnt, with the model's entry in the server's
+// latest list.
+func (c *Connection) known() facts {
+	c.mu.Lock()
+	f := c.facts
+	c.mu.Unlock()
+	f.listed, _ = findModel(c.registry.listing(c.route.name), c.declared.ID)
+	f.window = cmp.Or(f.window, f.listed.ContextWindow)
+	return f
+}
+
+func (c *Connection) learn(update func(*facts)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	update(&c.facts)
+}
+
+// model returns the model as it is best known now. One that nobody has
+// described is taken to reason if the user wants it to.
+func (c *Connection) model(wantsThinking bool) llm.Model {
+	m, f := c.declared, c.known()
+	if c.guessed {
+		m.Reasoning = wantsThinking || f.listed.Reasoning
+		m.Cost, m.MaxTokens = cmp.Or(m.Cost, f.listed.Cost), min(f.listed.MaxTokens, catalog.MaxReply)
+		m.ThinkingLevelMap, m.Compat.ForceAdaptiveThinking = f.listed.ThinkingLevelMap, f.listed.Compat.ForceAdaptiveThinking
+		if f.thinks {
+			m.Reasoning, m.ThinkingLevelMap = true, ollamaLevels()
+		}
+	}
+	assumed := usualWindow
+	if f.software != catalog.OtherSoftware {
+		assumed = localWindow
+	}
+	// A declared window may be less than the real one, but saying that it is more does not make it so.
+	m.ContextWindow = cmp.Or(m.ContextWindow, f.window, assumed)
+	m.ContextWindow = min(m.ContextWindow, cmp.Or(f.window, m.ContextWindow))
+	if m.MaxTokens > m.ContextWindow/2 {
+		m.MaxTokens = m.ContextWindow / 2
+	}
+	m.Reasoning = m.Reasoning && !f.noReasoning
+	if f.noImages {
+		m.Input = slices.DeleteFunc(slices.Clone(m.Input), func(kind string) bool { return kind == "image" })
+	}
+	return m
+}
+
+// warnIfUnlisted warns of a model that neither the server nor the catalogue
+// has. It may well exist, so the request goes out all the same.
+func (c *Connection) warnIfUnlisted() {
+	if !c.guessed {
+		return
+	}
+	listed := c.registry.listing(c.route.name)
+	if _, ok := findModel(listed, c.declared.ID); ok || len(listed) == 0 && !c.route.atVendor() || c.known().software == catalog.LlamaSoftware {
+		return
+	}
+	hint := ""
+	for _, m := range append(c.registry.definitions().catalog.Models(c.route.name), listed...) {
+		if strings.Contains(strings.ToLower(m.ID), strings.ToLower(c.declared.ID)) {
+			hint = ". Did you mean " + m.ID + "?"
+			break
+		}
+	}
+	c.registry.warnOnce(fmt.Sprintf("%s is not listed for %s; trying it all the same%s", c.declared.ID, c.route.name, hint))
+}

@@ -1,0 +1,191 @@
+// Package provider connects assay to models. A [Registry] knows the providers,
+// which key may go to each, and what they serve. It opens a [Connection] to any
+// one model, which learns how large that model's window really is. A [Chooser]
+// settles which model the user wants, and saves that choice.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/llm"
+)
+
+// ErrNoModel is in the chain of an error that an interactive user can mend with
+// /provider or /model.
+var ErrNoModel = errors.New("no model is set")
+
+// Options is what a [Registry] works with.
+type Options struct {
+	Dirs     dirs.Dirs
+	Env      environ.Env
+	Settings config.Settings
+	Trusted  bool
+	// Trace, unless it is nil, gets every request and reply, without keys.
+	Trace io.Writer
+	Ask   ask.Func
+	// Notify may be called from any goroutine.
+	Notify func(warning bool, text string)
+}
+
+// Registry knows the providers, their keys and their models. It has no current
+// model, and is safe for concurrent use.
+type Registry struct {
+	dirs   dirs.Dirs
+	trace  io.Writer
+	ask    ask.Func
+	notify func(warning bool, text string)
+	keys   *keychain
+	// wantsThinking is set once the user has named a thinking level.
+	wantsThinking atomic.Bool
+
+	// life ends with Close, which then waits for the work in the background.
+	life context.Context
+	end  context.CancelFunc
+	work sync.WaitGroup
+
+	mu      sync.Mutex
+	defined definitions
+	// listed holds what each provider's server last listed.
+	listed map[string][]llm.Model
+	warned map[string]bool
+	// clients holds one client for each proxy.
+	clients map[string]*http.Client
+}
+
+// NewRegistry reads models.json, and asks no server. Call [Registry.Close] when done.
+func NewRegistry(o Options) *Registry {
+	reg := &Registry{
+		dirs: o.Dirs, trace: o.Trace, ask: o.Ask, notify: o.Notify, defined: definitions{env: o.Env},
+		listed: map[string][]llm.Model{}, warned: map[string]bool{}, clients: map[string]*http.Client{},
+	}
+	reg.life, reg.end = context.WithCancel(context.Background())
+	reg.keys = newKeychain(o, reg.warnOnce)
+	reg.reload(o.Settings, o.Trusted)
+	return reg
+}
+
+// Close ends what the connections are doing in the background, and waits for
+// it. No request may be under way.
+func (reg *Registry) Close() {
+	reg.end()
+	reg.work.Wait()
+}
+
+// reload takes up new settings and reads models.json again. The flags and the
+// keys entered for this session stay.
+func (reg *Registry) reload(settings config.Settings, trusted bool) {
+	defs := reg.definitions()
+	models, warnings := catalog.Load(reg.dirs, defs.env, trusted)
+	defs.settings, defs.catalog = settings, models
+	for _, warning := range append(warnings, defs.dropUnreachable()...) {
+		reg.warnOnce(warning)
+	}
+	reg.keys.reload(settings.KeyConsent)
+	reg.keys.note(defs.secrets()...)
+	if settings.ThinkingSet {
+		reg.WantThinking()
+	}
+	reg.locked(func() { reg.defined = defs })
+}
+
+// Open connects to the model that is named by an ID or by PROVIDER:ID, and saves
+// nothing. usual names the provider that is in use, if any: a server of the
+// user's keeps a model that is named alone, unless its list lacks it.
+func (reg *Registry) Open(ctx context.Context, name, usual string) (*Connection, error) {
+	if name == "" {
+		return nil, ErrNoModel
+	}
+	defs := reg.definitions()
+	if _, elsewhere := defs.catalog.Find(name); elsewhere && !defs.catalog.Owns(name) && reg.listing(usual) == nil {
+		if r, err := defs.route(usual, ""); err == nil && !r.atVendor() {
+			_, _ = reg.list(ctx, r) // A gateway may serve it too, and without a list it is taken to.
+		}
+	}
+	return reg.connect(reg.place(ctx, usual, name))
+}
+
+// place finds the provider for a model that is named alone. A server of the
+// user's keeps the model unless its list is known and lacks it.
+func (reg *Registry) place(ctx context.Context, usual, id string) (provider, model string) {
+	defs := reg.definitions()
+	listed := reg.listing(usual)
+	if _, ok := findModel(listed, id); ok && !defs.catalog.Owns(id) {
+		return usual, id
+	}
+	if prefix, rest, ok := strings.Cut(id, ":"); ok && rest != "" && slices.Contains(defs.names(), prefix) && !defs.catalog.Owns(id) {
+		return prefix, rest
+	}
+	m, inCatalog := defs.catalog.Find(id)
+	r, _ := defs.route(cmp.Or(usual, defs.exportedVendor().Name, catalog.OpenAI), "")
+	usersServer := !r.atVendor() && !r.vendor.Local
+	switch {
+	case defs.catalog.Owns(id), inCatalog && (usual == "" || !usersServer || listed != nil):
+		return m.Provider, id
+	case r.name != catalog.Ollama && (!usersServer || listed != nil):
+		if _, ok := findModel(reg.discover(ctx), id); ok {
+			return catalog.Ollama, id
+		}
+	}
+	return r.name, id
+}
+
+// WantThinking records that the user has named a thinking level. From then on
+// the level is also sent to models of which nothing is known.
+func (reg *Registry) WantThinking() { reg.wantsThinking.Store(true) }
+
+// Secrets returns the keys known so far, which must appear nowhere.
+func (reg *Registry) Secrets() []string { return reg.keys.secrets() }
+
+// Conceal adds to the secrets a key that the user has typed, whether or not it
+// comes to be used.
+func (reg *Registry) Conceal(key string) { reg.keys.note(key) }
+
+// KeyVariables lists the environment variables that may hold a provider's key.
+func KeyVariables() []string {
+	var names []string
+	for _, vendor := range catalog.Vendors() {
+		names = append(names, vendor.KeyVariables...)
+	}
+	return names
+}
+
+func (reg *Registry) locked(use func()) {
+	reg.mu.Lock()
+	defer reg.mu.Unlock()
+	use()
+}
+
+func (reg *Registry) definitions() definitions {
+	reg.mu.Lock()
+	defer reg.mu.Unlock()
+	return reg.defined
+}
+
+// redefine takes up a change to one provider, and forgets what its server listed.
+func (reg *Registry) redefine(provider string, defs definitions) {
+	reg.locked(func() {
+		reg.defined = defs
+		delete(reg.listed, provider)
+	})
+}
+
+func (reg *Registry) warnOnce(text string) {
+	var warned bool
+	reg.locked(func() { warned, reg.warned[text] = reg.warned[text], true })
+	if !warned {
+		reg.notify(true, text)
+	}
+}

@@ -1,0 +1,132 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/vault"
+	"github.com/assay-agent/assay/internal/model/catalog"
+)
+
+// start applies the flags.
+func (c *Chooser) start(ctx context.Context) error {
+	f := c.flags
+	provider, id, err := c.startingChoice(ctx)
+	if err != nil {
+		return err
+	}
+	if provider == "" {
+		if f.Key == "" {
+			return nil
+		}
+		c.registry.notify(false, "no provider is set, so the key is stored as "+genericKey+", for any provider that has no other")
+		return c.registry.keys.store(vault.Entry{Name: genericKey}, f.Key)
+	}
+	if f.Base != "" || f.Proxy != "" {
+		c.registry.locked(func() { c.registry.defined.flagged = config.Provider{Name: provider, Base: f.Base, Proxy: f.Proxy} })
+	}
+	if err := c.connect(provider, id); err != nil {
+		if f == (Flags{}) {
+			return fmt.Errorf("%w: %w", ErrNoModel, err)
+		}
+		return err
+	}
+	if f.Model != "" {
+		c.Chosen().warnIfUnlisted()
+	}
+	if !c.remember || f == (Flags{}) {
+		return nil
+	}
+	r, _ := c.registry.definitions().route(provider, id) // Connecting has checked the route.
+	if f.Key != "" {
+		if err := c.registry.keys.store(r.entry(), f.Key); err != nil {
+			return err
+		}
+	}
+	if sources, _ := c.registry.keys.sources(r); f.Base != "" && len(sources) > 0 && sources[0].foreign {
+		c.registry.keys.saveConsent(sources[0], r)
+	}
+	c.save(func(e *config.Editable) {
+		if p, _ := e.Providers.Find(provider); f.Base != "" || f.Proxy != "" {
+			p.Base, p.Proxy = cmp.Or(f.Base, p.Base), cmp.Or(f.Proxy, p.Proxy)
+			if r.vendor.Name == "" {
+				p.Style = cmp.Or(p.Style, r.protocol().Style)
+			}
+			e.Providers = e.Providers.With(p)
+		}
+	})
+	return nil
+}
+
+// startingChoice returns the provider and model that the flags, the resumed
+// session and the settings come to. Either may be empty.
+func (c *Chooser) startingChoice(ctx context.Context) (provider, id string, err error) {
+	f, defs := c.flags, c.registry.definitions()
+	provider, id = defs.settings.Provider, defs.settings.Model
+	var gone error
+	if provider != "" {
+		var known bool
+		provider, known = defs.spelled(provider)
+		if !known {
+			gone = fmt.Errorf("settings.json names the provider %q, which is not set up; choose one with --provider or /provider", provider)
+			provider, id = "", ""
+		}
+	}
+	if f.Provider != "" {
+		named, known := defs.spelled(f.Provider)
+		if !known && f.Base == "" {
+			return "", "", fmt.Errorf("unknown provider %q; use one of %s, or add it with --base URL", f.Provider, strings.Join(defs.names(), ", "))
+		}
+		if named == c.resumed.Provider {
+			id = c.resumed.Model
+		} else if named != provider {
+			id = ""
+		}
+		return named, cmp.Or(f.Model, id), checkName(named)
+	}
+	if c.resumed.Model != "" {
+		gone = defs.checkReachable(c.resumed)
+		if gone == nil || f.Base != "" {
+			provider, id = c.resumed.Provider, c.resumed.Model
+		}
+	}
+	// To fall back could send to a cloud what was meant for a private server.
+	if gone != nil && f.Model == "" && f.Base == "" {
+		return "", "", fmt.Errorf("%w: %w", ErrNoModel, gone)
+	}
+	id = cmp.Or(f.Model, id)
+	switch {
+	case f.Base != "":
+		provider = cmp.Or(provider, catalog.OpenAI)
+	case f.Model != "" || provider == "" && id != "":
+		provider, id = c.registry.place(ctx, provider, id)
+	case f.Proxy != "" && provider == "":
+		provider = cmp.Or(defs.exportedVendor().Name, catalog.OpenAI)
+	}
+	return provider, id, nil
+}
+
+// firstRun looks for something that works without being set up.
+func (reg *Registry) firstRun(ctx context.Context) (provider, id, why string) {
+	defs := reg.definitions()
+	for _, p := range defs.settings.Providers {
+		if p.Base != "" {
+			return catalog.Canonical(p.Name), "", "the first provider in settings.json"
+		}
+	}
+	if vendor := defs.exportedVendor(); vendor.Name != "" {
+		return vendor.Name, defs.catalog.Default(vendor.Name), vendor.KeyVariables[0] + " is set"
+	}
+	if models := reg.discover(ctx); len(models) > 0 {
+		return catalog.Ollama, models[0].ID, "no key is exported, and Ollama is running"
+	}
+	for _, m := range defs.catalog.Own {
+		if r, err := defs.route(m.Provider, m.ID); err == nil && reg.usable(r) {
+			return m.Provider, m.ID, "the first usable entry of models.json"
+		}
+	}
+	return "", "", ""
+}
