@@ -28,6 +28,7 @@ import (
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/model/provider"
 	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/policy/trust"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/tools"
@@ -185,8 +186,9 @@ func (a *App) openServices(resumed provider.Used) (err error) {
 		a.closers = append(a.closers, func() { _ = file.Close() })
 		trace = file
 	}
+	redactor := secrets.New(os.Environ(), provider.KeyVariables())
 	a.providers = provider.NewRegistry(provider.Options{
-		Dirs: a.dirs, Env: os.Environ(), Settings: a.settings, Trusted: a.trusted, Trace: trace, Ask: a.ask, Notify: a.notify,
+		Dirs: a.dirs, Env: os.Environ(), Settings: a.settings, Trusted: a.trusted, Redactor: redactor, Trace: trace, Ask: a.ask, Notify: a.notify,
 	})
 	a.closers = append(a.closers, a.providers.Close)
 	a.models = provider.NewChooser(a.providers, provider.Start{Flags: a.options.Provider, Remember: !a.options.Headless, Resumed: resumed})
@@ -195,7 +197,7 @@ func (a *App) openServices(resumed provider.Used) (err error) {
 	}
 	a.guard, err = guard.New(guard.Config{
 		Dirs: a.dirs, Settings: a.settings, Mode: a.options.Mode, Allow: a.options.Allow, AddDirs: a.options.AddDirs,
-		Ask: a.ask, Warn: a.warn, Secrets: a.providers.Secrets, KeyVariables: provider.KeyVariables(),
+		Ask: a.ask, Warn: a.warn, Redactor: redactor,
 		Strength: func() sandbox.Strength { return a.sandbox.Strength() },
 	})
 	if err != nil {

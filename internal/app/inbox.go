@@ -24,7 +24,7 @@ type inbox struct {
 // its turn, but for the few commands that can run at any time.
 func (a *App) Send(input Input) {
 	for _, secret := range typedSecrets(input.Text) {
-		a.providers.Conceal(secret)
+		a.guard.Redactor().Add(secret)
 	}
 	a.inputs.mu.Lock()
 	defer a.inputs.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/model/provider"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/policy/trust"
 	"github.com/assay-agent/assay/llm"
 )
@@ -31,7 +32,7 @@ func UsableModels(ctx context.Context, cwd string, warn func(string)) (string, e
 	if err != nil {
 		return "", err
 	}
-	providers := provider.NewRegistry(provider.Options{Dirs: d, Env: os.Environ(), Settings: settings, Trusted: status.Trusted, Notify: func(warning bool, text string) {
+	providers := provider.NewRegistry(provider.Options{Dirs: d, Env: os.Environ(), Redactor: new(secrets.Redactor), Settings: settings, Trusted: status.Trusted, Notify: func(warning bool, text string) {
 		if warning {
 			warn(text)
 		}

@@ -65,7 +65,7 @@ func (reg *Registry) reword(err error, step string) error {
 		return err
 	}
 	worded := *failure
-	worded.Message = reg.keys.scrub(failure.Message)
+	worded.Message = reg.keys.redactor.RedactKeys(failure.Message)
 	if step != "" {
 		worded.Message = strings.TrimSuffix(worded.Message, ".") + "; " + step
 	}

@@ -60,7 +60,7 @@ func NewChooser(registry *Registry, start Start) *Chooser {
 		resumed: start.Resumed, lastModel: map[string]string{},
 	}
 	c.choice.Store(&choice{connection: new(Connection)})
-	registry.keys.note(start.Flags.Key, proxyPassword(start.Flags.Proxy))
+	registry.keys.redactor.Add(start.Flags.Key, proxyPassword(start.Flags.Proxy))
 	return c
 }
 

@@ -14,15 +14,12 @@ import (
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/vault"
 	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/llm"
 )
 
 // genericKey names the vault's key for providers that have no other.
 const genericKey = "api_key"
-
-// minSecret keeps stand-ins such as "none" and "ollama" from being masked
-// wherever those words occur.
-const minSecret = 8
 
 // keychain finds the key for a request, and decides whether it may go there.
 type keychain struct {
@@ -31,6 +28,8 @@ type keychain struct {
 	vault vault.Vault
 	ask   ask.Func
 	warn  func(string)
+	// redactor is told of each key as soon as it is seen.
+	redactor *secrets.Redactor
 
 	// finding keeps parallel requests to one question and one call of the keyring.
 	finding sync.Mutex
@@ -39,12 +38,11 @@ type keychain struct {
 	// entered holds keys for this session only, and opened those read from the vault.
 	entered, opened map[vault.Entry]string
 	consent         map[string]bool
-	seen            []string
 }
 
 func newKeychain(o Options, warn func(string)) *keychain {
 	return &keychain{
-		dirs: o.Dirs, env: o.Env, ask: o.Ask, warn: warn,
+		dirs: o.Dirs, env: o.Env, ask: o.Ask, warn: warn, redactor: o.Redactor,
 		vault:   vault.In(o.Dirs.Home),
 		entered: map[vault.Entry]string{}, opened: map[vault.Entry]string{}, consent: map[string]bool{},
 	}
@@ -147,7 +145,7 @@ func (k *keychain) open(s source) (string, error) {
 	if err != nil {
 		return "", &llm.Error{Kind: llm.KindAuth, Message: err.Error(), Err: errNoKey}
 	}
-	k.note(key)
+	k.redactor.Add(key)
 	k.locked(func() { k.opened[s.entry] = key })
 	return key, nil
 }
@@ -208,7 +206,7 @@ func (k *keychain) store(entry vault.Entry, key string) error {
 // accept forgives what comes with a pasted key, and refuses what no header can hold.
 func (k *keychain) accept(key string) (string, error) {
 	key = strings.Trim(strings.TrimSpace(key), `"'`)
-	k.note(key)
+	k.redactor.Add(key)
 	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", errors.New("a key is one word of ASCII letters, digits and punctuation; copy it again")
 	}
@@ -238,30 +236,6 @@ func (k *keychain) reload(consent []string) {
 			k.consent[given] = true
 		}
 	})
-}
-
-// note adds to the secrets.
-func (k *keychain) note(secrets ...string) {
-	k.locked(func() {
-		for _, secret := range secrets {
-			if len(secret) >= minSecret && !slices.Contains(k.seen, secret) {
-				k.seen = append(k.seen, secret)
-			}
-		}
-	})
-}
-
-func (k *keychain) secrets() (all []string) {
-	k.locked(func() { all = slices.Clone(k.seen) })
-	return all
-}
-
-// scrub hides the keys in a text. Some servers quote the key that they refuse.
-func (k *keychain) scrub(text string) string {
-	for _, secret := range k.secrets() {
-		text = strings.ReplaceAll(text, secret, "[key]")
-	}
-	return text
 }
 
 func (k *keychain) locked(use func()) {

@@ -37,7 +37,7 @@ func (r route) software() catalog.Software {
 // name. The channel is closed when that is known.
 func (c *Connection) inspect() <-chan struct{} {
 	c.inspection.Do(func() {
-		c.registry.work.Go(func() {
+		c.registry.work.Run(func() {
 			defer close(c.inspected)
 			ctx := c.registry.life // Each step has a time limit of its own.
 			if c.route.atVendor() && !c.guessed || c.known().software != catalog.OtherSoftware {
@@ -74,9 +74,7 @@ func (c *Connection) measure(ctx context.Context) {
 	switch c.known().software {
 	case catalog.OllamaSoftware:
 		if c.readOllamaModel(ctx) {
-			slow := time.AfterFunc(askTime, func() { c.registry.notify(false, "waiting for Ollama to load "+c.declared.ID) })
-			c.server.ollamaLoad(ctx, c.declared.ID)
-			slow.Stop()
+			c.loadInOllama(ctx)
 		}
 		c.readOllamaWindow(ctx)
 	case catalog.LlamaSoftware:

@@ -39,7 +39,7 @@ func (c *Chooser) Use(ctx context.Context, name, key string) error {
 func (c *Chooser) Add(ctx context.Context, a Addition) (string, error) {
 	c.choosing.Lock()
 	defer c.choosing.Unlock()
-	c.registry.keys.note(a.Key, proxyPassword(a.Proxy))
+	c.registry.keys.redactor.Add(a.Key, proxyPassword(a.Proxy))
 	p := a.Provider
 	protocol, err := catalog.ParseStyle(p.Style)
 	if err != nil {

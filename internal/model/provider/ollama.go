@@ -12,8 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -90,29 +89,46 @@ func (v server) ollamaModels(ctx context.Context) ([]llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, m := range pulled {
-		if len(m.Capabilities) == 0 {
-			group.Go(func() error { return call(ctx, v, askTime, "/api/show", &modelQuery{Model: m.Name}, &pulled[i]) })
-		}
+	// A model that was not described in time is still a model, so only a panic is a failure.
+	const atOnce = 8
+	var describing parallel.Group
+	for first := range min(atOnce, len(pulled)) {
+		describing.Run(func() {
+			for i := first; i < len(pulled); i += atOnce {
+				if len(pulled[i].Capabilities) == 0 {
+					_ = call(ctx, v, askTime, "/api/show", &modelQuery{Model: pulled[i].Name}, &pulled[i])
+				}
+			}
+		})
 	}
-	_ = group.Wait() // A model that was not described in time is still a model.
-	var callers, talkers []llm.Model
+	if err := describing.Wait(); err != nil {
+		return nil, err
+	}
+	var callers, others []llm.Model
 	for _, m := range pulled {
 		if slices.Contains(m.Capabilities, "tools") {
 			callers = append(callers, llm.Model{ID: m.Name})
 		} else if !m.lacks("completion") && (len(m.Capabilities) > 0 || !strings.Contains(m.Name, "embed")) {
-			talkers = append(talkers, llm.Model{ID: m.Name})
+			others = append(others, llm.Model{ID: m.Name})
 		}
 	}
-	return append(callers, talkers...), nil
+	return append(callers, others...), nil
 }
 
-// ollamaLoad returns once the model is in memory. A failure is left for the
-// request to meet, which can say more about it.
-func (v server) ollamaLoad(ctx context.Context, id string) {
-	_ = call(ctx, v, loadTime, "/api/generate", &modelQuery{Model: id}, &struct{}{})
+// loadInOllama returns once the model is in memory, and tells the user if that
+// takes a while. A failure is left for the request to meet, which can say more about it.
+func (c *Connection) loadInOllama(ctx context.Context) {
+	loaded := make(chan struct{})
+	c.registry.work.Run(func() {
+		defer close(loaded)
+		_ = call(ctx, c.server, loadTime, "/api/generate", &modelQuery{Model: c.declared.ID}, &struct{}{})
+	})
+	select {
+	case <-loaded:
+	case <-time.After(askTime):
+		c.registry.notify(false, "waiting for Ollama to load "+c.declared.ID)
+		<-loaded
+	}
 }
 
 // readOllamaModel learns what the model can do, and reports whether it is one

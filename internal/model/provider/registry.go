@@ -17,9 +17,11 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -33,6 +35,8 @@ type Options struct {
 	Env      environ.Env
 	Settings config.Settings
 	Trusted  bool
+	// Redactor is told of every key and password that the registry comes to know.
+	Redactor *secrets.Redactor
 	// Trace, unless it is nil, gets every request and reply, without keys.
 	Trace io.Writer
 	Ask   ask.Func
@@ -54,7 +58,7 @@ type Registry struct {
 	// life ends with Close, which then waits for the work in the background.
 	life context.Context
 	end  context.CancelFunc
-	work sync.WaitGroup
+	work parallel.Group
 
 	mu      sync.Mutex
 	defined definitions
@@ -72,6 +76,7 @@ func NewRegistry(o Options) *Registry {
 		listed: map[string][]llm.Model{}, warned: map[string]bool{}, clients: map[string]*http.Client{},
 	}
 	reg.life, reg.end = context.WithCancel(context.Background())
+	reg.work.Failed = func(err error) { reg.notify(true, err.Error()) }
 	reg.keys = newKeychain(o, reg.warnOnce)
 	reg.reload(o.Settings, o.Trusted)
 	return reg
@@ -81,7 +86,7 @@ func NewRegistry(o Options) *Registry {
 // it. No request may be under way.
 func (reg *Registry) Close() {
 	reg.end()
-	reg.work.Wait()
+	_ = reg.work.Wait() // Each failure has been reported.
 }
 
 // reload takes up new settings and reads models.json again. The flags and the
@@ -94,7 +99,7 @@ func (reg *Registry) reload(settings config.Settings, trusted bool) {
 		reg.warnOnce(warning)
 	}
 	reg.keys.reload(settings.KeyConsent)
-	reg.keys.note(defs.secrets()...)
+	reg.keys.redactor.Add(defs.secrets()...)
 	if settings.ThinkingSet {
 		reg.WantThinking()
 	}
@@ -145,13 +150,6 @@ func (reg *Registry) place(ctx context.Context, usual, id string) (provider, mod
 // WantThinking records that the user has named a thinking level. From then on
 // the level is also sent to models of which nothing is known.
 func (reg *Registry) WantThinking() { reg.wantsThinking.Store(true) }
-
-// Secrets returns the keys known so far, which must appear nowhere.
-func (reg *Registry) Secrets() []string { return reg.keys.secrets() }
-
-// Conceal adds to the secrets a key that the user has typed, whether or not it
-// comes to be used.
-func (reg *Registry) Conceal(key string) { reg.keys.note(key) }
 
 // KeyVariables lists the environment variables that may hold a provider's key.
 func KeyVariables() []string {

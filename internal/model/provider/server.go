@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"time"
 
@@ -33,7 +32,7 @@ func (reg *Registry) client(proxy string) *http.Client {
 		address, _ := parseProxy(proxy) // The route was checked when it was made.
 		client := llm.NewClient(address)
 		if reg.trace != nil {
-			client.Transport = llm.Trace(client.Transport, scrubber{reg.trace, reg.keys})
+			client.Transport = llm.Trace(client.Transport, reg.keys.redactor.Writer(reg.trace))
 		}
 		reg.clients[proxy] = client
 	}
@@ -47,15 +46,4 @@ func (v server) protocolClient() catalog.Client {
 		endpoint.Silence = localSilence
 	}
 	return v.route.protocol().New(endpoint)
-}
-
-// scrubber keeps keys out of the trace, where a body may quote one.
-type scrubber struct {
-	trace io.Writer
-	keys  *keychain
-}
-
-func (w scrubber) Write(data []byte) (int, error) {
-	_, err := io.WriteString(w.trace, w.keys.scrub(string(data)))
-	return len(data), err
 }

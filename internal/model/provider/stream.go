@@ -17,8 +17,8 @@ import (
 // minReply is the least room, in tokens, that is worth sending a request for.
 const minReply = 64
 
-// Stream sends a request to the connection's model, which replaces req.Model. A model
-// that turns out to lack tools, sight or reasoning is asked again without.
+// Stream sends a request to the connection's model, which replaces req.Model. A
+// model that turns out to lack tools, sight or reasoning is asked again without.
 func (c *Connection) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
 		if !c.hasModel() {
@@ -144,7 +144,7 @@ func (c *Connection) learnFrom(req llm.Request, err error) bool {
 		return false
 	case refusal.Kind == llm.KindNoTools && len(req.Tools) > 0:
 		c.learn(func(f *facts) { f.noTools = true })
-		c.registry.notify(true, c.registry.keys.scrub(refusal.Message))
+		c.registry.notify(true, c.registry.keys.redactor.RedactKeys(refusal.Message))
 	case req.Model.Reasoning && mentions("reasoning_effort", "reasoning.effort", "support thinking", "support reasoning"):
 		c.learn(func(f *facts) { f.noReasoning = true })
 		c.registry.notify(true, req.Model.ID+" takes no thinking level; going on without one")
