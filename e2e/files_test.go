@@ -17,10 +17,10 @@ import (
 
 // withGo lets the world's commands use this machine's toolchain and build cache.
 func (w *world) withGo() {
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "CGO_ENABLED"} {
 		w.env = append(w.env, name+"="+goEnv(w.t, name))
 	}
-	w.env = append(w.env, "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0")
+	w.env = append(w.env, "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "GOPROXY=off")
 }
 
 // The module is a copy of a package of the standard library.

@@ -1,4 +1,3 @@
-// Package e2e tests the built binary, against a scripted model on loopback.
 package e2e
 
 import (
@@ -9,65 +8,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 
-var (
-	binary string
-	// racing is set when the tests, and so the binary, run under the race detector.
-	racing bool
-
-	say = llmtest.Say
-)
-
-func TestMain(m *testing.M) {
-	sandbox.Main()
-	serveMCPIfAsked()
-	dir, err := os.MkdirTemp("", "assay-e2e-")
-	if err == nil {
-		err = os.Chmod(dir, 0o755) // some tests run it as another user
-	}
-	if err != nil {
-		panic(err)
-	}
-	binary = filepath.Join(dir, "assay")
-	if runtime.GOOS == "windows" {
-		binary += ".exe"
-	}
-	info, _ := debug.ReadBuildInfo()
-	racing = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", fmt.Sprint("-race=", racing), "-ldflags=-s -w", "-o", binary, "../cmd/assay")
-	if !racing {
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	}
-	if output, err := build.CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	code := m.Run()
-	_ = os.RemoveAll(dir)
-	os.Exit(code)
-}
-
-// dependOnSources keeps go test from reusing a result after the binary has
-// changed. Its cache knows only of imports, and of what a running test opens.
-var dependOnSources = sync.OnceValue(func() error {
-	for _, path := range []string{"../agent", "../cmd", "../internal", "../llm", "../go.mod"} {
-		if err := filepath.WalkDir(path, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			return err
-		}
-	}
-	return nil
-})
+var say = llmtest.Say
 
 // The models of every world's models.json, one for each protocol.
 var models = map[llm.API]string{
@@ -399,8 +350,9 @@ func (w *world) transcript(id string) string {
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	// The pauses grow, so that a long wait leaves the processor to what it waits for.
+	for began := time.Now(); !holds(); time.Sleep(2*time.Millisecond + min(time.Since(began)/8, 50*time.Millisecond)) {
+		if time.Since(began) > time.Minute {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
