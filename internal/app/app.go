@@ -208,7 +208,7 @@ func (a *App) openServices(resumed provider.Used) (err error) {
 	a.search = newSearch(a.dirs, a.guard, search.Options{Progress: a.showActivity})
 	a.hooks = hooks.NewRunner(a.guard.Environ, a.log, a.warn)
 	a.mcp = mcp.NewHub(mcp.Options{
-		Dirs: a.dirs, Version: a.options.Version, Environ: a.guard.Environ, Ask: a.ask, Notify: a.notify, Vault: vault.In(a.dirs.Home),
+		Dirs: a.dirs, Version: a.options.Version, Env: os.Environ(), Environ: a.guard.Environ, Ask: a.ask, Notify: a.notify, Vault: vault.In(a.dirs.Home),
 	})
 	a.checkpoints = a.openCheckpoints()
 	a.closers = append(a.closers, a.hooks.Close, a.search.Close, a.sandbox.Close, a.shell.Close, a.mcp.Close, a.checkpoints.Close)

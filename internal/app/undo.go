@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (a *App) openCheckpoints() *checkpoint.Store {
 	d := a.dirs
 	return checkpoint.Open(checkpoint.Options{
 		Dir: filepath.Join(d.Home, "checkpoints", d.Slug()), Root: d.Project, Broad: d.Broad(),
-		Skip: []string{d.Home, d.Cache}, RecoveryDir: tools.RecoveryFolder(d),
+		Skip: []string{d.Home, d.Cache}, RecoveryDir: tools.RecoveryFolder(d), Env: os.Environ(),
 	})
 }
 

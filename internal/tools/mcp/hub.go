@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/vault"
@@ -28,6 +30,8 @@ import (
 type Options struct {
 	Dirs    dirs.Dirs
 	Version string
+	// Env fills in the variables of an entry, and names the browser.
+	Env environ.Env
 	// Environ returns the environment that servers start from.
 	Environ func() []string
 	// Ask puts the questions of servers, and the offer to sign in.
@@ -85,13 +89,13 @@ func (h *Hub) Configure(entries map[string]config.MCPServer) {
 	h.mu.Lock()
 	h.servers = servers
 	h.mu.Unlock()
-	var closing sync.WaitGroup
+	closing := parallel.Group{Failed: func(err error) { h.options.Notify(true, err.Error()) }}
 	for _, s := range old {
 		if !slices.Contains(servers, s) {
-			closing.Go(s.close)
+			closing.Run(s.close)
 		}
 	}
-	closing.Wait()
+	_ = closing.Wait() // each failure has been told
 }
 
 // Close ends all servers.

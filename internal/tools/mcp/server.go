@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 )
 
@@ -54,6 +55,9 @@ type connection struct {
 	// ctx ends, with the reason as its cause, when the connection is over.
 	ctx context.Context
 	end context.CancelCauseFunc
+	// tasks are the connection's goroutines. A panic in one ends the connection.
+	// Nobody waits for them, since a server can keep them stuck.
+	tasks parallel.Group
 	// session is set, or ctx has ended, once opened is closed.
 	opened  chan struct{}
 	session *sdk.ClientSession
@@ -130,10 +134,15 @@ func (s *server) connection() *connection {
 	}
 	c := &connection{opened: make(chan struct{})}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
-	if s.conn = c; s.closed {
+	c.tasks.Failed = func(err error) {
+		c.end(err)
+		s.hub.announce()
+	}
+	s.conn = c
+	if s.closed {
 		c.end(errClosed)
 	} else {
-		go s.serve(c)
+		c.tasks.Run(func() { s.serve(c) })
 	}
 	return c
 }
@@ -142,13 +151,14 @@ func (s *server) connection() *connection {
 func (s *server) serve(c *connection) {
 	defer s.hub.announce()
 	session, err := watched(c.ctx, s, c, func(ctx context.Context) (*sdk.ClientSession, error) { return s.open(ctx, c) })
-	if c.session = session; err != nil {
+	c.session = session
+	if err != nil {
 		c.end(err)
 	}
 	close(c.opened)
 	s.hub.announce()
 	if err == nil {
-		stop := context.AfterFunc(c.ctx, func() { _ = session.Close() })
+		stop := context.AfterFunc(c.ctx, func() { c.closeSoon(session) })
 		err = session.Wait()
 		stop()
 		c.end(c.explain(cmp.Or(err, errors.New("it closed the connection"))))
@@ -158,6 +168,11 @@ func (s *server) serve(c *connection) {
 	default:
 		s.hub.options.Notify(true, s.blame(cause).Error())
 	}
+}
+
+// closeSoon closes a session without waiting for its server.
+func (c *connection) closeSoon(session *sdk.ClientSession) {
+	c.tasks.Run(func() { _ = session.Close() })
 }
 
 // open tries the handshake first. Many servers exit or fall silent on the
@@ -173,7 +188,7 @@ func (s *server) open(ctx context.Context, c *connection) (*sdk.ClientSession, e
 		session, err := s.client(c).Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 		if err == nil {
 			if err = s.list(ctx, session); err != nil {
-				go session.Close()
+				c.closeSoon(session)
 				return nil, c.explain(err)
 			}
 			return session, nil
@@ -188,10 +203,10 @@ func (s *server) open(ctx context.Context, c *connection) (*sdk.ClientSession, e
 func (s *server) client(c *connection) *sdk.Client {
 	changed := func() {
 		if !c.stale.Swap(true) {
-			go s.refresh(c)
+			c.tasks.Run(func() { s.refresh(c) })
 		}
 	}
-	return sdk.NewClient(&sdk.Implementation{Name: "assay", Version: s.hub.options.Version}, &sdk.ClientOptions{
+	client := sdk.NewClient(&sdk.Implementation{Name: "assay", Version: s.hub.options.Version}, &sdk.ClientOptions{
 		// No roots: some servers would put them in place of the folders that the
 		// user gave as arguments.
 		Capabilities:                &sdk.ClientCapabilities{},
@@ -201,6 +216,23 @@ func (s *server) client(c *connection) *sdk.Client {
 		ResourceListChangedHandler:  func(context.Context, *sdk.ResourceListChangedRequest) { changed() },
 		ProgressNotificationHandler: s.progress,
 	})
+	client.AddReceivingMiddleware(c.catchPanics)
+	return client
+}
+
+// catchPanics covers the handlers, which the SDK calls on goroutines of its own.
+func (c *connection) catchPanics(handle sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
+		panicked := parallel.Catch(func() error {
+			result, err = handle(ctx, method, request)
+			return nil
+		})
+		if panicked != nil {
+			c.end(panicked)
+			return nil, errClosed // the stack is not for the server
+		}
+		return result, err
+	}
 }
 
 func (s *server) progress(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
@@ -227,102 +259,6 @@ func (s *server) refresh(c *connection) {
 	}
 }
 
-// ready returns an open connection whose lists are up to date.
-func (s *server) ready(ctx context.Context) (*connection, error) {
-	c, err := s.join(ctx)
-	// An attempt that began in the background had nobody to ask.
-	if who := s.caller.Load(); errors.Is(err, errSignIn) && who != nil && who.signIns.Load() == 0 {
-		return s.join(ctx)
-	}
-	return c, err
-}
-
-func (s *server) join(ctx context.Context) (*connection, error) {
-	c := s.connection()
-	fresh := make(chan struct{})
-	go func() {
-		s.refresh(c)
-		close(fresh)
-	}()
-	select {
-	case <-fresh:
-	case <-c.ctx.Done():
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	return c, s.blame(context.Cause(c.ctx))
-}
-
-// request runs one request on behalf of a caller.
-func request[T any](who *caller, s *server, send func(context.Context, *sdk.ClientSession) (*T, error)) (*T, error) {
-	defer s.attend(who)()
-	c, err := s.ready(who.ctx)
-	if err != nil {
-		return nil, err
-	}
-	result, err := watched(who.ctx, s, c, func(ctx context.Context) (*T, error) { return send(ctx, c.session) })
-	switch {
-	case err == nil:
-		return result, nil
-	case who.ctx.Err() != nil:
-		return nil, who.ctx.Err()
-	case errors.Is(err, errSilent), badRequest(err):
-		c.end(err) // it may stay so for good; the next call gets a new connection
-	case c.process.Load() != nil && !refused(err), errors.Is(err, sdk.ErrConnectionClosed), errors.Is(err, sdk.ErrSessionMissing):
-		err = c.explain(err)
-		c.end(err)
-	}
-	return nil, s.blame(err)
-}
-
-// watched gives up on work when the server has been silent for too long or the
-// connection is over, even if work is stuck writing to a server that does not read.
-func watched[T any](ctx context.Context, s *server, c *connection, work func(context.Context) (*T, error)) (*T, error) {
-	limit := defaultTimeout
-	if s.entry.TimeoutSeconds > 0 {
-		limit = time.Duration(s.entry.TimeoutSeconds) * time.Second
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	type outcome struct {
-		value *T
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		value, err := work(ctx)
-		done <- outcome{value, err}
-	}()
-	for began, left := time.Now(), limit; left > 0 && time.Since(began) < max(limit, longestCall); {
-		select {
-		case o := <-done:
-			return o.value, o.err
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-c.ctx.Done():
-			return nil, context.Cause(c.ctx)
-		case <-time.After(left):
-		}
-		switch heard := s.heard.Load(); {
-		case s.asking.Load() > 0:
-		case heard == nil:
-			left = 0
-		default:
-			left = limit - time.Since(*heard)
-		}
-	}
-	return nil, fmt.Errorf("%w within %s (timeoutSeconds)", errSilent, limit)
-}
-
-// withUser stops the clock while the user is busy.
-func (s *server) withUser() (done func()) {
-	s.asking.Add(1)
-	return func() {
-		s.heard.Store(new(time.Now()))
-		s.asking.Add(-1)
-	}
-}
-
 // blame names the server in an error, and takes out what its variables held.
 func (s *server) blame(err error) error {
 	switch {
@@ -346,13 +282,13 @@ func (s *server) stop(reason error) {
 	}
 	c.leaving.Store(&reason)
 	closed := make(chan struct{})
-	go func() {
+	c.tasks.Run(func() {
 		_ = c.session.Close()
 		if p := c.process.Load(); p != nil {
 			<-p.exited
 		}
 		close(closed)
-	}()
+	})
 	select {
 	case <-closed:
 	case <-time.After(farewell):

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -24,6 +23,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/vault"
 )
@@ -54,6 +54,7 @@ type grant struct {
 // the user, catches the browser's return, and keeps the tokens.
 type signIn struct {
 	server *server
+	tasks  *parallel.Group // the connection's
 	oauth  config.MCPOAuth
 	entry  vault.Entry
 	client *http.Client
@@ -66,9 +67,12 @@ type signIn struct {
 	listener net.Listener
 }
 
-func (s *server) newSignIn(entry config.MCPServer) *signIn {
+func (s *server) newSignIn(c *connection, entry config.MCPServer) *signIn {
 	address, _, _ := strings.Cut(entry.URL, "?")
-	in := &signIn{server: s, oauth: entry.OAuth, entry: vault.Entry{Name: vaultName(s.name), Host: address}, client: &http.Client{Timeout: tokenTimeout}}
+	in := &signIn{
+		server: s, tasks: &c.tasks, oauth: entry.OAuth,
+		entry: vault.Entry{Name: vaultName(s.name), Host: address}, client: &http.Client{Timeout: tokenTimeout},
+	}
 	in.load()
 	return in
 }
@@ -211,9 +215,10 @@ func (in *signIn) visit(ctx context.Context, args *auth.AuthorizationArgs) (*aut
 		default:
 		}
 	})}
-	go func() { _ = callback.Serve(in.listener) }() // until Authorize closes the listener
+	listener := in.listener
+	in.tasks.Run(func() { _ = callback.Serve(listener) }) // until Authorize closes the listener
 	in.server.hub.options.Notify(false, "If no browser opens, sign in at "+args.URL)
-	openBrowser(args.URL, in.server.hub.options.Environ())
+	in.openBrowser(args.URL)
 	select {
 	case answer := <-answers:
 		if answer.Has("error") {
@@ -226,9 +231,10 @@ func (in *signIn) visit(ctx context.Context, args *auth.AuthorizationArgs) (*aut
 }
 
 // openBrowser does its best; the user has been shown the address too.
-func openBrowser(address string, environ []string) {
+func (in *signIn) openBrowser(address string) {
+	options := in.server.hub.options
 	words := []string{"xdg-open"}
-	switch browser := os.Getenv("BROWSER"); {
+	switch browser := options.Env.Get("BROWSER"); {
 	case browser != "":
 		words = []string{browser}
 	case runtime.GOOS == "darwin":
@@ -237,6 +243,6 @@ func openBrowser(address string, environ []string) {
 		words = []string{"rundll32", "url.dll,FileProtocolHandler"}
 	}
 	cmd := exec.Command(words[0], append(words[1:], address)...)
-	cmd.Env = environ
-	go func() { _ = cmd.Run() }()
+	cmd.Env = options.Environ()
+	in.tasks.Run(func() { _ = cmd.Run() })
 }

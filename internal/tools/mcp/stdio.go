@@ -65,19 +65,19 @@ func (s *server) spawn(c *connection, entry config.MCPServer) (sdk.Transport, er
 		return nil, errors.Join(err, output.Close())
 	}
 	c.process.Store(p)
-	go func() {
+	c.tasks.Run(func() {
 		p.err = cmd.Wait()
 		close(p.exited)
 		kill() // what it left running would keep the pipe open
-	}()
+	})
 	messages, sink := io.Pipe()
-	go func() {
+	c.tasks.Run(func() {
 		defer output.Close()
 		if err := sift(output, sink, &p.log); err != nil {
 			c.end(err)
 		}
 		sink.Close()
-	}()
+	})
 	return &sdk.IOTransport{Reader: messages, Writer: input, MaxLineLength: -1}, nil
 }
 

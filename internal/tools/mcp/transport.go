@@ -8,13 +8,13 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/config"
 )
 
@@ -22,7 +22,7 @@ import (
 const maxMessage = 16 << 20
 
 func (s *server) transport(c *connection) (sdk.Transport, error) {
-	var variables expander
+	variables := expander{env: s.hub.options.Env}
 	entry := variables.entry(s.entry)
 	if variables.err != nil {
 		return nil, variables.err
@@ -44,7 +44,7 @@ func (s *server) transport(c *connection) (sdk.Transport, error) {
 	}
 	transport := &sdk.StreamableClientTransport{Endpoint: entry.URL, HTTPClient: client, MaxEventSize: maxMessage}
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(entry.Headers)), func(name string) bool { return strings.EqualFold(name, "Authorization") }) {
-		transport.OAuthHandler = s.newSignIn(entry)
+		transport.OAuthHandler = s.newSignIn(c, entry)
 	}
 	return transport, nil
 }
@@ -96,6 +96,7 @@ func (o origin) RoundTrip(request *http.Request) (*http.Response, error) {
 // expander fills in ${NAME} and ${NAME:-default}. A bare $NAME stays, since it
 // may be meant for a shell.
 type expander struct {
+	env environ.Env
 	err error
 	// used holds pairs of a long value and the text that it came from.
 	used []string
@@ -126,7 +127,7 @@ func (e *expander) text(text string) string {
 			return out.String() + text
 		}
 		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(inside, "env:"), ":-")
-		value, set := os.LookupEnv(name)
+		value, set := e.env.Lookup(name)
 		if !set && !hasFallback {
 			e.err = cmp.Or(e.err, fmt.Errorf("the variable %s is not set; export it, or write ${%s:-default}", name, name))
 		}
@@ -141,7 +142,7 @@ func (e *expander) text(text string) string {
 // scrub puts the variables back in a message, which may quote a URL or an
 // argument that has a key in it.
 func (s *server) scrub(message string) string {
-	var variables expander
+	variables := expander{env: s.hub.options.Env}
 	variables.entry(s.entry)
 	if _, query, ok := strings.Cut(s.entry.URL, "?"); ok {
 		variables.used = append([]string{"?" + variables.text(query), ""}, variables.used...)

@@ -31,6 +31,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
@@ -48,6 +50,8 @@ type Options struct {
 	Skip []string
 	// RecoveryDir is passed on to [edit.Put].
 	RecoveryDir string
+	// Env is the environment in which git runs. It decides whose settings git reads.
+	Env environ.Env
 }
 
 // Store is safe for concurrent use, and several processes may share its folder.
@@ -80,11 +84,17 @@ func Open(o Options) *Store {
 // and is best done while the model thinks.
 func (s *Store) Warm() {
 	s.warm.Do(func() {
-		go func() {
-			if !s.Broad && s.prepare() == nil {
-				_, _ = s.snapshot(s.life) // a turn that needs it tries again, and reports
+		if s.Broad {
+			return
+		}
+		// If it fails, the turn that needs it tries again, and reports.
+		parallel.Start(func() error {
+			if err := s.prepare(); err != nil {
+				return err
 			}
-		}()
+			_, err := s.snapshot(s.life)
+			return err
+		})
 	})
 }
 

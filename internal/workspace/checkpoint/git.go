@@ -18,13 +18,21 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/git/gitindex"
 )
+
+// workTree is where git runs, and with what environment.
+type workTree struct {
+	top string
+	env environ.Env
+}
 
 // repository is the part of a scan that one git repository may hold. A project
 // that is no repository has one too, which holds nothing.
 type repository struct {
-	top          string
+	workTree
 	indexChanged bool // since the earlier scan
 	index        func() map[string]indexed
 	pending      []pending
@@ -39,9 +47,9 @@ type indexed struct {
 }
 
 // openRepository notes the index's stamp in marker, the scan's node for .git.
-func openRepository(top string, marker *node) *repository {
-	r := &repository{top: top, indexChanged: true}
-	path := filepath.Join(gitindex.Dir(top), "index")
+func openRepository(tree workTree, marker *node) *repository {
+	r := &repository{workTree: tree, indexChanged: true}
+	path := filepath.Join(gitindex.Dir(r.top), "index")
 	if index, _ := lstat(path); marker != nil {
 		r.indexChanged, marker.Stamp = marker.Stamp != index.Stamp, index.Stamp
 	}
@@ -75,12 +83,12 @@ func (r *repository) stillTracks(p pending) bool {
 //
 // That git finds a file unchanged is not enough: it compares after converting
 // line ends and running filters. Nearly every conversion changes the size.
-func (r *repository) consult(ctx context.Context) {
+func (r *repository) consult(ctx context.Context) error {
 	var filters string
-	var listing sync.WaitGroup
-	listing.Go(func() {
-		filters = string(output(ctx, r.top, nil, "config", "--name-only", "--get-regexp", `^filter\.`))
-		r.committed = committedBlobs(ctx, r.top)
+	var listing parallel.Group
+	listing.Run(func() {
+		filters = string(r.output(ctx, nil, "config", "--name-only", "--get-regexp", `^filter\.`))
+		r.committed = r.committedBlobs(ctx)
 	})
 	var clean []pending
 	var blobs []hash
@@ -89,23 +97,26 @@ func (r *repository) consult(ctx context.Context) {
 			clean, blobs = append(clean, p), append(blobs, entry.hash)
 		}
 	}
-	sizes := blobSizes(ctx, r.top, blobs)
-	listing.Wait()
+	sizes, err := r.blobSizes(ctx, blobs)
+	if err := errors.Join(err, listing.Wait()); err != nil {
+		return err
+	}
 	// A filter may keep the size. That of Git LFS does so only by chance, for a
 	// file as short as its pointer.
 	const longestPointer = 1024
 	if strings.Count(filters, "filter.lfs.") != strings.Count(filters, "\n") {
-		return
+		return nil
 	}
 	for i, p := range clean {
 		if sizes[i] == p.Size && r.committed[blobs[i]] && (filters == "" || p.Size > longestPointer) {
 			p.Hash, p.Source = blobs[i], inGit
 		}
 	}
+	return nil
 }
 
-func committedBlobs(ctx context.Context, top string) map[hash]bool {
-	tree := output(ctx, top, nil, "ls-tree", "-r", "-z", "HEAD")
+func (w workTree) committedBlobs(ctx context.Context) map[hash]bool {
+	tree := w.output(ctx, nil, "ls-tree", "-r", "-z", "HEAD")
 	blobs := make(map[hash]bool, bytes.Count(tree, []byte{0}))
 	for entry := range bytes.SplitSeq(tree, []byte{0}) {
 		header, _, _ := bytes.Cut(entry, []byte("\t"))
@@ -118,36 +129,31 @@ func committedBlobs(ctx context.Context, top string) map[hash]bool {
 }
 
 // blobSizes gives -1 for a blob that git does not have.
-func blobSizes(ctx context.Context, top string, blobs []hash) []int64 {
+func (w workTree) blobSizes(ctx context.Context, blobs []hash) ([]int64, error) {
 	sizes := slices.Repeat([]int64{-1}, len(blobs))
-	share := max(len(blobs)/min(runtime.GOMAXPROCS(0), 4)+1, 4096)
-	var asking sync.WaitGroup
-	for first := 0; first < len(blobs); first += share {
-		asking.Go(func() {
-			var names bytes.Buffer
-			for _, h := range blobs[first:min(first+share, len(blobs))] {
-				names.WriteString(h.String() + "\n")
+	share := max(len(blobs)/min(runtime.GOMAXPROCS(0), maxReaders)+1, 4096)
+	return sizes, parallel.Each(ctx, (len(blobs)+share-1)/share, maxReaders, func(batch int) error {
+		i := batch * share
+		var names bytes.Buffer
+		for _, h := range blobs[i:min(i+share, len(blobs))] {
+			names.WriteString(h.String() + "\n")
+		}
+		for line := range bytes.Lines(w.output(ctx, &names, "cat-file", "--buffer", "--batch-check=%(objectsize)")) {
+			if size, err := strconv.ParseInt(string(bytes.TrimSpace(line)), 10, 64); err == nil {
+				sizes[i] = size
 			}
-			i := first
-			for line := range bytes.Lines(output(ctx, top, &names, "cat-file", "--buffer", "--batch-check=%(objectsize)")) {
-				if size, err := strconv.ParseInt(string(bytes.TrimSpace(line)), 10, 64); err == nil {
-					sizes[i] = size
-				}
-				i++
-			}
-		})
-	}
-	asking.Wait()
-	return sizes
+			i++
+		}
+		return nil
+	})
 }
 
 // git returns a command that only reads. These run outside the sandbox, so they
 // must start no program that a repository names, as fetching a missing blob would.
-func git(ctx context.Context, top string, args ...string) *exec.Cmd {
+func (w workTree) git(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-replace-objects", "-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir = top
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
+	cmd.Dir = w.top
+	cmd.Env = w.env.Without(func(name, _ string) bool {
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" // set when assay runs from a hook
 	})
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
@@ -155,10 +161,10 @@ func git(ctx context.Context, top string, args ...string) *exec.Cmd {
 }
 
 // output returns nothing if git fails.
-func output(ctx context.Context, top string, input io.Reader, args ...string) []byte {
+func (w workTree) output(ctx context.Context, input io.Reader, args ...string) []byte {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	cmd := git(ctx, top, args...)
+	cmd := w.git(ctx, args...)
 	cmd.Stdin = input
 	if out, err := cmd.Output(); err == nil {
 		return out
@@ -173,8 +179,8 @@ type blobReader struct {
 	out *bufio.Reader
 }
 
-func newBlobReader(ctx context.Context, top string) (*blobReader, error) {
-	cmd := git(ctx, top, "cat-file", "--batch=%(objectsize)")
+func (w workTree) newBlobReader(ctx context.Context) (*blobReader, error) {
+	cmd := w.git(ctx, "cat-file", "--batch=%(objectsize)")
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

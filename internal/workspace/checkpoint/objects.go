@@ -174,7 +174,7 @@ func (c contents) of(st state, repo string) (string, error) {
 
 func (c contents) fromGit(h hash, repo string) ([]byte, error) {
 	if c.readers[repo] == nil {
-		reader, err := newBlobReader(c.ctx, repo)
+		reader, err := workTree{repo, c.Env}.newBlobReader(c.ctx)
 		if err != nil {
 			return nil, err
 		}

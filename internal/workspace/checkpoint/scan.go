@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/assay-agent/assay/internal/base/buildfolder"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
@@ -52,7 +52,9 @@ var errTooMany = errors.New("the project has too many files")
 type walker struct {
 	*Store
 	ctx   context.Context
-	group errgroup.Group
+	group parallel.Group
+	// busy has an element for each goroutine that lists folders.
+	busy  chan struct{}
 	count atomic.Int64
 	// sticky keeps the earlier scan's choice of folders to look into. A command
 	// that edits .gitignore must not make a build folder seem new, or gone.
@@ -61,8 +63,7 @@ type walker struct {
 
 // walk needs s.scanning.
 func (s *Store) walk(ctx context.Context, earlier *node, sticky bool) (*node, error) {
-	w := &walker{Store: s, ctx: ctx, sticky: sticky}
-	w.group.SetLimit(min(runtime.GOMAXPROCS(0), 16))
+	w := &walker{Store: s, ctx: ctx, sticky: sticky, busy: make(chan struct{}, min(runtime.GOMAXPROCS(0), 16))}
 	root := &node{state: state{Kind: folder}}
 	// The rules cost a child process, and only a folder with a build name needs them.
 	rules := sync.OnceValue(func() *ignore.Rules {
@@ -73,14 +74,28 @@ func (s *Store) walk(ctx context.Context, earlier *node, sticky bool) (*node, er
 		}
 		return s.rules
 	})
-	w.group.Go(func() error { return w.visit(s.Root, root, earlier, rules) })
-	if err := w.group.Wait(); err != nil {
+	err := w.handOff(func() error { return w.visit(s.Root, root, earlier, rules) })
+	if err := cmp.Or(err, w.group.Wait()); err != nil {
 		return nil, err
 	}
 	if root.Kind != folder {
 		return nil, fmt.Errorf("%s cannot be listed", s.Root)
 	}
 	return root, nil
+}
+
+// handOff gives work to another goroutine if a core is free, and else does it now.
+func (w *walker) handOff(work func() error) error {
+	select {
+	case w.busy <- struct{}{}:
+		w.group.Go(func() error {
+			defer func() { <-w.busy }()
+			return work()
+		})
+		return nil
+	default:
+		return work()
+	}
 }
 
 func (w *walker) visit(dir string, n, earlier *node, rules func() *ignore.Rules) (err error) {
@@ -104,10 +119,8 @@ func (w *walker) visit(dir string, n, earlier *node, rules func() *ignore.Rules)
 		case c.Kind == folder:
 			below := sync.OnceValue(func() *ignore.Rules { return rules().Enter(c.name, nil) })
 			visit := func() error { return w.visit(filepath.Join(dir, c.name), c, was, below) }
-			if !w.group.TryGo(visit) {
-				if err := visit(); err != nil {
-					return err
-				}
+			if err := w.handOff(visit); err != nil {
+				return err
 			}
 		case was != nil && !was.racy && was.Stamp == c.Stamp && was.Kind == c.Kind:
 			c.Hash, c.Source = was.Hash, was.Source

@@ -6,12 +6,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
+
+// maxReaders is how many files are read at once, and how many gits are asked.
+const maxReaders = 4
 
 // pending is a file whose content has no source yet.
 type pending struct {
@@ -27,6 +30,7 @@ func (p pending) path() string { return filepath.Join(p.repo.top, p.dir, p.name)
 
 // securer goes through a scan for the files that need a source.
 type securer struct {
+	env    environ.Env
 	stored map[hash]bool
 	repos  []*repository
 	used   int64 // bytes of the scan that are in the store
@@ -39,13 +43,15 @@ func (s *Store) secure(ctx context.Context, tree *node) (learnt bool, err error)
 	if err != nil {
 		return false, err
 	}
-	sec := securer{stored: stored}
+	sec := securer{env: s.Env, stored: stored}
 	sec.gather(tree, "", sec.open(s.Root, tree))
 	var rest []pending
 	for _, repo := range sec.repos {
 		learnt = learnt || repo.indexChanged || len(repo.pending) > 0
 		if s.relies(repo) {
-			repo.consult(ctx)
+			if err := repo.consult(ctx); err != nil {
+				return false, err
+			}
 		}
 		rest = append(rest, slices.DeleteFunc(repo.pending, func(p pending) bool { return p.Source == inGit })...)
 	}
@@ -53,13 +59,13 @@ func (s *Store) secure(ctx context.Context, tree *node) (learnt bool, err error)
 	slices.SortFunc(rest, func(a, b pending) int { return cmp.Compare(a.Size, b.Size) })
 	var room atomic.Int64
 	room.Store(s.limits.scan - sec.used)
-	return learnt, inParallel(ctx, len(rest), func(i int) error {
+	return learnt, parallel.Each(ctx, len(rest), maxReaders, func(i int) error {
 		return s.keep(rest[i].path(), &rest[i].state, rest[i].repo.committed, &room)
 	})
 }
 
 func (sec *securer) open(top string, n *node) *repository {
-	repo := openRepository(top, n.child(".git"))
+	repo := openRepository(workTree{top, sec.env}, n.child(".git"))
 	sec.repos = append(sec.repos, repo)
 	return repo
 }
@@ -96,21 +102,4 @@ func (s *Store) relies(repo *repository) bool {
 		return size > s.limits.nested
 	}
 	return size > s.limits.few
-}
-
-// inParallel calls work for each number below n, in roughly that order.
-func inParallel(ctx context.Context, n int, work func(i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), 4, n) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := cmp.Or(ctx.Err(), work(i)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

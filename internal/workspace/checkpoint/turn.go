@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 const treeSuffix = ".tree"
@@ -71,29 +73,25 @@ func (s *Store) beforeCommand(ctx context.Context, t *turn) error {
 		t.gap = "the project is a whole home folder, or more"
 		return nil
 	}
-	type outcome struct {
-		tree *node
-		err  error
-	}
 	// An interrupt does not waste the scan: it goes on for the next turn.
-	done := make(chan outcome, 1)
-	go func() {
-		tree, err := s.snapshot(s.life)
-		done <- outcome{tree, err}
-	}()
+	var tree *node
+	done := parallel.Start(func() (err error) {
+		tree, err = s.snapshot(s.life)
+		return err
+	})
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case scan := <-done:
-		if errors.Is(scan.err, errTooMany) {
-			t.gap = scan.err.Error()
+	case err := <-done:
+		if errors.Is(err, errTooMany) {
+			t.gap = err.Error()
 			return nil
-		} else if scan.err != nil {
-			return scan.err
+		} else if err != nil {
+			return err
 		}
-		err := saveTree(s.path("open", t.tag+treeSuffix), scan.tree)
+		err = saveTree(s.path("open", t.tag+treeSuffix), tree)
 		if err == nil {
-			t.base = scan.tree
+			t.base = tree
 		}
 		return err
 	}
@@ -241,5 +239,7 @@ func (s *Store) addScanned(t *turn) error {
 	for ; fit < len(found) && found[fit].After.Size <= room; fit++ {
 		room -= found[fit].After.Size
 	}
-	return inParallel(context.Background(), fit, func(i int) error { return s.read(string(found[i].Path), &found[i].After, nil) })
+	return parallel.Each(context.Background(), fit, maxReaders, func(i int) error {
+		return s.read(string(found[i].Path), &found[i].After, nil)
+	})
 }

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// commitLargeProject makes a repository over 1 MiB, whose files checkpoints leave to git.
+func (w *world) commitLargeProject() (large string) {
+	large = strings.Repeat("a line of a large file\n", 50_000)
+	w.write("large.txt", large)
+	w.write("dir/small.txt", "small\n")
+	w.commit()
+	return large
+}
+
+// The first release wrote the fixture for "echo new > large.txt; rm -r dir" in
+// such a project. It holds no copy of either file.
+func TestACheckpointOfFormat1ThatReliesOnGitStillUndoes(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.flags = append(w.flags, "--session", "old")
+	large := w.commitLargeProject()
+	w.run("-p", "hi").exits(0)
+	transcript := w.transcript("old")
+	store := filepath.Join(w.home, "checkpoints", filepath.Base(filepath.Dir(transcript)))
+	must(t, os.RemoveAll(store))
+	must(t, os.CopyFS(store, os.DirFS("testdata/format1-git/checkpoints")))
+	for _, name := range []string{"objects", "open"} {
+		must(t, os.Mkdir(filepath.Join(store, name), 0o700))
+	}
+	moved := func(path string) string {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		return strings.ReplaceAll(string(text), "/home/user/project", w.dir)
+	}
+	w.write(transcript, moved("testdata/format1-git/old.jsonl"))
+	records, _ := filepath.Glob(filepath.Join(store, "turns", "*"))
+	w.write(records[0], moved(records[0]))
+	w.write("large.txt", "new\n")
+	must(t, os.RemoveAll(w.path("dir")))
+
+	w.agreeTo("/undo")
+	if w.read("large.txt") != large {
+		t.Errorf("large.txt holds %q", clip(w.read("large.txt")))
+	}
+	w.wantFile("dir/small.txt", "small\n")
+	w.agreeTo("/redo")
+	w.wantFile("large.txt", "new\n")
+	w.wantFile("dir/small.txt", missing)
+}
+
+func TestUndoKnowsOfAFilterInTheUsersGitSettings(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.flags = append(w.flags, "--mode", "full", "--session", "s")
+	w.git("config", "--global", "filter.upper.clean", "tr a-z A-Z")
+	w.write(".gitattributes", "filtered filter=upper\n")
+	w.write("filtered", "lower\n")
+	// Git's word counts only for a file that is older than the index.
+	must(t, os.Chtimes(w.path("filtered"), time.Time{}, time.Now().Add(-time.Hour)))
+	w.commitLargeProject()
+	w.task(bash("rm filtered"))
+	w.agreeTo("/undo")
+	w.wantFile("filtered", "lower\n")
+}
