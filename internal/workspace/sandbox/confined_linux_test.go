@@ -1,0 +1,191 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// TestMain lets the test binary be the helper, and the probe that commands run.
+func TestMain(m *testing.M) {
+	Main()
+	if len(os.Args) > 2 && os.Args[1] == "probe" {
+		fmt.Print(probe(os.Args[2], os.Args[len(os.Args)-1]))
+		return
+	}
+	m.Run()
+}
+
+// probe does what a shell cannot, and returns "ok" or the name of the error. The
+// system calls get arguments with which they can do nothing even if let through.
+func probe(kind, address string) string {
+	const invalid = 1 << 30
+	var err error
+	switch kind {
+	case "call":
+		number, _ := strconv.Atoi(address)
+		_, _, err = unix.Syscall6(uintptr(number), invalid, 0, 0, 0, 0, 0)
+	case "pair":
+		_, err = unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM, 0)
+	case "truncate":
+		err = os.Truncate(address, 0)
+	default:
+		var conn net.Conn
+		if conn, err = net.Dial(kind, address); err == nil {
+			greeting, _ := io.ReadAll(conn)
+			return string(greeting)
+		}
+	}
+	if errno, failed := errors.AsType[unix.Errno](err); failed {
+		return unix.ErrnoName(errno)
+	}
+	return "ok"
+}
+
+// confined is a project and a user's home, with a sandbox over them.
+type confined struct {
+	*Sandbox
+	t       *testing.T
+	top     string
+	rules   Policy
+	profile Profile
+}
+
+func newConfined(t *testing.T) *confined {
+	t.Parallel()
+	return confinedIn(t, "")
+}
+
+func confinedIn(t *testing.T, parent string) *confined {
+	top, err := os.MkdirTemp(parent, "s") //nolint:usetesting // t.TempDir is too long for a socket's name
+	if err != nil {
+		t.Skip(err)
+	}
+	t.Cleanup(func() { removeTree(top) })
+	top, err = filepath.EvalSymlinks(top)
+	must(t, err)
+	self, err := os.Executable()
+	must(t, err)
+	c := &confined{t: t, top: top}
+	c.rules = Policy{Project: c.path("project"), User: c.path("user"), State: c.path("state"), Readable: []string{self}}
+	c.write("user/file", "precious")
+	c.write("project/.git/config", "")
+	c.Sandbox = New(c.rules)
+	t.Cleanup(c.Close)
+	return c
+}
+
+// newLandlocked is newConfined as on a system that has no namespaces.
+func newLandlocked(t *testing.T) *confined {
+	needsLandlock(t, landlockTruncate)
+	c := newConfined(t)
+	c.engine.partial = true
+	return c
+}
+
+func needsLandlock(t *testing.T, version int) {
+	if landlockABI() < version {
+		t.Skipf("needs version %d of Landlock", version)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (c *confined) path(name string) string { return filepath.Join(c.top, name) }
+
+func (c *confined) write(name, text string) {
+	c.t.Helper()
+	must(c.t, os.MkdirAll(filepath.Dir(c.path(name)), 0o755))
+	must(c.t, os.WriteFile(c.path(name), []byte(text), 0o644))
+}
+
+const missing = "(no such file)"
+
+func (c *confined) wantFile(name, want string) {
+	c.t.Helper()
+	got := missing
+	if text, err := os.ReadFile(c.path(name)); err == nil {
+		got = string(text)
+	}
+	if got != want {
+		c.t.Errorf("%s holds %q, want %q", name, got, want)
+	}
+}
+
+// start starts a script in the project, and returns the pipe with its output.
+func (c *confined) start(script string) (*Process, *os.File) {
+	c.t.Helper()
+	c.SetPolicy(c.rules)
+	if strength := c.Strength(); strength.Level != Full {
+		c.t.Skip(strength.Why)
+	}
+	output, theirs, err := os.Pipe()
+	must(c.t, err)
+	defer theirs.Close()
+	c.t.Cleanup(func() { output.Close() })
+	process, err := c.Start(Command{
+		Args: []string{"/bin/sh", "-c", script}, Dir: c.rules.Project, Profile: c.profile, Output: theirs,
+		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.rules.User, "SELF=" + c.rules.Readable[0], "GORACE=atexit_sleep_ms=0"},
+	})
+	must(c.t, err)
+	return process, output
+}
+
+func (c *confined) run(script string) (output string, exit Exit) {
+	c.t.Helper()
+	process, pipe := c.start(script)
+	text, err := io.ReadAll(pipe)
+	must(c.t, err)
+	exit, err = process.Wait()
+	must(c.t, err)
+	return string(text), exit
+}
+
+func (c *confined) allows(script string) {
+	c.t.Helper()
+	if output, exit := c.run(script); exit.Code != 0 {
+		c.t.Errorf("%s failed: %s", script, output)
+	}
+}
+
+func (c *confined) stops(script string) {
+	c.t.Helper()
+	const notFound = 127
+	if output, exit := c.run(script); exit.Code == 0 || exit.Code == notFound {
+		c.t.Errorf("%s ended with %d: %s", script, exit.Code, output)
+	}
+}
+
+func (c *confined) probes(kind, address, want string) {
+	c.t.Helper()
+	if got, _ := c.run(`"$SELF" probe ` + kind + " " + address); strings.TrimSpace(got) != want {
+		c.t.Errorf("%s %s gave %q, want %q", kind, address, got, want)
+	}
+}
+
+// serve starts a server outside the sandbox, which says "ok" to each client.
+func (c *confined) serve(network, address string) net.Addr {
+	listener, err := net.Listen(network, address)
+	must(c.t, err)
+	c.t.Cleanup(func() { listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = io.WriteString(conn, "ok")
+			conn.Close()
+		}
+	}()
+	return listener.Addr()
+}
