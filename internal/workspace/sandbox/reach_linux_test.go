@@ -26,13 +26,19 @@ func TestSystemCallsThatLeadOutAreRefused(t *testing.T) {
 func TestCommandsHaveNoPowerOverTheSystem(t *testing.T) {
 	c := newConfined(t)
 	c.allows("grep 'NoNewPrivs:.1' /proc/self/status")
-	c.stops("test -w /proc/sys/kernel/hostname")
 	status, _ := c.run("grep CapPrm /proc/self/status")
 	held, err := strconv.ParseUint(strings.TrimSpace(strings.TrimPrefix(status, "CapPrm:")), 16, 64)
 	must(t, err)
 	if held&(1<<unix.CAP_SYS_ADMIN|1<<unix.CAP_NET_ADMIN|1<<unix.CAP_SYS_PTRACE|1<<unix.CAP_MKNOD) != 0 {
 		t.Errorf("a command has the capabilities %x", held)
 	}
+}
+
+func TestTheKernelsSettingsAreReadOnlyEvenIfAllElseIsWritable(t *testing.T) {
+	c := newConfined(t)
+	c.rules.Writable = []string{"/"}
+	c.allows("test -w ~/file")
+	c.stops("test -w /proc/sys/kernel/hostname")
 }
 
 func TestAFileThatAssayInheritedDoesNotReachCommands(t *testing.T) {
