@@ -22,7 +22,7 @@ import (
 // run holds a conversation in the front end that the flags and the terminal call for.
 func (f *flags) run(cmd *cobra.Command, args []string) error {
 	if f.selftest {
-		return selftest.Run(cmd.Context(), cmd.OutOrStdout())
+		return selftest.Run(cmd.Context(), os.Environ(), cmd.OutOrStdout())
 	}
 	args, err := f.settleSession(args)
 	if err != nil {
@@ -48,7 +48,7 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	return f.withApp(ctx, func(a *app.App) error {
 		return tui.Run(ctx, a, tui.Options{
-			First: message, Color: f.color(os.Stdout), Version: cmd.Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),
+			Env: os.Environ(), First: message, Color: f.color(os.Stdout), Version: cmd.Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),
 		})
 	})
 }

@@ -204,11 +204,11 @@ func (a *App) openServices(resumed provider.Used) (err error) {
 		return err
 	}
 	a.sandbox = sandbox.New(a.guard.Policy())
-	a.shell = shell.NewRunner(shell.Options{Sandbox: a.sandbox, OutputDir: guard.OutputFolder(a.dirs), Mask: a.guard.MaskOutput})
+	a.shell = shell.NewRunner(shell.Options{Sandbox: a.sandbox, OutputDir: guard.OutputFolder(a.dirs), Env: a.guard.Environ(), Redact: a.guard.MaskOutput})
 	a.search = newSearch(a.dirs, a.guard, search.Options{Progress: a.showActivity})
 	a.hooks = hooks.NewRunner(a.guard.Environ, a.log, a.warn)
 	a.mcp = mcp.NewHub(mcp.Options{
-		Dirs: a.dirs, Version: a.options.Version, Env: os.Environ(), Environ: a.guard.Environ, Ask: a.ask, Notify: a.notify, Vault: vault.In(a.dirs.Home),
+		Dirs: a.dirs, Version: a.options.Version, Env: os.Environ(), Environ: a.guard.Environ, Ask: a.ask, Notify: a.notify, Vault: vault.In(a.dirs.Home, os.Environ()),
 	})
 	a.checkpoints = a.openCheckpoints()
 	a.closers = append(a.closers, a.hooks.Close, a.search.Close, a.sandbox.Close, a.shell.Close, a.mcp.Close, a.checkpoints.Close)

@@ -30,5 +30,6 @@ func newSearch(d dirs.Dirs, g *guard.Guard, options search.Options) *search.Engi
 	if !d.Broad() { // a whole home folder is too much to index unasked
 		options.CacheDir = d.Cache
 	}
+	options.Env = g.Environ()
 	return search.New(options)
 }

@@ -10,14 +10,12 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/llm"
 )
 
-const (
-	fileName = "settings.json"
-	// version is the newest format that this release reads.
-	version = 1
-)
+// version is the newest format that this release reads.
+const version = 1
 
 // Editable is the part of home's file that assay itself changes.
 type Editable struct {
@@ -69,17 +67,19 @@ func Load(d dirs.Dirs, trusted bool) (s Settings, warnings []string, err error) 
 	return s, warnings, err
 }
 
-// Loosening lists, with their values, the project's settings that would loosen
-// something or redirect requests, and so wait for the user's trust. A file that
-// cannot be read gives none; [Load] reports it.
-func Loosening(d dirs.Dirs) []string {
+// Loosening lists, with their values, the settings in the project's file at path
+// that would loosen something or redirect requests, and so wait for the user's
+// trust. A file that cannot be read gives none; [Load] reports it.
+func Loosening(d dirs.Dirs, path string) []string {
 	_, held, _, _ := load(d, false)
-	return held
+	return held[path]
 }
 
-func load(d dirs.Dirs, trusted bool) (s Settings, held, warnings []string, err error) {
-	s = Defaults()
-	for i, path := range d.Layers(fileName) {
+// load also returns, by path, the settings that were held back for want of trust.
+func load(d dirs.Dirs, trusted bool) (s Settings, held map[string][]string, warnings []string, err error) {
+	s, held = Defaults(), map[string][]string{}
+	for _, source := range sources.Find(d, sources.Settings) {
+		path := source.Path
 		var f file
 		if err := DecodeFile(path, &f); errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -93,8 +93,8 @@ func load(d dirs.Dirs, trusted bool) (s Settings, held, warnings []string, err e
 		for _, note := range notes {
 			warnings = append(warnings, path+": "+note)
 		}
-		home := i == 0
-		held = s.apply(f, home || trusted)
+		home := source.Scope == sources.Home
+		held[path] = s.apply(f, home || trusted)
 		if home {
 			s.grant(f.Projects[d.Project])
 			s.KeyConsent = f.KeyConsent
@@ -113,12 +113,14 @@ func (f *file) check() (notes []string, err error) {
 		return nil, fmt.Errorf("format %d is from a newer assay; upgrade assay to use it", f.Version)
 	}
 	if f.Thinking != nil {
-		if *f.Thinking, err = llm.ParseThinking(string(*f.Thinking)); err != nil {
+		*f.Thinking, err = llm.ParseThinking(string(*f.Thinking))
+		if err != nil {
 			return nil, err
 		}
 	}
 	if f.Mode != nil {
-		if *f.Mode = strings.ToLower(*f.Mode); !slices.Contains(modes(), *f.Mode) {
+		*f.Mode = strings.ToLower(*f.Mode)
+		if !slices.Contains(modes(), *f.Mode) {
 			return nil, fmt.Errorf("unknown mode %q; use plan, ask, auto or full", *f.Mode)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,13 +15,14 @@ import (
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // Save applies change to home's file as it is on disk now, under a lock. Only
 // what change alters is written: comments and unknown keys stay. A file that
 // cannot be read is left alone.
 func Save(d dirs.Dirs, change func(*Editable)) error {
-	path := filepath.Join(d.Home, fileName)
+	path := sources.HomePaths(d, sources.Settings)[0]
 	err := filelock.With(path, func() error {
 		text, err := textfile.Read(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

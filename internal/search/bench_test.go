@@ -17,7 +17,7 @@ func benchTree() string {
 
 func BenchmarkBuildIndex(b *testing.B) {
 	for b.Loop() {
-		e := New(Options{Root: benchTree(), CacheDir: b.TempDir(), OneShot: true})
+		e := New(Options{Env: os.Environ(), Root: benchTree(), CacheDir: b.TempDir(), OneShot: true})
 		if _, err := e.BuildIndex(b.Context()); err != nil {
 			b.Fatal(err)
 		}
@@ -27,7 +27,7 @@ func BenchmarkBuildIndex(b *testing.B) {
 
 func BenchmarkSearchWithoutIndex(b *testing.B) {
 	for b.Loop() {
-		e := New(Options{Root: benchTree()})
+		e := New(Options{Env: os.Environ(), Root: benchTree()})
 		corpus, err := e.Corpus(b.Context(), "")
 		if err != nil {
 			b.Fatal(err)

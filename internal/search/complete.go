@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 
@@ -113,7 +114,7 @@ type completer struct {
 	listing    *tree.Listing
 	all        []choice
 	asked      time.Time
-	refreshing sync.WaitGroup
+	refreshing parallel.Group
 }
 
 // choices lists a small tree for each key. A large one takes longer than a key
@@ -129,7 +130,7 @@ func (c *completer) choices(ctx context.Context, t *tree.Tree) []choice {
 		return c.refresh(ctx, t)
 	}
 	if due {
-		c.refreshing.Go(func() { c.refresh(context.WithoutCancel(ctx), t) })
+		c.refreshing.Run(func() { c.refresh(context.WithoutCancel(ctx), t) })
 	}
 	return all
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -61,9 +62,9 @@ func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, 
 		err error
 	}
 	c.failed = nil
-	return inOrder(ctx, files, func() worker[*tree.Entry, counted] {
+	return parallel.InOrder(ctx, files, func() parallel.Worker[*tree.Entry, counted] {
 		r, counter, uses := c.engine.newReader(ctx, c.view), q.NewCounter(), make([]uint8, len(q.Terms))
-		return worker[*tree.Entry, counted]{close: r.close, do: func(file *tree.Entry) (doc counted, isText bool) {
+		return parallel.Worker[*tree.Entry, counted]{Close: r.close, Do: func(file *tree.Entry) (doc counted, isText bool) {
 			if c.engine.private(c.view, file.Path) {
 				return doc, false
 			}

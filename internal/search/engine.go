@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/git"
 	"github.com/assay-agent/assay/internal/search/tree"
@@ -24,6 +25,8 @@ import (
 type Options struct {
 	// Root is the project's folder.
 	Root string
+	// Env leads to git, and to the user's own ignore rules.
+	Env environ.Env
 	// CacheDir is the folder, shared by all projects, in which indexes are kept.
 	// Without one there is no index.
 	CacheDir string
@@ -36,13 +39,14 @@ type Options struct {
 	// SkipText does the same by the start of a file's text.
 	SkipText func(head []byte) bool
 	// Progress is told, from another goroutine, when an index is being built and
-	// how that ended.
+	// how that ended, and of any work in the background that has failed.
 	Progress func(note string)
 }
 
 // Engine searches one project, and other folders on request. It is safe for
 // concurrent use.
 type Engine struct {
+	env       environ.Env
 	skip      func(path string) bool
 	skipText  func(head []byte) bool
 	tree      *tree.Tree
@@ -52,18 +56,19 @@ type Engine struct {
 
 // New returns an engine that has done no work yet.
 func New(o Options) *Engine {
-	e := &Engine{skip: o.Skip, skipText: o.SkipText, tree: tree.New(fspath.Resolve(o.Root))}
+	e := &Engine{env: o.Env, skip: o.Skip, skipText: o.SkipText, tree: tree.New(fspath.Resolve(o.Root), o.Env)}
 	if e.skip == nil {
 		e.skip = func(string) bool { return false }
 	}
 	e.indexer = newIndexer(e, o)
+	e.completer.refreshing.Failed = e.indexer.running.Failed
 	return e
 }
 
 // Close ends the work in the background. Calls must have returned.
 func (e *Engine) Close() {
 	e.indexer.close()
-	e.completer.refreshing.Wait()
+	_ = e.completer.refreshing.Wait() // Progress has been told
 	e.tree.Close()
 }
 
@@ -92,19 +97,20 @@ func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, e
 		return nil, err
 	case info.Mode().IsRegular():
 		listing := &tree.Listing{Entries: []*tree.Entry{{Path: filepath.Base(path)}}}
-		return &view{Listing: listing, tree: tree.New(filepath.Dir(path)), named: true}, nil
+		return &view{Listing: listing, tree: tree.New(filepath.Dir(path), e.env), named: true}, nil
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is a pipe, socket or device; name a file or a folder", path)
 	}
 	v := &view{tree: e.tree, indexed: useIndex && e.indexer.ready()}
 	if !fspath.Within(e.tree.Root(), path) {
-		v = &view{tree: tree.New(cmp.Or(git.Root(path), path))} // the repository's rules apply
+		v = &view{tree: tree.New(cmp.Or(git.Root(path), path), e.env)} // the repository's rules apply
 	}
 	if rel, err := filepath.Rel(v.tree.Root(), path); err == nil && rel != "." {
 		v.scope = filepath.ToSlash(rel) + "/"
 	}
-	if v.Listing, err = v.tree.List(ctx, v.scope, v.indexed); errors.Is(err, tree.ErrNotListed) {
-		v = &view{tree: tree.New(path)}
+	v.Listing, err = v.tree.List(ctx, v.scope, v.indexed)
+	if errors.Is(err, tree.ErrNotListed) {
+		v = &view{tree: tree.New(path, e.env)}
 		v.Listing, err = v.tree.List(ctx, "", false)
 	}
 	return v, err

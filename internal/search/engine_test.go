@@ -15,6 +15,7 @@ import (
 )
 
 func open(t *testing.T, o Options) *Engine {
+	o.Env = os.Environ()
 	e := New(o)
 	e.indexer.policy.settle = 25 * time.Millisecond // enough for the file systems that tests run on
 	t.Cleanup(e.Close)

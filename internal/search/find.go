@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 
@@ -62,8 +63,8 @@ func (e *Engine) Find(ctx context.Context, q FindQuery) (Findings, error) {
 		}
 		return q.measure(v, entry)
 	}
-	newWorker := func() worker[*tree.Entry, stamped] { return worker[*tree.Entry, stamped]{do: check, close: func() {}} }
-	err = inOrder(ctx, v.Entries, newWorker, func(s stamped) bool {
+	newWorker := func() parallel.Worker[*tree.Entry, stamped] { return parallel.Worker[*tree.Entry, stamped]{Do: check} }
+	err = parallel.InOrder(ctx, v.Entries, newWorker, func(s stamped) bool {
 		if findings.Total++; q.Limit == 0 || findings.Total <= q.Limit {
 			found := Found{Path: v.tree.Abs(s.entry.Path), Kind: s.entry.Kind, Size: s.size}
 			if s.modified != 0 {

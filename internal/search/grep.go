@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/match"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -85,7 +86,7 @@ func (e *Engine) Grep(ctx context.Context, q Query, limit int) (Report, error) {
 
 func (s *scan) tally(files []*tree.Entry) (report Report, err error) {
 	bytes := 0
-	err = inOrder(s.ctx, files, each(s, func(w *scanner, file *tree.Entry) (FileHits, bool) {
+	err = parallel.InOrder(s.ctx, files, each(s, func(w *scanner, file *tree.Entry) (FileHits, bool) {
 		f := FileHits{entry: file}
 		f.size, f.err = w.eachHit(file, func(line []byte, at int) bool {
 			if f.Hits++; f.Hits <= maxHitsInFile {
@@ -126,7 +127,7 @@ func (s *scan) pick(files []FileHits, q Query, limit int) error {
 	}
 	slices.SortStableFunc(suspects, func(a, b *FileHits) int { return cmp.Compare(b.likelihood, a.likelihood) })
 	chosen = append(chosen, suspects[:min(len(suspects), maxSuspects)]...)
-	err := inOrder(s.ctx, chosen, each(s, func(w *scanner, f *FileHits) (struct{}, bool) {
+	err := parallel.InOrder(s.ctx, chosen, each(s, func(w *scanner, f *FileHits) (struct{}, bool) {
 		w.place(f, q)
 		return struct{}{}, false
 	}), nil)
@@ -194,7 +195,7 @@ func (s *scan) explain(q Query) (miss Miss) {
 
 	var sample []*tree.Entry
 	sample, miss.Ignored.Unchecked = s.sampleIgnored()
-	_ = inOrder(s.ctx, sample, each(s, func(w *scanner, file *tree.Entry) (path string, found bool) {
+	_ = parallel.InOrder(s.ctx, sample, each(s, func(w *scanner, file *tree.Entry) (path string, found bool) {
 		if file.Kind == tree.File && s.globs.choose(s.view, file.Path) {
 			_ = w.read(file.Path, sampleBlock, func(head []byte, _ bool) bool {
 				found = w.matcher.Matches(head)

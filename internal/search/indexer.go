@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/index"
 	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/search/tree"
@@ -64,7 +65,7 @@ type indexer struct {
 	wake     chan struct{}
 	ctx      context.Context
 	cancel   context.CancelFunc
-	running  sync.WaitGroup
+	running  parallel.Group
 }
 
 func newIndexer(e *Engine, o Options) *indexer {
@@ -73,6 +74,7 @@ func newIndexer(e *Engine, o Options) *indexer {
 	if x.progress == nil {
 		x.progress = func(string) {}
 	}
+	x.running.Failed = func(err error) { x.progress("Work on the search in the background has stopped: " + err.Error()) }
 	if o.CacheDir != "" {
 		sum := sha256.Sum256([]byte(e.tree.Root()))
 		x.dir = filepath.Join(o.CacheDir, "index", fmt.Sprintf("%x-v%d.%d", sum[:8], index.Version, rank.TermsVersion))
@@ -83,7 +85,7 @@ func newIndexer(e *Engine, o Options) *indexer {
 
 func (x *indexer) close() {
 	x.cancel()
-	x.running.Wait()
+	_ = x.running.Wait() // progress has been told
 	if x.index != nil {
 		x.index.Close()
 	}
@@ -115,7 +117,7 @@ func (x *indexer) pause() (resume func()) {
 		if x.index == nil || x.oneShot {
 			return
 		}
-		x.started.Do(func() { x.running.Go(x.run) })
+		x.started.Do(func() { x.running.Run(x.run) })
 		select {
 		case x.wake <- struct{}{}:
 		default:

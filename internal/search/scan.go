@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/match"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -66,7 +67,7 @@ func (e *Engine) Scan(ctx context.Context, q Query, want Want, yield func(Scanne
 			return nil
 		}
 	}
-	return inOrder(ctx, s.candidates(), each(s, func(w *scanner, file *tree.Entry) (Scanned, bool) {
+	return parallel.InOrder(ctx, s.candidates(), each(s, func(w *scanner, file *tree.Entry) (Scanned, bool) {
 		var found Scanned
 		if want == Lines {
 			c := collector{Context: q.Context}
@@ -136,10 +137,10 @@ type scanner struct {
 }
 
 // each makes workers that call do with a scanner of their own.
-func each[I, R any](s *scan, do func(*scanner, I) (R, bool)) func() worker[I, R] {
-	return func() worker[I, R] {
+func each[I, R any](s *scan, do func(*scanner, I) (R, bool)) func() parallel.Worker[I, R] {
+	return func() parallel.Worker[I, R] {
 		w := &scanner{reader: s.engine.newReader(s.ctx, s.view), matcher: s.pattern.NewMatcher()}
-		return worker[I, R]{do: func(item I) (R, bool) { return do(w, item) }, close: w.close}
+		return parallel.Worker[I, R]{Do: func(item I) (R, bool) { return do(w, item) }, Close: w.close}
 	}
 }
 

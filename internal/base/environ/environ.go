@@ -3,6 +3,8 @@
 package environ
 
 import (
+	"cmp"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -42,6 +44,14 @@ func (e Env) Home() string {
 		return e.Get("USERPROFILE")
 	}
 	return e.Get("HOME")
+}
+
+// TempDir is [os.TempDir] for e. On Windows it is the system that decides.
+func (e Env) TempDir() string {
+	if runtime.GOOS == "windows" {
+		return os.TempDir()
+	}
+	return cmp.Or(e.Get("TMPDIR"), "/tmp")
 }
 
 // SameName reports whether two names stand for one variable on this system.

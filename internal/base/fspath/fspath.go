@@ -33,6 +33,20 @@ func WithinAny(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(dir string) bool { return Within(dir, path) })
 }
 
+// From returns the clean form of path as it is seen from dir.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Exists reports whether there is anything at path, even a link that dangles.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // Resolve returns the absolute path that a write to path would reach: links
 // are followed, dangling ones too, and what does not exist yet is kept as it is.
 func Resolve(path string) string {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 // File is a log that several processes may write at once. A log is no reason
@@ -33,7 +34,12 @@ func (f *File) Write(line []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.pending == nil {
-		time.AfterFunc(delay, func() { f.flush(f.maxLines) })
+		time.AfterFunc(delay, func() {
+			_ = parallel.Catch(func() error { // a log has nowhere to report its own failure
+				f.flush(f.maxLines)
+				return nil
+			})
+		})
 	}
 	f.pending = append(f.pending, line...)
 	f.written++

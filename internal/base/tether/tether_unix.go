@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 const (
@@ -43,17 +45,18 @@ func start(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	group := -cmd.Process.Pid
 	watch(group, true)
-	go func() {
+	parallel.Start(func() error { // it ends with ctx, or with the group
 		defer watch(group, false)
 		for syscall.Kill(group, 0) == nil {
 			select {
 			case <-ctx.Done():
 				end(group)
-				return
+				return nil
 			case <-time.After(recheck):
 			}
 		}
-	}()
+		return nil
+	})
 	return nil
 }
 
@@ -91,7 +94,8 @@ func startWatchdog() error {
 func watch(group int, alive bool) {
 	watchdog.Lock()
 	defer watchdog.Unlock()
-	if watchdog.groups[group] = alive; !alive {
+	watchdog.groups[group] = alive
+	if !alive {
 		delete(watchdog.groups, group)
 	}
 	var line []byte

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 // Event names the folder under hooks/ whose executables are run.
@@ -59,7 +61,7 @@ type Runner struct {
 	// opening ends the session-start and user-prompt-submit hooks at exit.
 	opening    context.Context
 	endOpening context.CancelFunc
-	observers  sync.WaitGroup
+	observers  parallel.Group
 	mu         sync.Mutex
 	previous   <-chan struct{}
 }
@@ -69,6 +71,7 @@ type Runner struct {
 func NewRunner(environ func() []string, log *slog.Logger, warn func(text string)) *Runner {
 	r := &Runner{environ: environ, log: log, warn: warn}
 	r.opening, r.endOpening = context.WithCancel(context.Background())
+	r.observers.Failed = func(err error) { warn("running a hook: " + err.Error()) }
 	r.Load(nil)
 	return r
 }
@@ -113,7 +116,7 @@ func (r *Runner) Observe(p Payload) {
 	for _, path := range paths {
 		previous, done := r.previous, make(chan struct{})
 		r.previous = done
-		r.observers.Go(func() {
+		r.observers.Run(func() {
 			defer close(done)
 			if previous != nil {
 				select {
@@ -159,6 +162,6 @@ func (r *Runner) After(ctx context.Context, p Payload) string {
 // time, as they have only just begun; the others get a moment more.
 func (r *Runner) Close() {
 	defer time.AfterFunc(2*patience, r.endOpening).Stop()
-	r.observers.Wait()
+	_ = r.observers.Wait() // each failure was a warning when it happened
 	r.endOpening()
 }

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/zalando/go-keyring"
 	"golang.org/x/crypto/chacha20poly1305"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 const (
@@ -53,7 +53,7 @@ func (v Vault) loadMaster(account string) ([]byte, error) {
 
 // storeMaster returns the keyring account that it used, or "" for the file.
 func (v Vault) storeMaster(master []byte) (string, error) {
-	if !v.NoKeyring && hasKeyring() {
+	if !v.NoKeyring {
 		account, text := "vault-"+rand.Text(), hex.EncodeToString(master) // each home has its own
 		if _, err := patiently(func() ([]byte, error) { return nil, keyring.Set(service, account, text) }); err == nil {
 			return account, nil
@@ -62,25 +62,15 @@ func (v Vault) storeMaster(master []byte) (string, error) {
 	return "", atomicfile.Write(v.masterPath(), master)
 }
 
-// hasKeyring keeps the library from starting a session bus of its own, whose
-// keyring would be gone with it.
-func hasKeyring() bool {
-	return runtime.GOOS == "darwin" || runtime.GOOS == "windows" || os.Getenv("DBUS_SESSION_BUS_ADDRESS") != ""
-}
-
 func patiently(call func() ([]byte, error)) ([]byte, error) {
-	type result struct {
-		data []byte
-		err  error
-	}
-	done := make(chan result, 1)
-	go func() {
-		data, err := call()
-		done <- result{data, err}
-	}()
+	var data []byte
+	done := parallel.Start(func() (err error) {
+		data, err = call()
+		return err
+	})
 	select {
-	case r := <-done:
-		return r.data, r.err
+	case err := <-done:
+		return data, err
 	case <-time.After(keyringPatience):
 		return nil, fmt.Errorf("no answer in %s", keyringPatience)
 	}

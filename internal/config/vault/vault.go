@@ -19,11 +19,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/filelock"
 )
 
@@ -59,7 +61,12 @@ type contents struct {
 func (v Vault) path() string { return filepath.Join(v.Home, "vault.json") }
 
 // In returns the vault in a home folder. ASSAY_NO_KEYRING sets [Vault.NoKeyring].
-func In(home string) Vault { return Vault{Home: home, NoKeyring: os.Getenv("ASSAY_NO_KEYRING") != ""} }
+// So does the lack of a session bus: the library would start one of its own,
+// whose keyring would be gone with it.
+func In(home string, env environ.Env) Vault {
+	hasKeyring := runtime.GOOS == "darwin" || runtime.GOOS == "windows" || env.Get("DBUS_SESSION_BUS_ADDRESS") != ""
+	return Vault{Home: home, NoKeyring: !hasKeyring || env.Get("ASSAY_NO_KEYRING") != ""}
+}
 
 // Entries lists the stored keys. It does not call the keyring.
 func (v Vault) Entries() ([]Entry, error) {

@@ -7,18 +7,17 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // Instructions returns the standing instructions, most specific last: those of
 // home, of the project's .assay, and of each folder down to the working directory.
 func (l Loader) Instructions() string {
-	var sections []string
-	for _, dir := range slices.Concat(l.Dirs.Layers(""), foldersDown(l.Dirs.Project, l.Dirs.Cwd)) {
-		if text := l.InstructionsIn(dir); text != "" {
-			sections = append(sections, text)
-		}
+	paths := sources.Paths(l.Dirs, sources.Instructions, false)
+	for _, folder := range foldersDown(l.Dirs.Project, l.Dirs.Cwd) {
+		paths = append(paths, sources.InFolder(folder, sources.Instructions)...)
 	}
-	return strings.Join(sections, "\n\n")
+	return l.instructionsFrom(paths)
 }
 
 // Subfolders returns the project's folders down to dir, outermost first, whose
@@ -32,17 +31,33 @@ func (l Loader) Subfolders(dir string) []string {
 // InstructionsIn returns a folder's AGENTS.md, or else its CLAUDE.md, under a
 // heading that says where it is from.
 func (l Loader) InstructionsIn(dir string) string {
-	// Trying the spellings in use is quicker than listing a large folder.
-	for _, name := range []string{
-		"AGENTS.md", "AGENTS.MD", "Agents.md", "agents.md",
-		"CLAUDE.md", "CLAUDE.MD", "Claude.md", "claude.md",
-	} {
-		path := filepath.Join(dir, name)
-		if text, ok := l.read(path); ok && text != "" {
-			return fmt.Sprintf("# Instructions from %s\n%s", l.Dirs.Show(path), text)
+	return l.instructionsFrom(sources.InFolder(dir, sources.Instructions))
+}
+
+// instructionsFrom joins the files, taking the first that has text from each folder.
+func (l Loader) instructionsFrom(paths []string) string {
+	var sections []string
+	done := map[string]bool{}
+	for _, path := range paths {
+		folder, name := filepath.Split(path)
+		for _, spelling := range spellings(name) {
+			if done[folder] {
+				break
+			}
+			if text, ok := l.read(folder + spelling); ok && text != "" {
+				sections = append(sections, fmt.Sprintf("# Instructions from %s\n%s", l.Dirs.Show(folder+spelling), text))
+				done[folder] = true
+			}
 		}
 	}
-	return ""
+	return strings.Join(sections, "\n\n")
+}
+
+// spellings returns a name in the letter cases that people use. To try them is
+// quicker than to list a large folder.
+func spellings(name string) []string {
+	upper, lower := strings.ToUpper(name), strings.ToLower(name)
+	return []string{name, upper, upper[:1] + lower[1:], lower}
 }
 
 // foldersDown returns root and each folder from it down to dir, or nothing if

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 const maxSkillDepth = 8
@@ -21,7 +23,7 @@ type Skill struct {
 // wins where both have one of a name.
 func (l Loader) Skills() []Skill {
 	byName := map[string]Skill{}
-	for _, dir := range l.Dirs.Layers("skills") {
+	for _, dir := range sources.Paths(l.Dirs, sources.Skills, false) {
 		for _, path := range markdownFiles(dir, maxSkillDepth) {
 			text, ok := l.read(path)
 			if doc := parseDocument(text); ok && doc.fields != nil {

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	_ "embed"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 var (
@@ -33,7 +34,7 @@ func (l Loader) Templates() []Template {
 	}
 	add("init", initTemplate)
 	add("review", reviewTemplate)
-	for _, dir := range append(l.Dirs.Layers("prompts"), filepath.Join(l.Dirs.Cwd, "prompts")) {
+	for _, dir := range sources.Paths(l.Dirs, sources.Templates, false) {
 		for _, path := range markdownFiles(dir, 0) {
 			if text, ok := l.read(path); ok {
 				add(strings.ToLower(stem(path)), text)

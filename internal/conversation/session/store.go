@@ -2,19 +2,20 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
@@ -157,17 +158,14 @@ func (st Store) List(limit int) ([]Info, error) {
 	slices.SortFunc(list, func(a, b Info) int { return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(a.ID, b.ID)) })
 	list = list[:min(limit, len(list))]
 
-	var readers sync.WaitGroup
-	for part := range slices.Chunk(list, len(list)/runtime.GOMAXPROCS(0)+1) {
-		readers.Go(func() {
-			buffer := make([]byte, 2<<10)
-			for i := range part {
-				st.describe(&part[i], buffer)
-			}
-		})
-	}
-	readers.Wait()
-	return list, nil
+	err = parallel.Share(context.Background(), len(list), parallel.AllCores, func(indexes iter.Seq[int]) error {
+		buffer := make([]byte, 2<<10)
+		for i := range indexes {
+			st.describe(&list[i], buffer)
+		}
+		return nil
+	})
+	return list, err
 }
 
 // describe fills in what only the transcript knows, if it can be read.

@@ -39,20 +39,6 @@ func Read(path string, hashSize int) []Entry {
 	return entries
 }
 
-// Dir returns the git folder of the working tree at top. That of a submodule or
-// a linked worktree lies elsewhere.
-func Dir(top string) string {
-	dir := filepath.Join(top, ".git")
-	target, ok := bytes.CutPrefix(readRegular(dir), []byte("gitdir:"))
-	if !ok {
-		return dir
-	}
-	if dir = string(bytes.TrimSpace(target)); filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(top, dir)
-}
-
 func readRegular(path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/git"
 	"github.com/assay-agent/assay/internal/search/searchtest"
 )
 
@@ -23,7 +24,7 @@ func TestReadsEachFormat(t *testing.T) {
 		tree := newRepository(t)
 		tree.Git(append([]string{"update-index"}, strings.Fields(setUp)...)...)
 		var got []string
-		for _, e := range Read(filepath.Join(Dir(tree.Root), "index"), sha1.Size) {
+		for _, e := range Read(filepath.Join(git.Dir(tree.Root), "index"), sha1.Size) {
 			if e.Path != "" { // a split index has nameless entries for those it replaces
 				got = append(got, fmt.Sprintf("100644 %x 0\t%s\n", e.Hash, e.Path))
 			}
@@ -52,7 +53,7 @@ func TestDirOfLinkedWorktree(t *testing.T) {
 	tree := newRepository(t)
 	tree.Git("commit", "-qm", "first")
 	tree.Git("worktree", "add", "-q", "linked")
-	if got, want := filepath.Clean(Dir(tree.Abs("linked"))), tree.Abs(".git/worktrees/linked"); got != want {
+	if got, want := filepath.Clean(git.Dir(tree.Abs("linked"))), tree.Abs(".git/worktrees/linked"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

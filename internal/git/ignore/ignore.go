@@ -9,6 +9,9 @@ package ignore
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/git"
 )
 
 // Rules are the rules in force in one folder. They never change, and are safe
@@ -36,23 +39,23 @@ type Holds func(name string) bool
 
 // Open returns the rules in force in root, which is taken for the top of a
 // repository. It runs git once, to learn its settings.
-func Open(root string) *Rules {
-	return newRules(nil, root, "", readOwn(root, nil))
+func Open(root string, env environ.Env) *Rules {
+	return newRules(nil, root, "", readOwn(root, nil), env)
 }
 
 // Enter returns the rules in force in the subfolder name.
 func (r *Rules) Enter(name string, holds Holds) *Rules {
 	dir := filepath.Join(r.dir, name)
-	return newRules(r, dir, r.path+name+"/", readOwn(dir, holds))
+	return newRules(r, dir, r.path+name+"/", readOwn(dir, holds), r.repo.env)
 }
 
-func newRules(parent *Rules, dir, path string, own ownFiles) *Rules {
+func newRules(parent *Rules, dir, path string, own ownFiles, env environ.Env) *Rules {
 	r := &Rules{dir: dir, path: path, own: own, parent: parent}
 	if parent != nil {
 		r.repo, r.git, r.plain = parent.repo, parent.git, parent.plain
 	}
 	if parent == nil || own.hasGit {
-		r.repo = openRepository(dir, len(path))
+		r.repo = openRepository(dir, len(path), env)
 		r.git = r.repo.excludes
 	} else {
 		r.buried = parent.judge(filepath.Base(dir), true) == excludedByGit
@@ -73,12 +76,12 @@ func readOwn(dir string, holds Holds) (own ownFiles) {
 	}
 	text := func(name string) string {
 		if path, info := entry(name); info != nil && info.Mode().IsRegular() { // git follows no link to its rules
-			return readText(path)
+			return git.ReadFile(path)
 		}
 		return ""
 	}
-	_, git := entry(".git")
-	return ownFiles{gitignore: text(".gitignore"), ignore: text(".ignore"), hasGit: git != nil}
+	_, marker := entry(".git")
+	return ownFiles{gitignore: text(".gitignore"), ignore: text(".ignore"), hasGit: marker != nil}
 }
 
 // Top reports whether the folder is the top of a repository, whose rules can
@@ -92,7 +95,7 @@ func (r *Rules) Refresh(holds Holds) *Rules {
 	if own == r.own && (!r.Top() || !r.repo.changed()) {
 		return r
 	}
-	return newRules(r.parent, r.dir, r.path, own)
+	return newRules(r.parent, r.dir, r.path, own, r.repo.env)
 }
 
 // outcome tells exclusions apart by whether being tracked lifts them.
@@ -121,17 +124,4 @@ func (r *Rules) Ignored(name string, isDir bool) bool {
 	outcome := r.judge(name, isDir)
 	return outcome == excludedOutright ||
 		outcome == excludedByGit && !r.repo.tracked.has(r.path[r.repo.base:]+name, isDir)
-}
-
-// maxFileSize is git's limit for a file of patterns.
-const maxFileSize = 100 << 20
-
-// readText returns the bytes of a regular file undecoded, as git takes them, and
-// nothing for any other.
-func readText(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return ""
-	}
-	data, _ := os.ReadFile(path) // git, too, goes on without rules that it cannot read
-	return string(data)
 }

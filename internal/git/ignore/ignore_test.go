@@ -43,7 +43,7 @@ func agreeWithGit(t *testing.T, tree searchtest.Tree, rules map[string]string) {
 	for path, text := range rules {
 		tree.Write(path, text)
 	}
-	searchtest.Same(t, fmt.Sprintf("with %q", rules), listed(Open(tree.Root)), tree.GitFiles())
+	searchtest.Same(t, fmt.Sprintf("with %q", rules), listed(Open(tree.Root, os.Environ())), tree.GitFiles())
 }
 
 var seeds = []string{
@@ -85,18 +85,18 @@ func TestLayersAgreeWithGit(t *testing.T) {
 func TestDotIgnoreOverrulesGit(t *testing.T) {
 	tree := searchtest.New(t, map[string]string{".gitignore": "*.log", ".ignore": "!kept.log\ntracked", "kept.log": "", "lost.log": "", "tracked": ""})
 	tree.Git("add", "tracked")
-	searchtest.Same(t, "files", listed(Open(tree.Root)), []string{".gitignore", ".ignore", "kept.log"})
+	searchtest.Same(t, "files", listed(Open(tree.Root, os.Environ())), []string{".gitignore", ".ignore", "kept.log"})
 }
 
 func TestNestedRepositoryStartsAfresh(t *testing.T) {
 	tree := searchtest.New(t, map[string]string{".gitignore": "*.log", "inner/a.log": "", "other/a.log": ""})
 	tree.Git("init", "-q", "inner")
-	searchtest.Same(t, "files", listed(Open(tree.Root)), []string{".gitignore", "inner/a.log"})
+	searchtest.Same(t, "files", listed(Open(tree.Root, os.Environ())), []string{".gitignore", "inner/a.log"})
 }
 
 func TestRefreshNoticesWhatChangesTheAnswer(t *testing.T) {
 	tree := searchtest.New(t, map[string]string{"a": "", "b": "", "c": "", "rules": "c"})
-	rules := Open(tree.Root)
+	rules := Open(tree.Root, os.Environ())
 	for _, change := range []func(){
 		func() { tree.Write(".gitignore", "a") },
 		func() { tree.Write(".git/info/exclude", "b") },

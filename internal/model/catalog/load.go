@@ -11,6 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -18,12 +19,8 @@ import (
 // file or an entry that is wrong is left out, with a warning.
 func Load(d dirs.Dirs, env environ.Env, trusted bool) (c Catalog, warnings []string) {
 	c.awsRegion = env.Get("AWS_REGION")
-	paths := d.Layers("models.json")
-	if !trusted {
-		paths = paths[:1]
-	}
 	at := map[string]int{}
-	for _, path := range paths {
+	for _, path := range sources.Paths(d, sources.Models, trusted) {
 		var entries []json.RawMessage
 		if err := config.DecodeFile(path, &entries); err != nil {
 			if !errors.Is(err, fs.ErrNotExist) {

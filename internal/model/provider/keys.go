@@ -43,7 +43,7 @@ type keychain struct {
 func newKeychain(o Options, warn func(string)) *keychain {
 	return &keychain{
 		dirs: o.Dirs, env: o.Env, ask: o.Ask, warn: warn, redactor: o.Redactor,
-		vault:   vault.In(o.Dirs.Home),
+		vault:   vault.In(o.Dirs.Home, o.Env),
 		entered: map[vault.Entry]string{}, opened: map[vault.Entry]string{}, consent: map[string]bool{},
 	}
 }

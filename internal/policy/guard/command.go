@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,7 +11,9 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/buildfolder"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/git"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
@@ -51,7 +51,7 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 	switch {
 	case verdict.Denied != "":
 		return 0, errors.New("denied: " + verdict.Denied)
-	case g.HoldsMask(line):
+	case secrets.HoldsPlaceholder(line):
 		return 0, fmt.Errorf("refused: %s stands for a secret that you cannot see. Let the command read the value from its file or variable", secrets.Placeholder)
 	case mode == Plan && (escalate != "" || verdict.Risks != nil):
 		return 0, errPlan
@@ -77,7 +77,8 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 	case toFull:
 		profile = sandbox.Unconfined
 	case toNetwork:
-		if profile = sandbox.Network; r.settings.Sandbox.Network {
+		profile = sandbox.Network
+		if r.settings.Sandbox.Network {
 			c.escalate = ""
 		}
 	}
@@ -239,8 +240,7 @@ type disk struct {
 }
 
 func (d disk) Exists(path string) bool {
-	_, err := os.Lstat(d.config.Dirs.Abs(path))
-	return err == nil
+	return fspath.Exists(d.config.Dirs.Abs(path))
 }
 
 func (d disk) Disposable(path string) bool {
@@ -259,9 +259,6 @@ func (d disk) Disposable(path string) bool {
 	if !d.Exists(folder) {
 		return true
 	}
-	// Git calls no folder ignored that holds a tracked file. The file monitor
-	// is off because it is a program that the repository's config names.
-	git := exec.CommandContext(d.ctx, "git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", folder)
-	git.Dir, git.Env = project, d.Environ()
-	return git.Run() == nil
+	// Git calls no folder ignored that holds a tracked file.
+	return git.Command(d.ctx, d.Environ(), project, "check-ignore", "--quiet", "--", folder).Run() == nil
 }

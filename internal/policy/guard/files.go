@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 )
 
@@ -124,7 +125,7 @@ func (g *Guard) inProject(r *rules, path string) bool {
 // shared reports whether path is among the parts of home that are for the model.
 func (g *Guard) shared(path string) bool {
 	d := g.config.Dirs
-	return fspath.Within(d.Home, path) && (fspath.Within(skillsFolder(d), path) || fspath.Within(OutputFolder(d), path))
+	return fspath.Within(d.Home, path) && (fspath.WithinAny(g.skills, path) || fspath.Within(OutputFolder(d), path))
 }
 
 func (g *Guard) hidden(r *rules, path string) bool {
@@ -132,10 +133,9 @@ func (g *Guard) hidden(r *rules, path string) bool {
 }
 
 func (g *Guard) readReason(r *rules, named, resolved string) string {
-	d := g.config.Dirs
 	// Only the user can put a link among their skills, and often it leads to
 	// those of another agent, in a folder that is otherwise hidden.
-	skill := fspath.Within(skillsFolder(d), named)
+	skill := fspath.WithinAny(g.skills, named)
 	switch {
 	case holdsSecrets(named, resolved):
 		return secretFile
@@ -161,7 +161,7 @@ func holdsSecrets(named, resolved string) bool {
 // inTemp leaves out a home folder that lies in the temp folder, as it does in
 // some containers.
 func (g *Guard) inTemp(path string) bool {
-	temp, user := fspath.Resolve(os.TempDir()), g.config.Dirs.User
+	temp, user := fspath.Resolve(g.config.Env.TempDir()), g.config.Dirs.User
 	return fspath.Within(temp, path) && (!fspath.Within(temp, user) || !fspath.Within(user, path))
 }
 
@@ -183,8 +183,8 @@ func (g *Guard) changeReason(r *rules, named, resolved string) string {
 	return ""
 }
 
-// controlNames are the files and folders whose content git or assay will run.
-func controlNames() []string { return []string{".git", ".assay", ".mcp.json"} }
+// controlNames are the files and folders that decide what git or assay runs.
+func controlNames() []string { return append(sources.ProtectedNames(), ".git") }
 
 // controls reports whether path goes through one of the [controlNames], under
 // any spelling that some file system takes for it.
@@ -192,9 +192,11 @@ func (g *Guard) controls(path string) bool {
 	if project := g.config.Dirs.Project; fspath.Within(project, path) {
 		path = path[len(project):]
 	}
+	names := append(controlNames(), "git~1") // the short name of .git on Windows
 	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-		name, _, _ = strings.Cut(strings.ToLower(name), ":") // an NTFS stream
-		if name = strings.TrimRight(name, ". "); slices.Contains(controlNames(), name) || name == "git~1" {
+		name, _, _ = strings.Cut(name, ":") // an NTFS stream
+		name = strings.TrimRight(name, ". ")
+		if slices.ContainsFunc(names, func(control string) bool { return strings.EqualFold(name, control) }) {
 			return true
 		}
 	}

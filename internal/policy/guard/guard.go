@@ -19,6 +19,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
@@ -48,6 +49,8 @@ type Config struct {
 // Guard is safe for concurrent use.
 type Guard struct {
 	config Config
+	// skills holds the folders of the user's own skills, which the model may read.
+	skills []string
 
 	visiting chan struct{} // a lock on visited, which a cancelled call can give up on
 	visited  []string
@@ -91,7 +94,7 @@ func New(c Config) (*Guard, error) {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}
 	}
-	g := &Guard{config: c, visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
+	g := &Guard{config: c, skills: sources.HomePaths(c.Dirs, sources.Skills), visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
 	c.Redactor.Watch(append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)...)
 	if err := g.Reload(c.Settings); err != nil {
 		return nil, err
@@ -103,7 +106,7 @@ func New(c Config) (*Guard, error) {
 // After an error the old rules still hold.
 func (g *Guard) Reload(settings config.Settings) error {
 	d := g.config.Dirs
-	files := d.Layers("bash-deny")
+	files := sources.Paths(d, sources.DenyRules, false) // home's comes first
 	commands, err := cmdrule.Load(files[0], files[1:]...)
 	if err != nil {
 		return err
@@ -113,7 +116,8 @@ func (g *Guard) Reload(settings config.Settings) error {
 	for _, prefix := range g.config.Allow {
 		allow = append(allow, config.AllowRule{Prefix: prefix})
 	}
-	if r.allow, err = parseAllow(allow); err != nil {
+	r.allow, err = parseAllow(allow)
+	if err != nil {
 		return err
 	}
 	if err := r.place(d, g.config.AddDirs); err != nil {

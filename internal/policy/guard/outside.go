@@ -43,7 +43,7 @@ func (g *Guard) MCP(ctx context.Context, server, tool, detail string) error {
 // address.
 func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
 	address := v.URL.String()
-	if g.Mask(address) != address {
+	if g.Redactor().Redact(address) != address {
 		return errors.New("refused: the URL holds a secret")
 	}
 	// Several fetches from one site share one question.

@@ -10,13 +10,12 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
 // OutputFolder returns the folder that holds the saved output of commands.
 func OutputFolder(d dirs.Dirs) string { return filepath.Join(d.Home, "output") }
-
-func skillsFolder(d dirs.Dirs) string { return filepath.Join(d.Home, "skills") }
 
 // place works out the paths that the settings name.
 func (r *rules) place(d dirs.Dirs, addDirs []string) error {
@@ -71,15 +70,21 @@ func (g *Guard) Policy() sandbox.Policy {
 	for i, socket := range s.Sockets {
 		sockets[i] = fspath.Resolve(d.Abs(socket))
 	}
+	var protected []string
+	for _, name := range sources.ProtectedNames() {
+		protected = append(protected, filepath.Join(d.Project, name))
+	}
 	return sandbox.Policy{
-		Project:  d.Project,
-		Writable: slices.Clone(r.writable),
-		Hidden:   slices.Clone(r.hidden()),
-		Readable: []string{skillsFolder(d), OutputFolder(d)},
-		Network:  s.Network,
-		Ports:    slices.Clone(s.Ports),
-		Sockets:  sockets,
-		User:     d.User,
-		State:    filepath.Join(d.Home, "sandbox", d.Slug()),
+		Project:   d.Project,
+		Protected: protected,
+		Writable:  slices.Clone(r.writable),
+		Hidden:    slices.Clone(r.hidden()),
+		Readable:  append(slices.Clone(g.skills), OutputFolder(d)),
+		Network:   s.Network,
+		Ports:     slices.Clone(s.Ports),
+		Sockets:   sockets,
+		User:      d.User,
+		Env:       g.config.Env,
+		State:     filepath.Join(d.Home, "sandbox", d.Slug()),
 	}
 }

@@ -14,29 +14,65 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
-// maxHashed keeps a link to an endless file from holding up the start.
-const maxHashed = 256 << 20
+const (
+	// maxHashed keeps a link to an endless file from holding up the start.
+	maxHashed = 256 << 20
+	// hookDepth counts the event's folder and the hook's file.
+	hookDepth = 2
+	// maxDepth is how far down a source that is a folder may have files.
+	maxDepth = 4
+)
 
 // item is one thing that needs trust.
 type item struct{ text, digest string }
 
-func items(d dirs.Dirs) []item {
-	found := servers(filepath.Join(d.Project, ".mcp.json"))
-	if _, err := os.Stat(d.Config()); err != nil || d.Config() == d.Home {
-		return found
-	}
-	for _, event := range names(filepath.Join(d.Config(), "hooks")) {
-		for _, hook := range names(event) {
-			found = append(found, file(hook, fmt.Sprintf("hook .assay/hooks/%s/%s", filepath.Base(event), filepath.Base(hook)))...)
+func items(d dirs.Dirs) (found []item) {
+	for _, source := range sources.All(d) {
+		if source.NeedsTrust() && fspath.Exists(source.Path) {
+			found = append(found, itemsOf(d, source)...)
 		}
 	}
-	found = append(found, models(filepath.Join(d.Config(), "models.json"))...)
-	for _, setting := range config.Loosening(d) {
-		found = append(found, value("setting "+setting))
+	return found
+}
+
+// itemsOf says what there is to trust in one source. The texts are part of the
+// stored digests, so to reword one makes every user answer again.
+func itemsOf(d dirs.Dirs, source sources.File) (found []item) {
+	switch source.Format {
+	case sources.MCPServers:
+		return servers(source)
+	case sources.Models:
+		return models(source)
+	case sources.Hooks:
+		return files(source.Path, "hook "+source.Name, hookDepth)
+	case sources.Settings:
+		for _, setting := range config.Loosening(d, source.Path) {
+			found = append(found, value("setting "+setting))
+		}
+		return found
+	}
+	// A format that has no description of its own is trusted byte for byte.
+	for depth := range maxDepth + 1 {
+		found = append(found, files(source.Path, source.Name, depth)...)
+	}
+	return found
+}
+
+// files returns an item for each file that lies exactly depth names below path.
+// It follows links, as the loaders do.
+func files(path, text string, depth int) (found []item) {
+	if depth == 0 {
+		return file(path, text)
+	}
+	entries, _ := os.ReadDir(path) // what cannot be listed cannot take effect either
+	for _, entry := range entries {
+		found = append(found, files(filepath.Join(path, entry.Name()), text+"/"+entry.Name(), depth-1)...)
 	}
 	return found
 }
@@ -62,12 +98,12 @@ func file(path, text string) []item {
 	return []item{{text, hex.EncodeToString(sum.Sum(nil))}}
 }
 
-func servers(path string) (found []item) {
+func servers(source sources.File) (found []item) {
 	var content struct {
 		Servers map[string]json.RawMessage `json:"mcpServers"`
 	}
-	if config.DecodeFile(path, &content) != nil {
-		return file(path, ".mcp.json (which cannot be read)")
+	if config.DecodeFile(source.Path, &content) != nil {
+		return file(source.Path, source.Name+" (which cannot be read)")
 	}
 	for _, name := range slices.Sorted(maps.Keys(content.Servers)) {
 		var compact bytes.Buffer
@@ -77,22 +113,12 @@ func servers(path string) (found []item) {
 	return found
 }
 
-func models(path string) []item {
+func models(source sources.File) []item {
 	var entries []struct{ ID, Provider, BaseURL string }
-	_ = config.DecodeFile(path, &entries) // only to describe the file; its digest is what counts
+	_ = config.DecodeFile(source.Path, &entries) // only to describe the file; its digest is what counts
 	routes := make([]string, len(entries))
 	for i, entry := range entries {
 		routes[i] = entry.ID + " at " + cmp.Or(entry.BaseURL, entry.Provider, "its provider")
 	}
-	return file(path, "models in .assay/models.json: "+strings.Join(routes, ", "))
-}
-
-// names returns the paths in a folder, and none if it cannot be listed: what
-// cannot be read cannot take effect either.
-func names(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		paths = append(paths, filepath.Join(dir, entry.Name()))
-	}
-	return paths
+	return file(source.Path, "models in "+source.Name+": "+strings.Join(routes, ", "))
 }

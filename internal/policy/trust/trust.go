@@ -59,7 +59,8 @@ func Check(d dirs.Dirs) (Status, error) {
 	for _, item := range found {
 		text := item.text
 		if !slices.Contains(last.Seen, item.digest) {
-			if seenAll = false; last.Trusted {
+			seenAll = false
+			if last.Trusted {
 				text += "  (new or changed)"
 			}
 		}

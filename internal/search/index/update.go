@@ -5,16 +5,16 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
 
@@ -72,40 +72,34 @@ func (x *Index) Update(ctx context.Context, listing *tree.Listing, limit int64, 
 
 	files := x.Missing(listing)
 	const batchSize = 256 // neighbours have the same words, so they share a segment
-	batches := make(chan []*tree.Entry, len(files)/batchSize+1)
-	for batch := range slices.Chunk(files, batchSize) {
-		batches <- batch
-	}
-	close(batches)
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), maxBuilders, len(batches)) {
-		group.Go(func() error {
-			source := newSource()
-			defer source.Close()
-			return x.build(ctx, source, batches, limit)
-		})
-	}
-	err := group.Wait()
+	batches := slices.Collect(slices.Chunk(files, batchSize))
+	err := parallel.Share(ctx, len(batches), maxBuilders, func(indexes iter.Seq[int]) error {
+		source := newSource()
+		defer source.Close()
+		return x.build(ctx, source, batches, indexes, limit)
+	})
 	x.Refresh()
 	return err
 }
 
-func (x *Index) build(ctx context.Context, source Source, batches <-chan []*tree.Entry, limit int64) error {
+// build indexes those of the batches that fall to one worker.
+func (x *Index) build(ctx context.Context, source Source, batches [][]*tree.Entry, indexes iter.Seq[int], limit int64) error {
 	b := new(Builder)
-	for batch := range batches {
-		for _, file := range batch {
+	for i := range indexes {
+		for _, file := range batches[i] {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if b.finish(file.Version, source.Add(b, file)); b.full() {
+			b.finish(file.Version, source.Add(b, file))
+			if b.full() {
 				if err := x.save(b, limit); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	if len(b.docs) == 0 {
-		return nil
+	if len(b.docs) == 0 || ctx.Err() != nil {
+		return ctx.Err()
 	}
 	return x.save(b, limit)
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
+	"iter"
 	"slices"
-	"sync"
-	"sync/atomic"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/outline"
 )
 
@@ -56,31 +55,31 @@ func Search(ctx context.Context, corpus Corpus, text string, limit, budget int) 
 	docs := q.shortlist(matches, max(shortlistFiles, 2*limit))
 	var size int64
 	for i, doc := range docs {
-		if size += doc.Size; size > shortlistBytes && i >= limit {
+		size += doc.Size
+		if size > shortlistBytes && i >= limit {
 			docs = docs[:i]
 			break
 		}
 	}
-	chunks := q.read(ctx, corpus, docs, matches.usualSize())
+	chunks, err := q.read(ctx, corpus, docs, matches.usualSize())
+	if err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(chunks, func(a, b chunk) int { return cmp.Compare(b.score, a.score) })
 	return q.excerpts(chunks[:min(len(chunks), limit)], budget), ctx.Err()
 }
 
 // read returns the best chunks of each of the files, in the order of the files.
-func (q *Query) read(ctx context.Context, corpus Corpus, docs []Doc, usualSize float64) []chunk {
+func (q *Query) read(ctx context.Context, corpus Corpus, docs []Doc, usualSize float64) ([]chunk, error) {
 	found := make([][]chunk, len(docs))
-	var taken atomic.Int64
-	var running sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(docs)) {
-		running.Go(func() {
-			c := q.NewCounter()
-			for i := int(taken.Add(1)) - 1; i < len(docs) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				if text, err := corpus.Read(docs[i].Path); err == nil { // else it has just changed, and is no loss
-					found[i] = c.best(c.open(docs[i].Path, text), usualSize)
-				}
+	err := parallel.Share(ctx, len(docs), parallel.AllCores, func(indexes iter.Seq[int]) error {
+		c := q.NewCounter()
+		for i := range indexes {
+			if text, err := corpus.Read(docs[i].Path); err == nil { // else it has just changed, and is no loss
+				found[i] = c.best(c.open(docs[i].Path, text), usualSize)
 			}
-		})
-	}
-	running.Wait()
-	return slices.Concat(found...)
+		}
+		return nil
+	})
+	return slices.Concat(found...), err
 }

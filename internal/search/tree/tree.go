@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
@@ -54,6 +55,7 @@ var ErrNotListed = errors.New("the folder is not part of the tree")
 // Tree is safe for concurrent use.
 type Tree struct {
 	root string
+	env  environ.Env
 
 	mu      sync.Mutex
 	top     *folder
@@ -76,7 +78,7 @@ type folder struct {
 }
 
 // New returns the tree at the absolute path root. It reads nothing yet.
-func New(root string) *Tree { return &Tree{root: root, top: &folder{}} }
+func New(root string, env environ.Env) *Tree { return &Tree{root: root, env: env, top: &folder{}} }
 
 // Root returns the absolute path of the tree.
 func (t *Tree) Root() string { return t.root }
@@ -137,11 +139,12 @@ func (t *Tree) List(ctx context.Context, scope string, stamps bool) (*Listing, e
 			t.top.each(func(f *folder) { f.current = f.current && !lost && !changed[f.watch] })
 		}
 	}
-	if t.walk(ctx, scope, stamps).newLinks.Load() && t.watcher != nil {
+	newLinks, err := t.walk(ctx, scope, stamps)
+	if err == nil && newLinks && t.watcher != nil {
 		t.top.each(func(f *folder) { f.current = false }) // the first names of those files may be anywhere
-		t.walk(ctx, scope, stamps)
+		_, err = t.walk(ctx, scope, stamps)
 	}
-	if err := ctx.Err(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if t.last == nil || t.last.scope != scope {

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,9 +10,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
@@ -23,22 +24,23 @@ type walk struct {
 	stamps bool
 
 	slots   chan struct{}
-	running sync.WaitGroup
+	running parallel.Group
 
 	changed, newLinks, outOfWatches atomic.Bool
 }
 
-func (t *Tree) walk(ctx context.Context, scope string, stamps bool) *walk {
+// walk reports whether it met a file that has gained a second name.
+func (t *Tree) walk(ctx context.Context, scope string, stamps bool) (newLinks bool, err error) {
 	w := &walk{ctx: ctx, tree: t, scope: scope, stamps: stamps || t.watcher != nil, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 	w.visit(t.top, nil, true)
-	w.running.Wait()
+	err = w.running.Wait()
 	if w.changed.Load() {
 		t.last = nil
 	}
 	if w.outOfWatches.Load() {
 		t.unwatch() // the user's other programs need some too
 	}
-	return w
+	return w.newLinks.Load(), cmp.Or(err, ctx.Err())
 }
 
 // visit updates f and all below it. If f is suspect, its path may lead to
@@ -48,7 +50,8 @@ func (w *walk) visit(f *folder, parentRules *ignore.Rules, suspect bool) {
 		// The watch comes before the listing, so that no change falls between them.
 		watch, exhausted := w.tree.watcher.add(w.tree.Abs(f.path))
 		f.current = f.current && watch == f.watch
-		if f.watch = watch; exhausted {
+		f.watch = watch
+		if exhausted {
 			w.outOfWatches.Store(true)
 		}
 	}
@@ -61,7 +64,7 @@ func (w *walk) visit(f *folder, parentRules *ignore.Rules, suspect bool) {
 	}
 	for _, sub := range f.folders {
 		if stale && w.takeSlot() {
-			w.running.Go(func() {
+			w.running.Run(func() {
 				w.visit(sub, f.rules, true)
 				<-w.slots
 			})
@@ -95,7 +98,7 @@ func (w *walk) list(f *folder, parentRules *ignore.Rules) {
 	case f.rules != nil && f.parentRules == parentRules:
 		f.rules = f.rules.Refresh(holds)
 	case parentRules == nil:
-		f.rules = ignore.Open(abs)
+		f.rules = ignore.Open(abs, w.tree.env)
 	default:
 		f.rules, f.parentRules = parentRules.Enter(filepath.Base(abs), holds), parentRules
 	}

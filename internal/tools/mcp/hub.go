@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,6 +22,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/config/vault"
 )
 
@@ -62,10 +62,12 @@ func ProjectServers(d dirs.Dirs) (map[string]config.MCPServer, error) {
 	var file struct {
 		Servers map[string]config.MCPServer `json:"mcpServers"`
 	}
-	if err := config.DecodeFile(filepath.Join(d.Project, ".mcp.json"), &file); !errors.Is(err, fs.ErrNotExist) {
-		return file.Servers, err
+	for _, path := range sources.Paths(d, sources.MCPServers, true) { // each adds to the same map
+		if err := config.DecodeFile(path, &file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return file.Servers, err
+		}
 	}
-	return nil, nil
+	return file.Servers, nil
 }
 
 // Configure sets the servers, and starts none. One whose entry is as it was

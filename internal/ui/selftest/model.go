@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 type call struct{ name, arguments string }
@@ -21,6 +23,7 @@ type request struct {
 type model struct {
 	url    string
 	server http.Server
+	served <-chan error
 
 	mu     sync.Mutex
 	calls  []call
@@ -36,11 +39,14 @@ func startModel() (*model, error) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/chat/completions", m.answer)
 	m.server.Handler, m.server.ReadHeaderTimeout = routes, time.Minute
-	go func() { _ = m.server.Serve(listener) }() // until close
+	m.served = parallel.Start(func() error { return m.server.Serve(listener) })
 	return m, nil
 }
 
-func (m *model) close() { _ = m.server.Close() }
+func (m *model) close() {
+	_ = m.server.Close()
+	<-m.served // had it ended early, the checks would have failed
+}
 
 func (m *model) play(calls []call) {
 	m.mu.Lock()

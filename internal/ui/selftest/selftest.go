@@ -10,24 +10,27 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
 const key = "selftest-key-0123456789"
 
 // Run prints a line for each check, and returns an error if any failed.
-func Run(ctx context.Context, out io.Writer) error {
-	scratch, err := os.MkdirTemp("", "assay-selftest-")
+func Run(ctx context.Context, env environ.Env, out io.Writer) error {
+	scratch, err := os.MkdirTemp(env.TempDir(), "assay-selftest-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
 
-	t := &trial{ctx: ctx, scratch: scratch}
-	if t.model, err = startModel(); err != nil {
+	t := &trial{ctx: ctx, env: env, scratch: scratch}
+	t.model, err = startModel()
+	if err != nil {
 		return err
 	}
 	defer t.model.close()
@@ -59,6 +62,7 @@ func Run(ctx context.Context, out io.Writer) error {
 
 type trial struct {
 	ctx     context.Context
+	env     environ.Env
 	scratch string
 	model   *model
 }
@@ -86,7 +90,7 @@ func (t *trial) assay(calls []call, args ...string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, self, append(args, "--no-stdin")...)
 	cmd.Dir = t.path("project")
-	cmd.Env = append(os.Environ(), "ASSAY_HOME="+t.path("home"), "ASSAY_NO_KEYRING=1", "OLLAMA_HOST="+t.model.url)
+	cmd.Env = append(slices.Clone(t.env), "ASSAY_HOME="+t.path("home"), "ASSAY_NO_KEYRING=1", "OLLAMA_HOST="+t.model.url)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)

@@ -17,6 +17,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
@@ -55,12 +56,12 @@ func imagePath(text string) string {
 // pasteImage attaches the clipboard's image. Terminals paste only text.
 func (m *model) pasteImage() {
 	m.aside(func() action {
-		folder, err := os.MkdirTemp("", "assay-clipboard-")
+		folder, err := os.MkdirTemp(m.options.Env.TempDir(), "assay-clipboard-")
 		if err != nil {
 			return func() { m.notice(app.Failure, err.Error()) }
 		}
 		defer os.RemoveAll(folder)
-		if err := saveClipboard(m.ctx, folder, "clipboard.png"); err != nil {
+		if err := saveClipboard(m.ctx, m.options.Env, folder, "clipboard.png"); err != nil {
 			return func() { m.hint = err.Error() }
 		}
 		image, err := m.app.LoadImage(filepath.Join(folder, "clipboard.png"))
@@ -72,7 +73,7 @@ func (m *model) pasteImage() {
 }
 
 // saveClipboard has the system's own tool write the clipboard's image to a file.
-func saveClipboard(ctx context.Context, folder, name string) error {
+func saveClipboard(ctx context.Context, env environ.Env, folder, name string) error {
 	path := filepath.Join(folder, name)
 	argv, toStdout := []string{"xclip", "-selection", "clipboard", "-target", "image/png", "-out"}, true
 	switch {
@@ -81,12 +82,12 @@ func saveClipboard(ctx context.Context, folder, name string) error {
 			"write (the clipboard as «class PNGf») to (open for access POSIX file (item 1 of argv) with write permission)", "-e", "end run", path}, false
 	case runtime.GOOS == "windows":
 		argv, toStdout = []string{"powershell", "-NoProfile", "-Command", "(Get-Clipboard -Format Image).Save((Join-Path $PWD '" + name + "'))"}, false
-	case os.Getenv("WAYLAND_DISPLAY") != "":
+	case env.Get("WAYLAND_DISPLAY") != "":
 		argv = []string{"wl-paste", "--type", "image/png"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd := env.Command(ctx, argv[0], argv[1:]...)
 	cmd.Dir = folder
 	data, err := cmd.Output()
 	switch {
@@ -105,12 +106,12 @@ func (m *model) editOutside() {
 	failed := func(err error) {
 		m.notice(app.Failure, "The draft is unchanged, for the editor failed: "+err.Error()+". Check $VISUAL and $EDITOR.")
 	}
-	argv, err := editorCommand()
+	argv, err := editorCommand(m.options.Env)
 	if err != nil {
 		failed(err)
 		return
 	}
-	file, err := os.CreateTemp("", "assay-draft-*.md")
+	file, err := os.CreateTemp(m.options.Env.TempDir(), "assay-draft-*.md")
 	if err != nil {
 		failed(err)
 		return
@@ -129,26 +130,27 @@ func (m *model) editOutside() {
 		}
 		m.draft.Set(strings.TrimRight(textfile.Decode(edited), "\n"))
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		finish(err)
 		return
 	}
-	cmd := exec.CommandContext(m.ctx, argv[0], append(argv[1:], file.Name())...)
+	cmd := m.options.Env.Command(m.ctx, argv[0], append(argv[1:], file.Name())...)
 	cmd.Stdout = os.Stdout // the terminal itself; a wrapper would become a pipe
 	m.menu.close()
 	m.leave(tea.ExecProcess(cmd, func(err error) tea.Msg { return action(func() { finish(err) }) }))
 }
 
-func editorCommand() ([]string, error) {
+func editorCommand(env environ.Env) ([]string, error) {
 	usual := "vi"
 	if runtime.GOOS == "windows" {
 		usual = "notepad"
 	}
-	line := cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), usual)
-	if _, err := exec.LookPath(line); err == nil {
+	line := cmp.Or(strings.TrimSpace(env.Get("VISUAL")), strings.TrimSpace(env.Get("EDITOR")), usual)
+	if _, err := env.LookPath(line); err == nil {
 		return []string{line}, nil // perhaps with spaces or backslashes in its path
 	}
-	argv, err := shell.Fields(line, nil)
+	argv, err := shell.Fields(line, env.Get)
 	if err == nil && len(argv) == 0 {
 		err = fmt.Errorf("%q names no program", line)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -34,6 +35,8 @@ type Options struct {
 	// First is sent at once, unless it is empty.
 	First string
 	Color bool
+	// Env describes the terminal, and names the user's editor.
+	Env environ.Env
 	// HistoryFile keeps input from run to run.
 	HistoryFile string
 	// Version and Folder are shown at the start.
@@ -48,7 +51,7 @@ func Run(ctx context.Context, a App, options Options) error {
 
 	profile := colorprofile.ASCII
 	if options.Color {
-		profile = max(colorprofile.Env(os.Environ()), profile) // Detect would run tmux
+		profile = max(colorprofile.Env(options.Env), profile) // Detect would run tmux
 	}
 	out := &output{File: os.Stdout}
 	defer out.release()
@@ -57,7 +60,8 @@ func Run(ctx context.Context, a App, options Options) error {
 	if width, height, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 0 && height > 0 {
 		m.width, m.height = width, height
 	}
-	program := tea.NewProgram(m, tea.WithOutput(out), tea.WithColorProfile(profile), tea.WithFPS(120), tea.WithoutSignalHandler())
+	program := tea.NewProgram(m, tea.WithOutput(out), tea.WithEnvironment(options.Env),
+		tea.WithColorProfile(profile), tea.WithFPS(120), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, func() { program.Send(action(m.quit)) })()
 	_, err := program.Run()
 	if ctx.Err() != nil {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/git"
 	"github.com/assay-agent/assay/internal/git/gitindex"
 )
 
@@ -49,7 +50,7 @@ type indexed struct {
 // openRepository notes the index's stamp in marker, the scan's node for .git.
 func openRepository(tree workTree, marker *node) *repository {
 	r := &repository{workTree: tree, indexChanged: true}
-	path := filepath.Join(gitindex.Dir(r.top), "index")
+	path := filepath.Join(git.Dir(r.top), "index")
 	if index, _ := lstat(path); marker != nil {
 		r.indexChanged, marker.Stamp = marker.Stamp != index.Stamp, index.Stamp
 	}
@@ -148,23 +149,11 @@ func (w workTree) blobSizes(ctx context.Context, blobs []hash) ([]int64, error) 
 	})
 }
 
-// git returns a command that only reads. These run outside the sandbox, so they
-// must start no program that a repository names, as fetching a missing blob would.
-func (w workTree) git(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-replace-objects", "-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir = w.top
-	cmd.Env = w.env.Without(func(name, _ string) bool {
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" // set when assay runs from a hook
-	})
-	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
-	return cmd
-}
-
 // output returns nothing if git fails.
 func (w workTree) output(ctx context.Context, input io.Reader, args ...string) []byte {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	cmd := w.git(ctx, args...)
+	cmd := git.Command(ctx, w.env, w.top, args...)
 	cmd.Stdin = input
 	if out, err := cmd.Output(); err == nil {
 		return out
@@ -180,7 +169,7 @@ type blobReader struct {
 }
 
 func (w workTree) newBlobReader(ctx context.Context) (*blobReader, error) {
-	cmd := w.git(ctx, "cat-file", "--batch=%(objectsize)")
+	cmd := git.Command(ctx, w.env, w.top, "cat-file", "--batch=%(objectsize)")
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

@@ -68,7 +68,7 @@ func (s *Store) walk(ctx context.Context, earlier *node, sticky bool) (*node, er
 	// The rules cost a child process, and only a folder with a build name needs them.
 	rules := sync.OnceValue(func() *ignore.Rules {
 		if s.rules == nil {
-			s.rules = ignore.Open(s.Root)
+			s.rules = ignore.Open(s.Root, s.Env)
 		} else {
 			s.rules = s.rules.Refresh(nil)
 		}

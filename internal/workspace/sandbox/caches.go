@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
@@ -21,12 +22,12 @@ type cache struct {
 }
 
 // findCaches returns the caches of the common tools, outer folders first.
-func findCaches(user string) []cache {
+func findCaches(user string, env environ.Env) []cache {
 	if user == "" {
 		return nil
 	}
 	at := func(variable, dir, name string, fetched bool) cache {
-		if set := os.Getenv(variable); filepath.IsAbs(set) {
+		if set := env.Get(variable); filepath.IsAbs(set) {
 			return cache{filepath.Clean(set), variable, fetched}
 		}
 		return cache{filepath.Join(dir, name), variable, fetched}
@@ -36,7 +37,7 @@ func findCaches(user string) []cache {
 	if runtime.GOOS == "darwin" {
 		system = filepath.Join(user, "Library", "Caches")
 	}
-	goPath, _, _ := strings.Cut(os.Getenv("GOPATH"), string(filepath.ListSeparator))
+	goPath, _, _ := strings.Cut(env.Get("GOPATH"), string(filepath.ListSeparator))
 	goPath = cmp.Or(goPath, filepath.Join(user, "go"))
 	return []cache{
 		general,
@@ -66,7 +67,7 @@ func standIns(l layout, overlaid []string) (dir string, env []string) {
 		dir = l.Temp
 	}
 	for _, c := range l.Caches {
-		if c.Variable == "" || fspath.WithinAny(overlaid, c.Dir) || c.Fetched && exists(c.Dir) {
+		if c.Variable == "" || fspath.WithinAny(overlaid, c.Dir) || c.Fetched && fspath.Exists(c.Dir) {
 			continue
 		}
 		env = append(env, c.Variable+"="+filepath.Join(dir, c.Variable))

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
 // closeWait bounds the wait for a helper to end its processes and clean up.
@@ -53,11 +55,13 @@ func startHelper(isolated bool) (*client, error) {
 		return nil, err
 	}
 	c := &client{control: control, gone: make(chan struct{}), built: map[Profile]layout{}}
-	go func() {
-		_, _ = io.Copy(io.Discard, control) // the helper sends nothing here
-		close(c.gone)
-		_ = cmd.Wait()
-	}()
+	// However this ends, the client learns of it through gone.
+	parallel.Start(func() error {
+		defer func() { _ = cmd.Wait() }()
+		defer close(c.gone)
+		_, err := io.Copy(io.Discard, control) // the helper sends nothing here
+		return err
+	})
 	return c, nil
 }
 

@@ -85,7 +85,7 @@ func (v *view) cover(bare []bareSpot) error {
 			source = spot.path
 		}
 		err := errors.Join(v.pinAbove(spot.path), v.pinAbove(fspath.Resolve(spot.path)), bind(source, spot.path, true))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && exists(spot.path) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && fspath.Exists(spot.path) {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
@@ -72,7 +73,8 @@ func (s *Sandbox) Explain(a Attempt) Block {
 	// that have the form of a complaint count.
 	output := a.Output
 	if a.Exit.Code == 0 {
-		if output = complaints(output); output == "" {
+		output = complaints(output)
+		if output == "" {
 			return Block{}
 		}
 	}
@@ -88,7 +90,7 @@ func (s *Sandbox) Explain(a Attempt) Block {
 	denied := !full && says("permission denied", "operation not permitted", "eacces", "eperm")
 
 	if ports := s.engine.blockedPorts(a.Exit); len(ports) > 0 {
-		if isProxy(ports[0]) {
+		if isProxy(s.policy.Env, ports[0]) {
 			return Block{Obstacle: NoNetwork}
 		}
 		return Block{Obstacle: HostService, Service: Service{Port: ports[0]}}
@@ -142,7 +144,7 @@ func (s *Sandbox) explainPaths(paths []string, network, full bool, says func(...
 				return Block{Obstacle: HostService, Service: Service{Socket: path}}
 			}
 		case missing && full && fspath.Within("/tmp", path) && !fspath.Within(s.temp, path):
-			if top := topOfTmp(path); top != "" && !exists(filepath.Join(s.temp, filepath.Base(top))) && !fspath.WithinAny(s.policy.Writable, path) {
+			if top := topOfTmp(path); top != "" && !fspath.Exists(filepath.Join(s.temp, filepath.Base(top))) && !fspath.WithinAny(s.policy.Writable, path) {
 				return Block{Obstacle: PrivateTmp, Path: path}
 			}
 		}
@@ -202,9 +204,9 @@ func pathsIn(text, user string) (paths []string) {
 
 // isProxy reports whether port is that of the user's proxy: to let it through
 // would be to open the network under another name.
-func isProxy(port int) bool {
+func isProxy(env environ.Env, port int) bool {
 	return slices.ContainsFunc([]string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"}, func(name string) bool {
-		return slices.ContainsFunc([]string{os.Getenv(name), os.Getenv(strings.ToLower(name))}, func(value string) bool {
+		return slices.ContainsFunc([]string{env.Get(name), env.Get(strings.ToLower(name))}, func(value string) bool {
 			proxy, err := url.Parse(value)
 			return err == nil && proxy.Port() == strconv.Itoa(port) || strings.HasSuffix(value, ":"+strconv.Itoa(port))
 		})

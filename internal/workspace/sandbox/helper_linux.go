@@ -50,6 +50,9 @@ func Main() {
 // helper is the process that starts commands. Its ordinary threads see the host
 // as assay does. Namespaces, Landlock and seccomp all apply to single threads,
 // so each [cell] has its own, and what they fork is confined from birth.
+//
+// Its goroutines do not recover, on purpose: after a panic a cell could be half
+// built. The process ends instead, and its client reports that and starts another.
 type helper struct {
 	isolated bool
 	broken   error // why no cell can be built

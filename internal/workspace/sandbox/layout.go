@@ -1,10 +1,10 @@
 package sandbox
 
 import (
-	"os"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/git"
 )
 
 // layout is what a policy means for one profile, on the disk as it is now.
@@ -27,7 +27,7 @@ type layout struct {
 }
 
 // layout needs s.mu.
-func (s *Sandbox) layout(profile Profile, repo repository) (layout, error) {
+func (s *Sandbox) layout(profile Profile, repo git.Repository) (layout, error) {
 	if s.closed {
 		return layout{}, errClosed
 	}
@@ -37,10 +37,10 @@ func (s *Sandbox) layout(profile Profile, repo repository) (layout, error) {
 	p := s.policy
 	l := layout{
 		Writable: []string{s.temp}, Readable: existing(p.Readable), Hidden: p.Hidden, Near: []string{p.User},
-		Temp: s.temp, State: p.State, Caches: findCaches(p.User),
+		Temp: s.temp, State: p.State, Caches: findCaches(p.User, p.Env),
 		Network: profile == Network || profile == Workspace && p.Network,
 	}
-	work := existing(append([]string{p.Project, repo.outside}, p.Writable...))
+	work := existing(append([]string{p.Project, repo.Outside}, p.Writable...))
 	l.Near = append(l.Near, work...)
 	l.Caches = slices.DeleteFunc(l.Caches, func(c cache) bool { return profile != ReadOnly && fspath.WithinAny(work, c.Dir) })
 	if profile == ReadOnly {
@@ -49,7 +49,8 @@ func (s *Sandbox) layout(profile Profile, repo repository) (layout, error) {
 		l.Writable = append(l.Writable, work...)
 		l.Ports, l.Sockets = slices.Concat(p.Ports, s.opened.Ports), slices.Concat(p.Sockets, s.opened.Sockets)
 	}
-	if l.Blank = packageConfigs(p.User); l.Network {
+	l.Blank = packageConfigs(p.User)
+	if l.Network {
 		// Once each: if the user's own list names one too, it stays hidden.
 		l.Hidden = slices.Clone(l.Hidden)
 		for _, config := range l.Blank {
@@ -61,16 +62,8 @@ func (s *Sandbox) layout(profile Profile, repo repository) (layout, error) {
 	return l, nil
 }
 
-// assayPaths returns the files of a project that configure assay.
-func assayPaths(project string) []string { return under(project, ".assay", ".mcp.json") }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func existing(paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" || !exists(path) })
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" || !fspath.Exists(path) })
 }
 
 // resolved returns where paths lead.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // mount mounts a new file system of a kind, or with no kind changes a mount.
@@ -50,7 +52,7 @@ func setReadOnly(path string, flags uint) error {
 
 // attach makes the target first if it is missing.
 func (t tree) attach(target string) error {
-	if !exists(target) {
+	if !fspath.Exists(target) {
 		info, err := t.Stat()
 		if err != nil {
 			return err

@@ -30,7 +30,7 @@ type overlays struct {
 // mount returns the caches that have an overlay.
 func (o *overlays) mount(l layout) (overlaid []string) {
 	for _, c := range l.Caches {
-		if fspath.WithinAny(overlaid, c.Dir) && fspath.Resolve(c.Dir) == c.Dir || !exists(c.Dir) || !o.claim(l.State) {
+		if fspath.WithinAny(overlaid, c.Dir) && fspath.Resolve(c.Dir) == c.Dir || !fspath.Exists(c.Dir) || !o.claim(l.State) {
 			continue
 		}
 		merged, tried := o.merged[c.Dir]

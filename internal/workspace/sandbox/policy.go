@@ -1,6 +1,10 @@
 package sandbox
 
-import "path/filepath"
+import (
+	"path/filepath"
+
+	"github.com/assay-agent/assay/internal/base/environ"
+)
 
 // Profile is how tightly one command is confined.
 type Profile int
@@ -43,8 +47,10 @@ type Strength struct {
 // Policy is what confined commands may reach. Paths are absolute, with links
 // resolved, and need not exist.
 type Policy struct {
-	// Project is writable, but for git's hooks and config, .assay and .mcp.json.
+	// Project is writable, but for git's hooks and config, and for Protected.
 	Project string
+	// Protected are the files and folders that configure assay. They can only be read.
+	Protected []string
 	// Writable are further folders and files.
 	Writable []string
 	// Hidden can be neither read nor written, wherever they lie.
@@ -59,6 +65,8 @@ type Policy struct {
 	Sockets []string
 	// User is the user's home folder, where build caches are looked for.
 	User string
+	// Env is the user's environment, which names their caches, proxy and temp folder.
+	Env environ.Env
 	// State is a folder of this project's own, outside it, for what commands
 	// write to build caches. It is created when needed.
 	State string

@@ -23,6 +23,8 @@ import (
 	"syscall"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/git"
 )
 
 var errClosed = errors.New("assay is shutting down")
@@ -30,6 +32,7 @@ var errClosed = errors.New("assay is shutting down")
 // Sandbox starts commands under one [Policy]. It is safe for concurrent use.
 type Sandbox struct {
 	strength func() Strength
+	warming  parallel.Group
 
 	mu      sync.Mutex
 	policy  Policy
@@ -46,7 +49,7 @@ func New(policy Policy) *Sandbox {
 	s.strength = sync.OnceValue(func() Strength {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		l, err := s.layout(Workspace, findRepository(s.policy.Project))
+		l, err := s.layout(Workspace, git.Open(s.policy.Project))
 		if err != nil {
 			return Strength{None, err.Error()}
 		}
@@ -79,7 +82,7 @@ func (s *Sandbox) Allow(service Service) {
 // Warm gets ready, in the background, to start commands with the profile.
 // What fails here fails again, and is reported, when one starts.
 func (s *Sandbox) Warm(profile Profile) {
-	go func() {
+	s.warming.Run(func() {
 		if profile != Unconfined {
 			s.Strength()
 			return
@@ -89,7 +92,7 @@ func (s *Sandbox) Warm(profile Profile) {
 		if !s.closed {
 			s.engine.warmUnconfined()
 		}
-	}()
+	})
 }
 
 // Command is a program to start. It has no input and no terminal.
@@ -154,15 +157,15 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	repo := findRepository(s.policy.Project)
+	repo := git.Open(s.policy.Project)
 	l, err := s.layout(c.Profile, repo)
 	if err != nil {
 		return nil, err
 	}
 	readOnly := func(path string) bool { return c.Profile == ReadOnly || !fspath.WithinAny(l.Writable, path) }
-	git := slices.DeleteFunc(repo.protected(s.policy.User), readOnly)
-	protected := append(slices.DeleteFunc(assayPaths(s.policy.Project), readOnly), git...)
-	s.watcher.begin(l.Writable, git)
+	gitPaths := slices.DeleteFunc(repo.Protected(s.policy.User), readOnly)
+	protected := append(slices.DeleteFunc(slices.Clone(s.policy.Protected), readOnly), gitPaths...)
+	s.watcher.begin(l.Writable, gitPaths)
 	var before []baseline
 	if !c.Background {
 		before = baselines(l.Writable, protected, !s.engine.coversPaths())
@@ -216,6 +219,7 @@ func (s *Sandbox) Outside(path string) string {
 
 // Close ends every command, and what the commands left running.
 func (s *Sandbox) Close() {
+	_ = s.warming.Wait() // see Warm
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
@@ -228,10 +232,10 @@ func (s *Sandbox) Close() {
 
 // makeTemp makes the temp folder, also if a cleaner has taken it away.
 func (s *Sandbox) makeTemp() error {
-	if s.temp != "" && exists(s.temp) {
+	if s.temp != "" && fspath.Exists(s.temp) {
 		return nil
 	}
-	temp, err := os.MkdirTemp("", "assay-")
+	temp, err := os.MkdirTemp(s.policy.Env.TempDir(), "assay-")
 	if err != nil {
 		return fmt.Errorf("there is no temp folder for commands: %w", err)
 	}

@@ -98,7 +98,7 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 // collect takes from the host's view all that the cell's will need.
 func (v *view) collect(privateCaches string, overlaid []string, overlays *overlays) (grafts []graft, err error) {
 	add := func(source, target string, readOnly bool) {
-		if target = fspath.Resolve(target); target != "/" && exists(source) {
+		if target = fspath.Resolve(target); target != "/" && fspath.Exists(source) {
 			t, cloneErr := cloneTree(fspath.Resolve(source), readOnly)
 			grafts, err = append(grafts, graft{target, t}), errors.Join(err, cloneErr)
 		}
@@ -203,7 +203,7 @@ func (v *view) relaySocket(path string, n int) error {
 	go relay(listener, func() (net.Conn, error) { return net.Dial("unix", path) })
 	// This fails if the place is the host's and has no socket now. The one that
 	// comes will be in view, and will not be hidden.
-	if target := fspath.Resolve(path); exists(target) || !fspath.WithinAny(v.Writable, target) {
+	if target := fspath.Resolve(path); fspath.Exists(target) || !fspath.WithinAny(v.Writable, target) {
 		_ = bind(own, target, false)
 	}
 	return nil

@@ -41,7 +41,7 @@ func baselines(writable, paths []string, contents bool) []baseline {
 		b := baseline{root: writable[slices.IndexFunc(writable, func(dir string) bool { return fspath.Within(dir, path) })], path: path}
 		if contents {
 			b.files = keep(path)
-		} else if exists(path) {
+		} else if fspath.Exists(path) {
 			continue
 		}
 		all = append(all, b)
@@ -93,9 +93,9 @@ func (b baseline) restore() (aside string, err error) {
 	}
 	defer root.Close()
 	name := func(path string) string { return filepath.Join(".", path[len(b.root):]) }
-	if exists(b.path) {
+	if fspath.Exists(b.path) {
 		aside = b.path + ".set-aside"
-		for n := 2; exists(aside); n++ {
+		for n := 2; fspath.Exists(aside); n++ {
 			aside = fmt.Sprintf("%s.set-aside-%d", b.path, n)
 		}
 		if err := root.Rename(name(b.path), name(aside)); err != nil {

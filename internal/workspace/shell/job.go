@@ -1,12 +1,14 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
@@ -40,13 +42,31 @@ func newJob(c Command, process *sandbox.Process, pipe *os.File, output *output) 
 		process: process, pipe: pipe, output: output,
 		exited: make(chan struct{}), drained: make(chan struct{}), done: make(chan struct{}),
 	}
-	go j.read()
-	go j.wait(c.Timeout)
+	parallel.Start(func() error {
+		defer close(j.drained)
+		return j.catch(j.read)
+	})
+	parallel.Start(func() error {
+		defer j.finish()
+		return j.catch(func() { j.wait(c.Timeout) })
+	})
 	return j
 }
 
+// catch runs a part of the job's work. A panic in it becomes the job's error,
+// which [Job.Take] returns.
+func (j *Job) catch(work func()) error {
+	err := parallel.Catch(func() error {
+		work()
+		return nil
+	})
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.err = cmp.Or(j.err, err)
+	return err
+}
+
 func (j *Job) read() {
-	defer close(j.drained)
 	defer j.pipe.Close()
 	defer j.output.close()
 	// Most commands print little; only those that do not get a large buffer.
@@ -56,15 +76,18 @@ func (j *Job) read() {
 }
 
 func (j *Job) wait(timeout time.Duration) {
-	cancelTimeout := func() bool { return false }
 	if timeout > 0 {
-		cancelTimeout = time.AfterFunc(timeout, func() { j.end(TimedOut) }).Stop
+		timer := time.AfterFunc(timeout, func() { _ = j.catch(func() { j.end(TimedOut) }) })
+		defer timer.Stop()
 	}
 	exit, err := j.process.Wait()
-	cancelTimeout()
 	j.mu.Lock()
-	j.exit, j.err = exit, err
-	j.mu.Unlock()
+	defer j.mu.Unlock()
+	j.exit, j.err = exit, cmp.Or(j.err, err)
+}
+
+// finish announces that the shell has exited, and then that its output has ended.
+func (j *Job) finish() {
 	select {
 	case <-j.drained:
 		close(j.done) // first, so that whoever sees the exit sees that nothing is left

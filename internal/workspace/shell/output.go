@@ -13,7 +13,7 @@ const (
 	// longLine is where a line is passed on without waiting for its end.
 	longLine = 64 << 10
 	// longSecret is how much of such a line is held back, so that a secret is
-	// not cut in two before it has been masked.
+	// not cut in two before it has been redacted.
 	longSecret = 4 << 10
 	// floodKeep is how much of the end of a flood is kept.
 	floodKeep = 256 << 10
@@ -21,14 +21,14 @@ const (
 	tailLines, tailBytes = 10, 2 << 10
 )
 
-// output turns what a command prints into text: it cleans and masks whole
+// output turns what a command prints into text: it cleans and redacts whole
 // lines, saves them, and keeps an excerpt. Past [maxSaved] the output is a
 // flood, of which only the end is looked at, so that reading costs no more than
 // a copy.
 type output struct {
 	// changed gets a value when there is new output.
 	changed chan struct{}
-	mask    func(string) string
+	redact  func(string) string
 
 	mu      sync.Mutex
 	partial []byte // the line that has not ended yet
@@ -40,13 +40,13 @@ type output struct {
 	saved   savedOutput
 }
 
-func newOutput(limit int, dir string, mask func(string) string) *output {
-	if mask == nil {
-		mask = func(text string) string { return text }
+func newOutput(limit int, dir string, redact func(string) string) *output {
+	if redact == nil {
+		redact = func(text string) string { return text }
 	}
 	limit = cmp.Or(limit, defaultMaxOutput)
 	return &output{
-		changed: make(chan struct{}, 1), mask: mask,
+		changed: make(chan struct{}, 1), redact: redact,
 		excerpt: excerpt{limit: limit}, saved: savedOutput{dir: dir, threshold: limit},
 	}
 }
@@ -88,7 +88,7 @@ func (o *output) split(p []byte) {
 	}
 }
 
-func (o *output) text(raw []byte) string { return o.mask(clean(string(raw))) }
+func (o *output) text(raw []byte) string { return o.redact(clean(string(raw))) }
 
 func (o *output) emit(text string) {
 	o.saved.write(text)

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
@@ -27,10 +29,12 @@ const (
 // Options configure a [Runner].
 type Options struct {
 	Sandbox *sandbox.Sandbox
+	// Env is where the shell is looked for. Each [Command] has an environment of its own.
+	Env environ.Env
 	// OutputDir keeps the whole of long outputs. It is created when needed.
 	OutputDir string
-	// Mask hides secrets in all output, shown or saved. It may be nil.
-	Mask func(string) string
+	// Redact hides secrets in all output, shown or saved. It may be nil.
+	Redact func(string) string
 }
 
 // Command is a command line and how to run it.
@@ -59,7 +63,7 @@ const (
 
 // Result is what a command has done since its last result.
 type Result struct {
-	// Output is stdout and stderr together: cleaned, masked, and if it is too
+	// Output is stdout and stderr together: cleaned, redacted, and if it is too
 	// long cut in the middle, with a note that says where the whole is.
 	Output string
 	State  State
@@ -74,6 +78,9 @@ type Result struct {
 type Runner struct {
 	options     Options
 	interpreter func() interpreter
+	publisher   parallel.Group
+	closed      <-chan struct{}
+	close       func()
 
 	mu         sync.Mutex
 	jobs       []*Job
@@ -82,7 +89,13 @@ type Runner struct {
 
 // NewRunner returns a runner. It does no work until it is first used.
 func NewRunner(options Options) *Runner {
-	return &Runner{options: options, interpreter: sync.OnceValue(findInterpreter)}
+	closed := make(chan struct{})
+	return &Runner{
+		options:     options,
+		interpreter: sync.OnceValue(func() interpreter { return findInterpreter(options.Env) }),
+		closed:      closed,
+		close:       sync.OnceFunc(func() { close(closed) }),
+	}
 }
 
 // Name returns the shell's name: bash, sh, Git Bash or PowerShell.
@@ -140,7 +153,7 @@ func (r *Runner) start(c Command, background bool) (*Job, error) {
 		reader.Close()
 		return nil, fmt.Errorf("the command could not start: %w", err)
 	}
-	return newJob(c, process, reader, newOutput(c.MaxOutput, r.options.OutputDir, r.options.Mask)), nil
+	return newJob(c, process, reader, newOutput(c.MaxOutput, r.options.OutputDir, r.options.Redact)), nil
 }
 
 // adopt gives a job its ID.
@@ -151,7 +164,7 @@ func (r *Runner) adopt(job *Job) {
 	r.jobs = append(r.jobs, job)
 	if !r.publishing {
 		r.publishing = true
-		go r.publish()
+		r.publisher.Go(func() error { return job.catch(r.publish) })
 	}
 }
 
@@ -169,7 +182,11 @@ func (r *Runner) publish() {
 		if !more {
 			return
 		}
-		time.Sleep(min(100*time.Millisecond+time.Since(newest)/10, time.Second))
+		select {
+		case <-r.closed:
+			return
+		case <-time.After(min(100*time.Millisecond+time.Since(newest)/10, time.Second)):
+		}
 	}
 }
 
@@ -198,9 +215,11 @@ func (r *Runner) running() []*Job {
 
 // Close stops every job. The sandbox is the caller's to close, afterwards.
 func (r *Runner) Close() {
-	var stopping sync.WaitGroup
+	r.close()
+	var stopping parallel.Group
 	for _, job := range r.running() {
-		stopping.Go(job.Stop)
+		stopping.Go(func() error { return job.catch(job.Stop) })
 	}
-	stopping.Wait()
+	_ = stopping.Wait() // each job keeps its own failure
+	_ = r.publisher.Wait()
 }

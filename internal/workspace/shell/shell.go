@@ -3,13 +3,13 @@ package shell
 import (
 	"encoding/base64"
 	"encoding/binary"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/assay-agent/assay/internal/base/environ"
 )
 
 // interpreter is the shell that runs command lines.
@@ -17,12 +17,12 @@ type interpreter struct{ name, path string }
 
 const powerShell = "PowerShell"
 
-func findInterpreter() interpreter {
+func findInterpreter(env environ.Env) interpreter {
 	if runtime.GOOS == "windows" {
-		return findOnWindows()
+		return findOnWindows(env)
 	}
 	for _, name := range []string{"bash", "/bin/bash"} {
-		if path, err := exec.LookPath(name); err == nil {
+		if path, err := env.LookPath(name); err == nil {
 			return interpreter{"bash", path}
 		}
 	}
@@ -31,21 +31,21 @@ func findInterpreter() interpreter {
 
 // findOnWindows looks for bash beside git, because the bash.exe on the PATH is
 // usually WSL's, which runs in another system.
-func findOnWindows() interpreter {
-	roots := []string{filepath.Join(os.Getenv("ProgramFiles"), "Git"), filepath.Join(os.Getenv("LOCALAPPDATA"), "Programs", "Git")}
-	if git, err := exec.LookPath("git"); err == nil {
+func findOnWindows(env environ.Env) interpreter {
+	roots := []string{filepath.Join(env.Get("ProgramFiles"), "Git"), filepath.Join(env.Get("LOCALAPPDATA"), "Programs", "Git")}
+	if git, err := env.LookPath("git"); err == nil {
 		above := filepath.Dir(filepath.Dir(git)) // git.exe is in cmd, or in mingw64\bin
 		roots = slices.Insert(roots, 0, above, filepath.Dir(above))
 	}
 	for _, root := range roots {
-		if path, err := exec.LookPath(filepath.Join(root, "bin", "bash.exe")); err == nil && filepath.IsAbs(path) {
+		if path, err := env.LookPath(filepath.Join(root, "bin", "bash.exe")); err == nil && filepath.IsAbs(path) {
 			return interpreter{"Git Bash", path}
 		}
 	}
-	if path, err := exec.LookPath("pwsh"); err == nil {
+	if path, err := env.LookPath("pwsh"); err == nil {
 		return interpreter{powerShell, path}
 	}
-	return interpreter{powerShell, filepath.Join(os.Getenv("SystemRoot"), "System32", "WindowsPowerShell", "v1.0", "powershell.exe")}
+	return interpreter{powerShell, filepath.Join(env.Get("SystemRoot"), "System32", "WindowsPowerShell", "v1.0", "powershell.exe")}
 }
 
 // lineVariable carries the command line on Windows, where each program splits
