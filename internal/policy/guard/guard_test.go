@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
@@ -34,6 +35,8 @@ func newWorld(t testing.TB) *world {
 	w.Config = Config{
 		Dirs:     dirs.Dirs{Cwd: project, Project: project, User: user, Home: filepath.Join(user, ".assay"), Cache: filepath.Join(user, "cache")},
 		Settings: config.Defaults(),
+		Env:      environ.Env{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()},
+		Redactor: new(secrets.Redactor),
 		Strength: func() sandbox.Strength { return sandbox.Strength{Level: w.level} },
 		Ask: func(_ context.Context, q ask.Question) (ask.Answer, error) {
 			w.asked = append(w.asked, q)
@@ -42,6 +45,13 @@ func newWorld(t testing.TB) *world {
 	}
 	w.write("main.go", "package main\n")
 	return w
+}
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
 }
 
 func (w *world) write(path, text string) {
@@ -280,6 +290,9 @@ func TestBadRulesStopTheRun(t *testing.T) {
 	for want, spoil := range map[string]func(*world){
 		"bash-deny:1":    func(w *world) { w.write(".assay/bash-deny", "(") },
 		"no such folder": func(w *world) { w.AddDirs = []string{"missing"} },
+		"is no such":     func(w *world) { w.AddDirs = []string{"main.go"} },
+		"variable":       func(w *world) { w.Settings.Sandbox.Hidden = []string{"$HOME/x"} },
+		"is not a path":  func(w *world) { w.Settings.Sandbox.Writable = []string{" "} },
 		"allow rule":     func(w *world) { w.Allow = []string{"a && b"} },
 		"wildcard":       func(w *world) { w.Settings.Sandbox.Hidden = []string{"*.secret"} },
 	} {
@@ -304,14 +317,14 @@ func BenchmarkRound(b *testing.B) {
 	b.Run("read", func(b *testing.B) {
 		for b.Loop() {
 			_, _ = g.Read(b.Context(), "main.go")
-			g.Mask(output)
+			w.Redactor.Redact(output)
 		}
 	})
 	b.Run("command", func(b *testing.B) {
 		for b.Loop() {
 			_, _ = g.Command(b.Context(), "cat main.go", "")
 			g.Environ()
-			g.MaskOutput(output)
+			w.Redactor.RedactOutput(output)
 		}
 	})
 	b.Run("private", func(b *testing.B) {
