@@ -112,11 +112,14 @@ func TestAFileAsEditorsSaveIt(t *testing.T) {
 func TestABadFileIsNamedWithItsFault(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		`{"version": 2}`:                  "newer assay",
-		`{"mode": "yolo"}`:                `unknown mode "yolo"`,
-		`{"allow": [" "]}`:                "needs a command prefix",
-		`{"sandbox": {"ports": [70000]}}`: "is not a port",
-		"{\n\"maxRounds\": \"9\"}":        `line 2, column 16: "maxRounds" must be a whole number`,
+		`{"version": 2}`:   "newer assay",
+		`{"mode": "yolo"}`: `unknown mode "yolo"`,
+		`{"allow": [" "]}`: "needs a command prefix",
+		`{"allow": [{"prefix": "a", "escalate": "root"}]}`: "may have",
+		`{"thinking": "lots"}`:                             "lots",
+		`{"sandbox": {"ports": [0]}}`:                      "is not a port",
+		`{"sandbox": {"ports": [70000]}}`:                  "is not a port",
+		"{\n\"maxRounds\": \"9\"}":                         `line 2, column 16: "maxRounds" must be a whole number`,
 	} {
 		d := withFiles(t, "", text)
 		if _, _, err := Load(d, false); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), projectFile(d)) {

@@ -3,9 +3,11 @@ package prompt
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
@@ -67,5 +69,23 @@ func TestSkills(t *testing.T) {
 	}
 	if want := "a=Use when: asked;b=" + strings.Repeat("long ", 23) + "long…;c=two lines;"; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestEachFolderGivesOneInstructionFileOutermostFirst(t *testing.T) {
+	root := fspath.Resolve(t.TempDir())
+	at := func(name string) string { return filepath.Join(root, filepath.FromSlash(name)) }
+	for name, text := range map[string]string{
+		"home/CLAUDE.md": "1", "top/.assay/AGENTS.md": "2", "top/.assay/CLAUDE.md": "passed over",
+		"top/AGENTS.md": "", "top/claude.md": "3", "top/sub/Agents.md": "4", "top/sub/CLAUDE.md": "passed over",
+	} {
+		if err := atomicfile.Write(at(name), []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	l := Loader{Dirs: dirs.Dirs{Home: at("home"), Project: at("top"), Cwd: at("top/sub")}, Private: func(string) bool { return false }}
+	texts := slices.DeleteFunc(strings.Split(l.Instructions(), "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+	if !slices.Equal(texts, []string{"1", "2", "3", "4"}) {
+		t.Errorf("got %q", texts)
 	}
 }

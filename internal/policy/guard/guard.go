@@ -106,8 +106,9 @@ func New(c Config) (*Guard, error) {
 // After an error the old rules still hold.
 func (g *Guard) Reload(settings config.Settings) error {
 	d := g.config.Dirs
-	files := sources.Paths(d, sources.DenyRules, false) // home's comes first
-	commands, err := cmdrule.Load(files[0], files[1:]...)
+	own := sources.HomePaths(d, sources.DenyRules)[0]
+	others := slices.DeleteFunc(sources.Paths(d, sources.DenyRules, false), func(path string) bool { return path == own })
+	commands, err := cmdrule.Load(own, others...)
 	if err != nil {
 		return err
 	}

@@ -148,7 +148,7 @@ func TestARefusalReachesTheModel(t *testing.T) {
 		t.Errorf("got %v after %q", err, w.reasons())
 	}
 	w.Ask = nil
-	if _, err := w.guard().Command(t.Context(), "go test ./...", ""); !errors.Is(err, ask.ErrNobody) || !strings.Contains(err.Error(), `--allow "go test"`) {
+	if _, err := w.guard().Command(t.Context(), "go test ./...", ""); !errors.Is(err, ask.ErrNobody) || !strings.HasSuffix(err.Error(), `--allow "go test"`) {
 		t.Errorf("headless: got %v", err)
 	}
 }

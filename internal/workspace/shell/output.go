@@ -57,7 +57,10 @@ func (o *output) Write(p []byte) (int, error) {
 	if o.work < maxSaved {
 		o.work += len(p)
 		o.split(p)
-	} else if o.flood = append(o.flood, p...); len(o.flood) > 4*floodKeep {
+	} else {
+		o.flood = append(o.flood, p...)
+	}
+	if len(o.flood) > 4*floodKeep {
 		excess := len(o.flood) - floodKeep
 		o.dropped += int64(excess)
 		o.flood = append(o.flood[:0], o.flood[excess:]...)
@@ -76,7 +79,8 @@ func (o *output) split(p []byte) {
 		o.emit(o.repeats.fold(o.text(append(o.partial, p[:end]...))))
 		o.partial = o.partial[:0]
 	}
-	if o.partial = append(o.partial, p[end:]...); len(o.partial) > longLine {
+	o.partial = append(o.partial, p[end:]...)
+	if len(o.partial) > longLine {
 		// The very end may be half a character or half an escape sequence.
 		raw := runeStart(string(o.partial), len(o.partial)-64)
 		text := o.text(o.partial[:raw])
