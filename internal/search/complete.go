@@ -76,7 +76,8 @@ func fit(path, typed string) (score int, ok bool) {
 	// From the end, so that the match lies in the name if it can.
 	at, gaps, left := len(path), 0, len(typed)
 	for previous := -1; left > 0; left-- {
-		if at = strings.LastIndexByte(path[:at], typed[left-1]); at < 0 {
+		at = strings.LastIndexByte(path[:at], typed[left-1])
+		if at < 0 {
 			return 0, false
 		}
 		if previous > at+1 && !strings.ContainsRune("/_-. ", rune(path[previous-1])) {

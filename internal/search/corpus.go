@@ -80,7 +80,11 @@ func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, 
 	}, func(doc counted) bool {
 		if doc.err != nil {
 			c.failed = append(c.failed, doc.err)
-		} else if matches.Files, matches.Bytes = matches.Files+1, matches.Bytes+doc.Size; doc.Uses != nil {
+			return true
+		}
+		matches.Files++
+		matches.Bytes += doc.Size
+		if doc.Uses != nil {
 			matches.Docs = append(matches.Docs, doc.Doc)
 		}
 		return true

@@ -26,7 +26,8 @@ func byRegexp(files searchtest.Tree, paths []string, pattern string) (lines []st
 		number := 0
 		for line := range strings.Lines(string(text)) {
 			number++
-			if line = strings.TrimSuffix(line, "\n"); re.MatchString(line) {
+			line = strings.TrimSuffix(line, "\n")
+			if re.MatchString(line) {
 				lines = append(lines, fmt.Sprintf("%s:%d:%s", path, number, line))
 			}
 		}

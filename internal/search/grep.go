@@ -96,7 +96,8 @@ func (s *scan) tally(files []*tree.Entry) (report Report, err error) {
 		})
 		return f, s.worthTelling(file, f.Hits, f.err)
 	}), func(f FileHits) bool {
-		if report.Stopped = report.Hits >= enoughHits && bytes >= enoughBytes; report.Stopped {
+		report.Stopped = report.Hits >= enoughHits && bytes >= enoughBytes
+		if report.Stopped {
 			return false
 		}
 		if f.err != nil {
@@ -178,7 +179,8 @@ func (s *scan) explain(q Query) (miss Miss) {
 	count := func(o match.Options) Count {
 		other := *s
 		var err error
-		if other.pattern, err = match.Compile(q.Pattern, o); err != nil || other.pattern.Need.Trivial() {
+		other.pattern, err = match.Compile(q.Pattern, o)
+		if err != nil || other.pattern.Need.Trivial() {
 			return Count{}
 		}
 		report, _ := other.tally(other.candidates())

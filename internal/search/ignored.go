@@ -46,7 +46,8 @@ func (v *view) sampleIgnored() (sample []*tree.Entry, unchecked []string) {
 	}
 	for ; len(queue) > 0 && len(sample) < maxSample; queue = queue[1:] {
 		next := queue[0]
-		if sample = append(sample, next.Entry); next.Kind != tree.Folder {
+		sample = append(sample, next.Entry)
+		if next.Kind != tree.Folder {
 			continue
 		}
 		found, _ := os.ReadDir(v.tree.Abs(next.Path)) // a hint may be incomplete

@@ -169,7 +169,8 @@ func (x *indexer) update(ctx context.Context, p policy) error {
 			return nil
 		}
 		x.use()
-		if listing, err = x.engine.tree.List(ctx, "", true); err != nil { // so that no call pays for setting the watches
+		listing, err = x.engine.tree.List(ctx, "", true)
+		if err != nil { // so that no call pays for setting the watches
 			return err
 		}
 	}

@@ -92,7 +92,8 @@ func (r *reader) split(source io.Reader, size int, each func(block []byte, last 
 	}
 	for want := size; err == nil; err = r.ctx.Err() {
 		if !last {
-			if last, err = r.fill(source, want); err != nil {
+			last, err = r.fill(source, want)
+			if err != nil {
 				return err
 			}
 		}
@@ -125,7 +126,8 @@ func (r *reader) fill(source io.Reader, size int) (ended bool, err error) {
 			r.buffer = slices.Grow(r.buffer, max(len(r.buffer), scanBlock))
 		}
 		n, err := source.Read(r.buffer[len(r.buffer):min(size, cap(r.buffer))])
-		if r.buffer = r.buffer[:len(r.buffer)+n]; errors.Is(err, io.EOF) {
+		r.buffer = r.buffer[:len(r.buffer)+n]
+		if errors.Is(err, io.EOF) {
 			return true, nil
 		} else if err != nil {
 			return false, err

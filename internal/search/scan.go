@@ -95,13 +95,16 @@ type scan struct {
 
 func (e *Engine) prepare(ctx context.Context, q Query) (s *scan, err error) {
 	s = &scan{ctx: ctx, engine: e}
-	if s.pattern, err = match.Compile(q.Pattern, q.Options); err != nil {
+	s.pattern, err = match.Compile(q.Pattern, q.Options)
+	if err != nil {
 		return nil, err
 	}
-	if s.globs, err = parseGlobs(q.Globs); err != nil {
+	s.globs, err = parseGlobs(q.Globs)
+	if err != nil {
 		return nil, err
 	}
-	if s.view, err = e.view(ctx, q.Path, !s.pattern.Need.Trivial()); err != nil {
+	s.view, err = e.view(ctx, q.Path, !s.pattern.Need.Trivial())
+	if err != nil {
 		return nil, err
 	}
 	if s.named {

@@ -34,7 +34,8 @@ func Line(text string, width int) string {
 			line = append(line, ' ')
 		}
 		for _, r := range word {
-			if line = append(line, r); len(line) > width {
+			line = append(line, r)
+			if len(line) > width {
 				return Clean(string(line[:max(width-1, 0)])) + "…"
 			}
 		}

@@ -39,7 +39,8 @@ func (r *Runner) run(ctx context.Context, path string, p Payload) outcome {
 	cmd.Dir, cmd.Env = p.Cwd, r.environ()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(input, '\n')), &output, &output
 	cmd.WaitDelay = 100 * time.Millisecond // for a child that still holds the pipe
-	if err = tether.Start(ctx, cmd); err == nil {
+	err = tether.Start(ctx, cmd)
+	if err == nil {
 		err = cmd.Wait()
 	}
 	switch {

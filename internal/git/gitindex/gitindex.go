@@ -81,7 +81,8 @@ func parse(data []byte, hashSize int) (entries []Entry, rest []byte) {
 		}
 		previous = shared + string(data[at:at+length])
 		entries = append(entries, Entry{previous, data[statSize : statSize+hashSize], Stat{word(0), word(1), word(2), word(3), word(5), word(9)}})
-		if at += length + 1; version < 4 {
+		at += length + 1
+		if version < 4 {
 			at = (at + 7) &^ 7
 		}
 		data = data[min(at, len(data)):]

@@ -71,7 +71,8 @@ func parseLine(line string, fold bool) *pattern {
 	line, p.dirOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
 	var ok bool
-	if p.glob, ok = parseGlob(strings.TrimPrefix(line, "/"), fold); !ok || len(p.glob[len(p.glob)-1]) == 0 {
+	p.glob, ok = parseGlob(strings.TrimPrefix(line, "/"), fold)
+	if !ok || len(p.glob[len(p.glob)-1]) == 0 {
 		return nil
 	}
 	return p

@@ -177,7 +177,8 @@ func (v Verdict) suggest(c *command) string {
 	quoted := make([]string, length)
 	for i, word := range c.words[:length] {
 		var err error
-		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil || !known(word) {
+		quoted[i], err = syntax.Quote(word, syntax.LangBash)
+		if err != nil || !known(word) {
 			return ""
 		}
 	}

@@ -30,7 +30,8 @@ var (
 func denial(c *command) *rule {
 	name, a := c.program(), c.args()
 	if name == "systemctl" {
-		if name = args(a.operands()).first(); !slices.Contains([]string{"poweroff", "halt", "reboot"}, name) {
+		name = args(a.operands()).first()
+		if !slices.Contains([]string{"poweroff", "halt", "reboot"}, name) {
 			return nil
 		}
 	}

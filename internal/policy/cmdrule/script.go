@@ -165,7 +165,8 @@ func (p *parser) start(words []string, stmt *syntax.Stmt) []*command {
 	if len(words) == 0 {
 		return nil
 	}
-	if p.words += len(words); p.words > maxWords || p.depth == maxNesting {
+	p.words += len(words)
+	if p.words > maxWords || p.depth == maxNesting {
 		p.fail(errors.New("it is nested too deeply or has too many words"))
 		return nil
 	}

@@ -91,7 +91,8 @@ func (b *Builder) writeTo(file io.Writer) error {
 		}
 		data = binary.AppendUvarint(data, key-previous)
 		data = append(binary.AppendUvarint(data, uint64(len(list))), list...)
-		if previous = key; len(data) >= blockSize || len(rest) == 0 {
+		previous = key
+		if len(data) >= blockSize || len(rest) == 0 {
 			blocks, end = blocks+1, end+uint32(len(data))
 			tail = le.AppendUint32(le.AppendUint32(tail, end), checksum(data))
 			_, _ = w.Write(data)
@@ -112,7 +113,8 @@ func (b *Builder) encode(list []byte, postings []uint64) []byte {
 		var previous uint64
 		for _, p := range postings {
 			doc := p >> docShift % maxDocs
-			if list, previous = binary.AppendUvarint(list, doc-previous), doc; isTerm {
+			list, previous = binary.AppendUvarint(list, doc-previous), doc
+			if isTerm {
 				list = append(list, uint8(p))
 			}
 		}

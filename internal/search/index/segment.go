@@ -73,7 +73,8 @@ func openSegment(path string) (*segment, error) {
 }
 
 func (s *segment) readDirectory() (err error) {
-	if s.size, err = s.file.Seek(0, io.SeekEnd); err != nil {
+	s.size, err = s.file.Seek(0, io.SeekEnd)
+	if err != nil {
 		return err
 	}
 	var footer [footerSize]byte

@@ -48,7 +48,8 @@ func (d *dfa) reset() {
 func (d *dfa) find(text []byte) int {
 	state := int32(lineStart)
 	for at := 0; ; {
-		if state, at = run(d.table, &d.byteClass, text, state, at); at == len(text) {
+		state, at = run(d.table, &d.byteClass, text, state, at)
+		if at == len(text) {
 			if at > 0 && text[at-1] != '\n' && d.next(state, lineEnd) == matched {
 				return at
 			}
@@ -62,7 +63,8 @@ func (d *dfa) find(text []byte) int {
 		class, width := d.byteClass[text[at]], 1
 		if class == undecided {
 			var r rune
-			if r, width = utf8.DecodeRune(text[at:]); width == 1 {
+			r, width = utf8.DecodeRune(text[at:])
+			if width == 1 {
 				r = rune(text[at])
 			}
 			if r == '\r' && at+1 < len(text) && text[at+1] == '\n' && d.next(state, lineEnd) == matched {
@@ -70,7 +72,8 @@ func (d *dfa) find(text []byte) int {
 			}
 			class = d.classOf(r)
 		}
-		if state = d.next(state, class); state == matched {
+		state = d.next(state, class)
+		if state == matched {
 			return at
 		}
 		at += width
@@ -122,7 +125,8 @@ func (d *dfa) compute(key string, r rune) int32 {
 	var waiting []uint32
 	for len(pending) > 0 {
 		pc := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; d.visited[pc] {
+		pending = pending[:len(pending)-1]
+		if d.visited[pc] {
 			continue
 		}
 		d.visited[pc], d.trail = true, append(d.trail, pc)

@@ -55,7 +55,8 @@ func newFinder(l Literal) finder {
 func (f *finder) index(text []byte) int {
 	places := len(text) - len(f.text) + 1
 	for at := 0; at < places; at++ {
-		if at += skip(text[at:], places-at, &f.probes); at < places && f.startsAt(text[at:]) {
+		at += skip(text[at:], places-at, &f.probes)
+		if at < places && f.startsAt(text[at:]) {
 			return at
 		}
 	}

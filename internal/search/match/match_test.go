@@ -130,7 +130,8 @@ func agreeWithRegexp(t *testing.T, pattern, text string) {
 		}
 		line := string(decoded)
 		if re.MatchString(strings.TrimSuffix(line, "\n")) || strings.HasSuffix(line, "\r\n") && re.MatchString(line[:len(line)-2]) {
-			if want = append(want, i+1); !meets(p.Need, raw) {
+			want = append(want, i+1)
+			if !meets(p.Need, raw) {
 				t.Fatalf("%q matches %q, which does not meet %+v", pattern, raw, p.Need)
 			}
 		}
@@ -173,7 +174,8 @@ func TestPatternWithTooManyStates(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	text := make([]byte, 150_000)
 	for i := range text {
-		if text[i] = "aeaeaeaeaeaeaeaeaeaeaeaeaeaeaeae"[r.IntN(32)]; r.IntN(500) == 0 {
+		text[i] = "aeaeaeaeaeaeaeaeaeaeaeaeaeaeaeae"[r.IntN(32)]
+		if r.IntN(500) == 0 {
 			text[i] = '\n'
 		}
 	}

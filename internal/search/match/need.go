@@ -188,7 +188,8 @@ func (a *analysis) spellRune(r rune, fold bool) spellings {
 func spellClass(ranges []rune) (all spellings) {
 	for ; len(ranges) > 0; ranges = ranges[2:] {
 		for r := ranges[0]; r <= ranges[1]; r++ {
-			if all = append(all, encodings(r)...); len(all) > maxSpellings/2 {
+			all = append(all, encodings(r)...)
+			if len(all) > maxSpellings/2 {
 				return nil
 			}
 		}

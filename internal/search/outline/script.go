@@ -75,7 +75,8 @@ func isFunctionValue(value string) bool {
 	case "function", "async":
 		return true
 	case "":
-		if rest = skipGroup(rest, "<>"); rest == "(" || rest == "({" {
+		rest = skipGroup(rest, "<>")
+		if rest == "(" || rest == "({" {
 			return true
 		}
 		after := skipGroup(rest, "()")

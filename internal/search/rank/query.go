@@ -122,7 +122,8 @@ func parseQuery(text string) *Query {
 // isQualified reports whether id is written as in a.id, id.b, a::id or id().
 func isQualified(text, id string) bool {
 	for field := range strings.FieldsSeq(text) {
-		if field = strings.TrimRight(field, ".,:?!"); strings.ContainsAny(field, ".:#(`") && strings.Contains(field, id) {
+		field = strings.TrimRight(field, ".,:?!")
+		if strings.ContainsAny(field, ".:#(`") && strings.Contains(field, id) {
 			return true
 		}
 	}

@@ -48,7 +48,8 @@ func (c *Counter) best(f *file, usualSize float64) []chunk {
 	named := make([]float64, len(q.Terms)) // how many definitions have each term in their name
 	for i := range chunks {
 		k := &chunks[i]
-		if k.score = c.scoreText(k); k.defines() {
+		k.score = c.scoreText(k)
+		if k.defines() {
 			name, weight := c.label(k.def.Name), importance(k.def)
 			k.score += weight * c.scoreName(k.def, name)
 			for term, strength := range name.strengths {

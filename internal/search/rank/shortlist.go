@@ -27,7 +27,8 @@ func (q *Query) shortlist(m Matches, n int) []Doc {
 		doc := &m.Docs[i]
 		half := halfFor(fileHalf, float64(doc.Size), usualSize)
 		for term, use := range doc.Uses {
-			if s[term] = 0; use != 0 {
+			s[term] = 0
+			if use != 0 {
 				s[term] = strengthOf(use, half)
 			}
 		}

@@ -26,7 +26,8 @@ func (q *Query) weigh(m Matches) {
 			s.worth *= c.kind.weight()
 			c.worth = max(c.worth, s.worth)
 		}
-		if total += c.worth; c.kind < compound {
+		total += c.worth
+		if c.kind < compound {
 			evenTotal += c.kind.weight()
 		}
 	}

@@ -171,7 +171,8 @@ func (l *Listing) add(f *folder) {
 	l.Ignored = append(l.Ignored, f.ignored...)
 	folders := f.folders
 	for i := range f.entries {
-		if l.Entries = append(l.Entries, &f.entries[i]); f.entries[i].Kind == Folder {
+		l.Entries = append(l.Entries, &f.entries[i])
+		if f.entries[i].Kind == Folder {
 			l.add(folders[0])
 			folders = folders[1:]
 		}

@@ -72,7 +72,8 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request) {
 	defer m.mu.Unlock()
 	m.latest = request{key: r.Header.Get("Authorization")}
 	for _, message := range body.Messages {
-		if m.latest.text += message.Content + "\n"; message.Role == "tool" {
+		m.latest.text += message.Content + "\n"
+		if message.Role == "tool" {
 			m.latest.results = append(m.latest.results, message.Content)
 		}
 	}

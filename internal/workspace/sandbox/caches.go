@@ -61,9 +61,8 @@ func findCaches(user string, env environ.Env) []cache {
 // standIns returns the folder for private caches, and the variables that point
 // tools there, for the caches that are not within an overlaid folder.
 func standIns(l layout, overlaid []string) (dir string, env []string) {
-	if l.State == "" {
-		dir = l.Temp
-	} else if dir = filepath.Join(l.State, "private"); os.MkdirAll(dir, 0o700) != nil {
+	dir = filepath.Join(l.State, "private")
+	if l.State == "" || os.MkdirAll(dir, 0o700) != nil {
 		dir = l.Temp
 	}
 	for _, c := range l.Caches {

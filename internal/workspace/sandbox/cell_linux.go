@@ -73,7 +73,8 @@ func (h *helper) isolatedCell(profile Profile, l layout) (_ *cell, err error) {
 		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 			return os.NewSyscallError("unshare", err)
 		}
-		if mounts, err = os.Open("/proc/thread-self/ns/mnt"); err != nil {
+		mounts, err = os.Open("/proc/thread-self/ns/mnt")
+		if err != nil {
 			return err
 		}
 		return c.view.build(private, overlaid, &h.overlays)

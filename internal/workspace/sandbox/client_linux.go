@@ -132,7 +132,8 @@ func (c *client) send(req request, output *os.File) (*os.File, error) {
 	}
 	// What the socket can hold goes in first, so that the helper wakes only once.
 	early := min(len(text), 32<<10)
-	if _, err = conn.Write(text[:early]); err == nil {
+	_, err = conn.Write(text[:early])
+	if err == nil {
 		err = c.withControl(func(fd int) error {
 			return unix.Sendmsg(fd, []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
 		})

@@ -106,7 +106,8 @@ func (e *engine) startUnconfined(c Command) (*Process, error) {
 }
 
 func (e *engine) publish() []int {
-	if e.published = nil; e.isolated.alive() {
+	e.published = nil
+	if e.isolated.alive() {
 		r, _ := e.isolated.call(request{Publish: true})
 		e.published = r.Ports
 	}

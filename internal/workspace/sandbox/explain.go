@@ -193,8 +193,10 @@ func pathsIn(text, user string) (paths []string) {
 		if !strings.HasPrefix(word, "/") {
 			continue
 		}
-		if word = filepath.Clean(strings.TrimRight(word, ".?")); !slices.Contains(paths, word) {
-			if paths = append(paths, word); len(paths) == maxPaths {
+		word = filepath.Clean(strings.TrimRight(word, ".?"))
+		if !slices.Contains(paths, word) {
+			paths = append(paths, word)
+			if len(paths) == maxPaths {
 				break
 			}
 		}

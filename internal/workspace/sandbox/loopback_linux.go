@@ -140,7 +140,8 @@ func loopbackAddresses(port int) []*net.TCPAddr {
 func dialLoopback(port int) (_ net.Conn, err error) {
 	for _, address := range loopbackAddresses(port) {
 		var conn *net.TCPConn
-		if conn, err = net.DialTCP("tcp", nil, address); err == nil {
+		conn, err = net.DialTCP("tcp", nil, address)
+		if err == nil {
 			return conn, nil
 		}
 	}

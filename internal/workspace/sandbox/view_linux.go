@@ -66,7 +66,8 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 	for i := range grafts {
 		g := &grafts[i]
 		if g.tree.File == nil {
-			if g.tree, err = v.newMask(g.target, i); g.tree.File == nil {
+			g.tree, err = v.newMask(g.target, i)
+			if g.tree.File == nil {
 				if err != nil {
 					return err
 				}
@@ -98,7 +99,8 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 // collect takes from the host's view all that the cell's will need.
 func (v *view) collect(privateCaches string, overlaid []string, overlays *overlays) (grafts []graft, err error) {
 	add := func(source, target string, readOnly bool) {
-		if target = fspath.Resolve(target); target != "/" && fspath.Exists(source) {
+		target = fspath.Resolve(target)
+		if target != "/" && fspath.Exists(source) {
 			t, cloneErr := cloneTree(fspath.Resolve(source), readOnly)
 			grafts, err = append(grafts, graft{target, t}), errors.Join(err, cloneErr)
 		}

@@ -58,7 +58,8 @@ func keep(root string) (files []keptFile) {
 		if info.Mode().Type() == fs.ModeSymlink {
 			file.data, _ = os.Readlink(path)
 		} else if info.Mode().IsRegular() {
-			if file.size = info.Size(); file.size <= maxKeptFile {
+			file.size = info.Size()
+			if file.size <= maxKeptFile {
 				data, _ := os.ReadFile(path)
 				file.data = string(data)
 			}

@@ -22,7 +22,8 @@ type excerpt struct {
 }
 
 func (e *excerpt) add(text string) {
-	if e.tail = append(e.tail, text...); len(e.tail) > 4*e.limit {
+	e.tail = append(e.tail, text...)
+	if len(e.tail) > 4*e.limit {
 		e.cut(e.limit)
 	}
 }

@@ -33,26 +33,31 @@ func (s *savedOutput) write(text string) {
 		return
 	}
 	if s.file == nil {
-		if s.early = append(s.early, text...); len(s.early) <= s.threshold {
+		s.early = append(s.early, text...)
+		if len(s.early) <= s.threshold {
 			return
 		}
 		text, s.early = string(s.early), nil
-		if s.err = os.MkdirAll(s.dir, 0o700); s.err != nil {
+		s.err = os.MkdirAll(s.dir, 0o700)
+		if s.err != nil {
 			return
 		}
 		prune(s.dir)
-		if s.file, s.err = os.CreateTemp(s.dir, time.Now().UTC().Format("20060102-150405-*.txt")); s.err != nil {
+		s.file, s.err = os.CreateTemp(s.dir, time.Now().UTC().Format("20060102-150405-*.txt"))
+		if s.err != nil {
 			return
 		}
 	}
-	if text = text[:min(len(text), maxSaved-s.size)]; text != "" {
+	text = text[:min(len(text), maxSaved-s.size)]
+	if text != "" {
 		s.size += len(text)
 		_, s.err = s.file.WriteString(text)
 	}
 }
 
 func (s *savedOutput) close() {
-	if s.early = nil; s.file != nil {
+	s.early = nil
+	if s.file != nil {
 		s.file.Close()
 	}
 }
@@ -76,7 +81,8 @@ func prune(dir string) {
 	var total int64
 	for _, entry := range slices.Backward(entries) {
 		if info, err := entry.Info(); err == nil {
-			if total += info.Size(); total > maxFolder || time.Since(info.ModTime()) > maxAge {
+			total += info.Size()
+			if total > maxFolder || time.Since(info.ModTime()) > maxAge {
 				_ = os.Remove(filepath.Join(dir, entry.Name()))
 			}
 		}
