@@ -79,7 +79,8 @@ func liveTool(t *testing.T, p llm.Provider, req llm.Request) {
 	}
 
 	req.ForceTool, req.Messages = "", append(req.Messages, done.Message, llm.UserMessage(llm.ToolResult{CallID: calls[0].ID, Name: "weather", Text: "sun"}))
-	if done, err = llm.Complete(t.Context(), p, req); err != nil || len(done.Message.Content) == 0 {
+	done, err = llm.Complete(t.Context(), p, req)
+	if err != nil || len(done.Message.Content) == 0 {
 		t.Fatalf("the result was not taken: %v", err)
 	}
 	t.Logf("%s, then %+v", calls[0].Arguments, done.Message.Content)

@@ -41,7 +41,8 @@ func providerFor(api llm.API, e llm.Endpoint) llm.Provider {
 	case llm.Converse:
 		return bedrock.New(e)
 	}
-	if e.BaseURL += "/v1"; api == llm.Responses {
+	e.BaseURL += "/v1"
+	if api == llm.Responses {
 		return openai.NewResponses(e)
 	}
 	return openai.NewChat(e)

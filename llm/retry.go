@@ -37,7 +37,8 @@ func (r *retrier) Stream(ctx context.Context, req Request) iter.Seq2[Event, erro
 		for attempt := 1; ; attempt++ {
 			var failure error
 			for event, err := range r.next.Stream(ctx, req) {
-				if failure = err; err != nil {
+				failure = err
+				if err != nil {
 					break
 				}
 				r.answered.Store(true)

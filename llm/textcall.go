@@ -48,7 +48,8 @@ func parseCalls(text string, tools []Tool) (blocks []Block) {
 			parse = parseTaggedCall
 		}
 		var calls []ToolCall
-		if calls, text = parse(text, tools); len(calls) == 0 {
+		calls, text = parse(text, tools)
+		if len(calls) == 0 {
 			return nil
 		}
 		for _, call := range calls {
@@ -107,7 +108,8 @@ func parseTaggedCall(text string, tools []Tool) (calls []ToolCall, rest string) 
 	if !closed {
 		return nil, ""
 	}
-	if body = strings.TrimSpace(body); strings.HasPrefix(body, "{") {
+	body = strings.TrimSpace(body)
+	if strings.HasPrefix(body, "{") {
 		return []ToolCall{{Name: name, Arguments: body}}, rest
 	}
 

@@ -80,7 +80,8 @@ func (u *untagger) advance() (events []Event) {
 		} else if at := strings.LastIndexByte(thought, '<'); at >= 0 && strings.HasPrefix(thinkClose, thought[at:]) {
 			thought, rest = thought[:at], thought[at:]
 		}
-		if u.held = []byte(rest); thought != "" {
+		u.held = []byte(rest)
+		if thought != "" {
 			events = append(events, ReasoningDelta{thought})
 		}
 	}
@@ -101,7 +102,8 @@ func (u *untagger) finish(done Done) []Event {
 	var blocks []Block
 	if rest, ok := strings.CutPrefix(strings.TrimLeft(text.Text, blanks), thinkOpen); ok {
 		thought, answer, _ := strings.Cut(rest, thinkClose)
-		if text.Text = strings.TrimLeft(answer, "\r\n"); strings.TrimSpace(thought) != "" {
+		text.Text = strings.TrimLeft(answer, "\r\n")
+		if strings.TrimSpace(thought) != "" {
 			blocks = append(blocks, Reasoning{Text: strings.TrimSpace(thought)})
 		}
 	}
@@ -111,8 +113,10 @@ func (u *untagger) finish(done Done) []Event {
 	if u.phase == unsure && at == len(content)-1 && done.Stop == StopEnd {
 		calls = parseCalls(text.Text, u.tools)
 	}
-	if blocks = append(blocks, calls...); calls == nil && text.Text != "" {
-		if blocks = append(blocks, text); u.phase != speaking {
+	blocks = append(blocks, calls...)
+	if calls == nil && text.Text != "" {
+		blocks = append(blocks, text)
+		if u.phase != speaking {
 			events = append(events, TextDelta{text.Text})
 		}
 	}

@@ -159,7 +159,8 @@ func (d *decoder) call(index int, call *toolUse) *wire.Part {
 func (d *decoder) think(index int, piece thought, redacted string) {
 	part := d.part(index, wire.Reasoning)
 	d.reply.Write(part, piece.Text)
-	if part.Echo += piece.Signature; redacted != "" {
+	part.Echo += piece.Signature
+	if redacted != "" {
 		part.Echo = claude.Redacted + redacted
 	}
 }

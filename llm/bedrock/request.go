@@ -120,7 +120,8 @@ func newHead(req llm.Request, isClaude, cached bool) (h head) {
 		spec.Spec.Name, spec.Spec.Description, spec.Spec.Schema.JSON = t.Name, t.Description, wire.Schema(t, true)
 		h.Tools.Tools = append(h.Tools.Tools, spec)
 	}
-	if h.Tools.Choice.Tool.Name = req.ForceTool; isClaude {
+	h.Tools.Choice.Tool.Name = req.ForceTool
+	if isClaude {
 		h.Tools.Choice.Tool.Name = claude.OptionsFor(req, 0).ForceTool
 	}
 	if strings.TrimSpace(req.System) != "" {

@@ -164,7 +164,8 @@ func refuse(w http.ResponseWriter, message string) {
 func (s *Server) answer(r Request) exchange {
 	s.mu.Lock()
 	script, count, previous := s.script, s.count, s.cached
-	if s.count, s.cached = count+1, r; !s.options.Forget {
+	s.count, s.cached = count+1, r
+	if !s.options.Forget {
 		s.requests = append(s.requests, r)
 	}
 	s.mu.Unlock()

@@ -209,7 +209,8 @@ func thinkingFor(req llm.Request, v vendor) (t chatThinking) {
 		format = cmp.Or(format, "qwen-chat-template")
 	}
 	sendsEffort := false
-	switch format = cmp.Or(format, string(v)); format {
+	format = cmp.Or(format, string(v))
+	switch format {
 	case "openrouter":
 		t.Reasoning.Effort = cmp.Or(word, "none")
 		return t

@@ -169,7 +169,8 @@ func appendOutput(dst []byte, m *llm.Message) []byte {
 	for _, block := range m.Content {
 		switch b := block.(type) {
 		case llm.Reasoning:
-			if reasoned = wire.IsObject(b.Echo); reasoned {
+			reasoned = wire.IsObject(b.Echo)
+			if reasoned {
 				dst = wire.Append(dst, json.RawMessage(b.Echo))
 			}
 		case llm.Text:

@@ -4,30 +4,20 @@ import (
 	"slices"
 
 	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/llm"
 )
 
-const (
-	// messageTokens is what a chat template adds round a message.
-	messageTokens = 6
-	// imageTokens is what the largest image that providers take unscaled costs.
-	imageTokens = 1600
-)
+// Tokens is [llm.EstimateTokens].
+func Tokens(bytes int) int { return llm.EstimateTokens(bytes) }
 
-// Tokens estimates the tokens in so many bytes of text. Code runs at a little
-// over three bytes a token; guessing high keeps a request inside its window.
-func Tokens(bytes int) int { return (bytes*3 + 9) / 10 }
-
-// bytesFor is the inverse of [Tokens].
-func bytesFor(tokens int) int { return tokens * 10 / 3 }
+func bytesFor(tokens int) int { return llm.EstimateBytes(tokens) }
 
 // Size estimates the tokens in the items.
-func Size(items ...session.Item) int {
-	bytes, images := 0, 0
+func Size(items ...session.Item) (tokens int) {
 	for _, item := range items {
-		b, i := item.Message.Size()
-		bytes, images = bytes+b, images+i
+		tokens += llm.Estimator{}.Messages(item.Message.Message)
 	}
-	return Tokens(bytes) + images*imageTokens + len(items)*messageTokens
+	return tokens
 }
 
 // Used returns the size of the next request: the server's own count as far as

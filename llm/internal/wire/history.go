@@ -86,7 +86,8 @@ func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) Paylo
 	}
 	h.extend(req.Messages)
 
-	if req.Messages = nil; h.head == nil || !reflect.DeepEqual(req, h.opening) {
+	req.Messages = nil
+	if h.head == nil || !reflect.DeepEqual(req, h.opening) {
 		req.Tools = slices.Clone(req.Tools) // the caller may reuse its slice
 		h.head, h.opening = body.Head(), req
 	}
@@ -97,7 +98,7 @@ func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) Paylo
 		out, from = append(out, h.encoded[from:to], []byte(body.Mark.Text)), to
 	}
 	out = append(out, h.encoded[from:len(h.encoded)-len(",")])
-	tail := body.Tail(len(h.head)/bytesPerToken + h.last().tokens)
+	tail := body.Tail(llm.EstimateTokens(len(h.head)) + h.last().tokens)
 	if len(tail) == len("{}") {
 		return append(out, []byte("]}"))
 	}
@@ -159,7 +160,7 @@ func (h *history[E]) extend(messages []*llm.Message) {
 		tokens := h.last().tokens
 		for _, m := range a.exchange(messages[start:end], start < h.forgotten) {
 			h.encoded = h.encoder.Append(h.encoded, m)
-			tokens += guessTokens(m)
+			tokens += llm.Estimator{}.Messages(m)
 		}
 		h.source = append(h.source, messages[start:end]...)
 		h.exchanges = append(h.exchanges, exchange{end, len(h.encoded), tokens, a.claimed})

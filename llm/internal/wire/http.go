@@ -90,7 +90,8 @@ func (r Request) Bearer() {
 func List[Page any](ctx context.Context, endpoint llm.Endpoint, request func(cursor string) (Request, error), visit func(Page) string) error {
 	seen := map[string]bool{}
 	for cursor := ""; !seen[cursor]; {
-		if seen[cursor] = true; len(seen) > maxPages {
+		seen[cursor] = true
+		if len(seen) > maxPages {
 			return &llm.Error{Kind: llm.KindStream, Message: fmt.Sprintf("the list has over %d pages, which is the limit", maxPages)}
 		}
 		r, err := request(url.QueryEscape(cursor))

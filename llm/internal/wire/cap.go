@@ -2,18 +2,9 @@ package wire
 
 import "github.com/assay-agent/assay/llm"
 
-const (
-	bytesPerToken  = 4
-	tokensPerImage = 1600
-	// longestReply is the cap asked for by default. Servers that set quota or
-	// credit aside for the cap refuse much larger ones.
-	longestReply = 64_000
-)
-
-func guessTokens(m *llm.Message) int {
-	bytes, images := m.Size()
-	return bytes/bytesPerToken + images*tokensPerImage
-}
+// longestReply is the cap asked for by default. Servers that set quota or credit
+// aside for the cap refuse much larger ones.
+const longestReply = 64_000
 
 // ReplyCap returns the cap to send for a reply, or zero if none is known. Some
 // servers count the cap against the window, so one that the caller did not
