@@ -94,7 +94,7 @@ func parseJSONCalls(text string, _ []Tool) (calls []ToolCall, rest string) {
 		if arguments == "" || w.Description != "" {
 			return nil, ""
 		}
-		_ = json.Unmarshal([]byte(arguments), &arguments) // takes it out of a string, if it is in one
+		_ = json.Unmarshal([]byte(arguments), &arguments) // This takes the arguments out of a string, if they are in one.
 		calls = append(calls, ToolCall{Name: w.Name, Arguments: arguments})
 	}
 	return calls, text[decoder.InputOffset():]
@@ -134,6 +134,6 @@ func parseTaggedCall(text string, tools []Tool) (calls []ToolCall, rest string) 
 			arguments[key], _ = json.Marshal(value)
 		}
 	}
-	encoded, _ := json.Marshal(arguments) // each value has been checked
+	encoded, _ := json.Marshal(arguments) // Each value has been checked.
 	return []ToolCall{{Name: name, Arguments: string(encoded)}}, rest
 }

@@ -39,7 +39,7 @@ func (t tracer) RoundTrip(req *http.Request) (*http.Response, error) {
 	var sent []byte
 	if req.GetBody != nil {
 		if body, err := req.GetBody(); err == nil {
-			sent, _ = io.ReadAll(body) // it is in memory
+			sent, _ = io.ReadAll(body) // The body is in memory.
 		}
 	}
 	t.write(traceLine{ID: id, Method: req.Method, URL: req.URL.Scheme + "://" + req.URL.Host + req.URL.Path, Body: string(sent)})
@@ -60,7 +60,7 @@ func (t tracer) write(line traceLine) {
 	line.Time = time.Now()
 	encoder := json.NewEncoder(t.out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(line) // a trace is no reason for a request to fail
+	_ = encoder.Encode(line) // A trace is no reason for a request to fail.
 }
 
 type tracedBody struct {

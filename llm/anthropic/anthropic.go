@@ -36,7 +36,7 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Ev
 			}
 			for name := range req.Model.Headers {
 				if strings.EqualFold(name, "Authorization") {
-					request.Header.Del("X-Api-Key") // the server refuses both together
+					request.Header.Del("X-Api-Key") // The server refuses a key and a token together.
 				}
 			}
 			request.Body = p.histories.Encode(req, body(req), forget)

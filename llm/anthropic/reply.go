@@ -38,7 +38,7 @@ type decoder struct {
 }
 
 func (d *decoder) Event(data []byte) (last bool, err error) {
-	if string(data) == "[DONE]" { // added by some gateways
+	if string(data) == "[DONE]" { // Some gateways add this line.
 		return true, nil
 	}
 	var e event

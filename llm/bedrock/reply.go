@@ -49,7 +49,7 @@ func nextFrame(decoder *eventstream.Decoder, r *bufio.Reader) ([]byte, error) {
 		return frame.Payload, nil
 	}
 	var fault struct{ Type, Message string }
-	_ = wire.Decode(frame.Payload, &fault) // an error frame has its words in a header
+	_ = wire.Decode(frame.Payload, &fault) // An error frame has its words in a header.
 	fault.Type, fault.Message = header(":exception-type")+header(":error-code"), fault.Message+header(":error-message")
 	return nil, wire.InBand(wire.Marshal(fault))
 }
@@ -106,7 +106,7 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 	if e.Usage != nil {
 		d.reply.Usage = llm.Usage(*e.Usage)
 	}
-	return e.Usage != nil, nil // it comes after the stop
+	return e.Usage != nil, nil // The usage comes after the stop.
 }
 
 func (d *decoder) step(index int, e event) {

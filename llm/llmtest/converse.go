@@ -153,7 +153,7 @@ func frame(kindHeader, messageType, kind string, payload []byte) []byte {
 	message.Headers.Set(kindHeader, eventstream.StringValue(kind))
 	message.Headers.Set(":content-type", eventstream.StringValue("application/json"))
 	var out bytes.Buffer
-	_ = eventstream.NewEncoder().Encode(&out, message) // a buffer takes all
+	_ = eventstream.NewEncoder().Encode(&out, message) // Writing to a buffer cannot fail.
 	return out.Bytes()
 }
 

@@ -230,7 +230,7 @@ func thinkingFor(req llm.Request, v vendor) (t chatThinking) {
 		if v == ollama {
 			word = cmp.Or(word, "none")
 		}
-		on, sendsEffort = true, true // the effort is the only switch
+		on, sendsEffort = true, true // The effort is the only switch.
 	}
 	if on && wire.Or(compat.SupportsReasoningEffort, sendsEffort) {
 		t.Effort = word

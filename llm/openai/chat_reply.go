@@ -212,7 +212,7 @@ func (d *chatDecoder) place(delta callDelta) *wire.Part {
 	case delta.ID != "" && part.ID != "" && delta.ID != part.ID:
 		return d.byID[delta.ID]
 	case delta.ID == "" && delta.Function.Name != "" && part.Name != "" && part.Whole():
-		return nil // parallel calls with one index and no ids
+		return nil // Some servers give parallel calls one index and no IDs.
 	}
 	return part
 }

@@ -31,7 +31,7 @@ type server struct {
 func newServer(endpoint llm.Endpoint, api llm.API) server {
 	endpoint.BaseURL = cmp.Or(endpoint.BaseURL, "https://api.openai.com/v1")
 	s := server{endpoint: endpoint, api: api}
-	if base, err := url.Parse(endpoint.BaseURL); err == nil { // else the first request says so
+	if base, err := url.Parse(endpoint.BaseURL); err == nil { // The first request reports a malformed URL.
 		s.host = strings.ToLower(base.Hostname())
 	}
 	return s
@@ -109,7 +109,7 @@ func (m listedModel) cost() *llm.Cost {
 		return otherwise
 	}
 	input, output := perMillion(m.Pricing.Prompt, -1), perMillion(m.Pricing.Completion, -1)
-	if input < 0 || output < 0 { // unlisted, or a router whose price varies
+	if input < 0 || output < 0 { // The price is not listed, or is a router's and varies.
 		return nil
 	}
 	return &llm.Cost{Input: input, Output: output, CachedRead: perMillion(m.Pricing.Read, input), CachedWrite: perMillion(m.Pricing.Write, input)}

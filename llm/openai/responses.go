@@ -70,7 +70,7 @@ func newResponsesHead(req llm.Request) responsesHead {
 	for _, tool := range req.Tools {
 		f := function{Name: tool.Name, Description: tool.Description, Parameters: wire.Schema(tool, true)}
 		if wire.Or(req.Model.Compat.SupportsStrictMode, true) {
-			f.Strict = new(false) // left out, it makes every argument required
+			f.Strict = new(false) // Leaving it out would make every argument required.
 		}
 		head.Tools = append(head.Tools, flatTool{"function", f})
 	}

@@ -45,7 +45,7 @@ func newItemDecoder(reply *wire.Reply) wire.Decoder {
 }
 
 func (d *itemDecoder) Event(data []byte) (last bool, err error) {
-	if string(data) == "[DONE]" { // added by some gateways
+	if string(data) == "[DONE]" { // Some gateways add this line.
 		return true, nil
 	}
 	var e itemEvent

@@ -43,7 +43,7 @@ func refusal(status int, header http.Header, body []byte) *llm.Error {
 	}
 	e := classify(status, f, body)
 	if isPage(body) && status >= 500 && e.Kind == llm.KindServer {
-		e.Kind = llm.KindConnection // a gateway speaks for a server that it cannot reach
+		e.Kind = llm.KindConnection // A gateway speaks for a server that it cannot reach.
 	}
 	e.RetryAfter = cmp.Or(retryAfter(header), e.RetryAfter)
 	if status == http.StatusPaymentRequired && e.RetryAfter > 0 {

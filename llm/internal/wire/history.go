@@ -88,7 +88,7 @@ func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) Paylo
 
 	req.Messages = nil
 	if h.head == nil || !reflect.DeepEqual(req, h.opening) {
-		req.Tools = slices.Clone(req.Tools) // the caller may reuse its slice
+		req.Tools = slices.Clone(req.Tools) // The caller may reuse its slice.
 		h.head, h.opening = body.Head(), req
 	}
 

@@ -190,7 +190,7 @@ func (r *response) do(client *http.Client, method string, request Request) error
 		return nil
 	}
 	r.patience = min(r.patience, usageWait)
-	body, _ := io.ReadAll(io.LimitReader(r, 1<<20)) // the status is enough to go on
+	body, _ := io.ReadAll(io.LimitReader(r, 1<<20)) // The status is enough to go on.
 	if r.key != "" {
 		body = bytes.ReplaceAll(body, []byte(r.key), []byte(r.struck()))
 	}
@@ -214,7 +214,7 @@ func (r *response) Read(p []byte) (int, error) {
 
 func (r *response) drain() {
 	r.watchdog.Reset(drainWait)
-	_, _ = io.Copy(io.Discard, r.body) // a failure only costs the connection
+	_, _ = io.Copy(io.Discard, r.body) // A failure only costs the connection.
 }
 
 func (r *response) close() {

@@ -13,7 +13,7 @@ import (
 func Append[T any](dst []byte, v T) []byte {
 	buf := bytes.NewBuffer(dst)
 	encoder := json.NewEncoder(buf)
-	encoder.SetEscapeHTML(false) // code is full of <, > and &
+	encoder.SetEscapeHTML(false) // Code is full of <, > and &.
 	if err := encoder.Encode(v); err != nil {
 		panic(err)
 	}

@@ -43,7 +43,7 @@ func SSE(r *bufio.Reader) iter.Seq2[[]byte, error] {
 			switch field, value, _ := bytes.Cut(text, []byte(":")); string(field) {
 			case "data":
 				data = append(append(data, value...), '\n')
-			case "error": // llama-server's older builds
+			case "error": // Older builds of llama-server send this field.
 				data = append(append(append(data, `{"error":`...), value...), '}')
 			}
 			event := bytes.TrimSpace(data)

@@ -70,7 +70,7 @@ func open(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protocol 
 	}
 	patience := silence(endpoint)
 	if req.NoStream {
-		patience *= 3 // nothing at all comes until the model has finished
+		patience *= 3 // Nothing at all comes until the model has finished.
 	}
 	return send(ctx, endpoint, http.MethodPost, request, patience)
 }

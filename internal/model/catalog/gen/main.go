@@ -69,7 +69,7 @@ func table(version string) ([]byte, error) {
 		}
 		for _, m := range all[i].Models {
 			if m.ContextWindow <= 0 || m.CostPer1MIn < 0 {
-				continue // a router, whose window and price depend on where it routes to
+				continue // A router's window and price depend on where it routes to.
 			}
 			read, write := cachePrices(m)
 			fmt.Fprintf(&code, "{%q, %q, %q, price{%g, %g, %g, %g}, %d, %d, %q, %s},\n", source.ours, m.ID, m.Name,
