@@ -30,6 +30,8 @@ type Result struct {
 	IsError bool
 	// Detail is for the program that runs the agent; the model never sees it.
 	Detail Detail
+	// Stack is set if the call panicked. It is for the host's log; the model never sees it.
+	Stack string
 }
 
 // Detail is what a tool tells its host about a result, such as a diff to show.

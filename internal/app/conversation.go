@@ -24,6 +24,7 @@ type conversation struct {
 	role       prompt.Role
 	agent      *agent.Agent
 	workspace  *tools.Workspace
+	tools      tools.Set
 	chosen     toolChoice
 	toolDigest string
 	killer     guard.LoopKiller
@@ -37,9 +38,11 @@ func (a *App) newConversation(s *session.Session, role prompt.Role) *conversatio
 	c := &conversation{Session: s, app: a, role: role}
 	c.workspace = &tools.Workspace{
 		Dirs: a.dirs, Guard: a.guard, Search: a.search, Shell: a.shell, Sandbox: a.sandbox,
-		Seen: new(edit.Ledger), Ask: a.ask, Model: func() llm.Model { return a.models.Chosen().Model() }, Editor: a.options.Editor,
-		BeforeChange: a.checkpoints.BeforeChange, AfterChange: a.checkpoints.AfterChange,
+		Seen: new(edit.Ledger), Model: func() llm.Model { return a.models.Chosen().Model() }, Editor: a.options.Editor,
+		BeforeChange: a.checkpoints.BeforeChange, AfterChange: a.checkpoints.AfterChange, Delegate: c.runTask, MCP: a.mcp,
 	}
+	c.tools = tools.Builtin(c.workspace)
+	c.killer.Repeatable = c.tools.Repeatable
 	c.agent = &agent.Agent{
 		Provider: llm.ProviderFunc(func(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 			return a.models.Chosen().Stream(ctx, req)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -60,13 +61,7 @@ type Retrying struct {
 }
 
 // Call is a tool call as a person sees it.
-type Call struct {
-	ID, Tool string
-	// Subject is what the call is about: the path, pattern or command.
-	Subject string
-	// Arguments is what the model wrote, which may not be valid JSON.
-	Arguments string
-}
+type Call = tools.Call
 
 // ToolStarted says that a call is running. Several may be at once.
 type ToolStarted struct{ Call Call }
@@ -90,6 +85,8 @@ type ToolFinished struct {
 	Path string
 	Line int
 	Diff string
+	// Command is set if the call ran or followed a command.
+	Command *tools.Outcome
 	// Took leaves out any wait for the user's answer.
 	Took time.Duration
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -31,6 +30,9 @@ func (a *App) relay(event agent.Event) {
 		finished := a.finished(event.Call, event.Result.Text, event.Result.IsError, detail)
 		finished.Took, finished.Dropped = event.Took-a.waits.take(event.Call.ID), event.Dropped
 		a.log.Debug("tool", "name", event.Call.Name, "failed", finished.Failed, "bytes", len(finished.Text), "time", event.Took.Round(time.Microsecond))
+		if event.Result.Stack != "" {
+			a.log.Error("a tool crashed", "name", event.Call.Name, "stack", event.Result.Stack)
+		}
 		a.emit(finished)
 	}
 }
@@ -88,29 +90,18 @@ func (a *App) replyOf(message *llm.Message) Reply {
 	return reply
 }
 
-// describe picks from a call's arguments the one that tells a person most.
 func (a *App) describe(call llm.ToolCall) Call {
-	var args struct {
-		Command, Query, Pattern, Path, Symbol, URL, Prompt, Tool, Resource string
-		ID                                                                 json.Number
+	if call.Name == "" { // a question that no call caused, perhaps before there is a conversation
+		return Call{}
 	}
-	arguments := a.mask(call.Arguments)
-	_ = json.Unmarshal([]byte(arguments), &args) // what can be read of a bad call will do
-	if args.Path != "" {
-		args.Path = a.dirs.Show(a.dirs.Abs(args.Path))
-	}
-	subject := cmp.Or(args.Command, args.Tool, args.Query, args.Pattern, args.Symbol, args.URL, args.Prompt, args.Resource, args.ID.String())
-	if subject != "" && args.Path != "" {
-		subject += " in "
-	}
-	return Call{ID: call.ID, Tool: call.Name, Subject: subject + args.Path, Arguments: arguments}
+	return a.talk.tools.Describe(call)
 }
 
 func (a *App) finished(call llm.ToolCall, text string, failed bool, detail tools.Detail) ToolFinished {
 	first, _, _ := strings.Cut(text, "\n")
 	return ToolFinished{
 		Call: a.describe(call), Text: text, Failed: failed, Summary: termtext.Line(cmp.Or(detail.Note, first), summaryLength),
-		Path: detail.Path, Line: detail.Line, Diff: detail.Diff,
+		Path: detail.Path, Line: detail.Line, Diff: detail.Diff, Command: detail.Command,
 	}
 }
 

@@ -2,9 +2,7 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -14,20 +12,8 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-type taskArgs struct {
-	Prompt string `json:"prompt"`
-}
-
-func (c *conversation) taskTool() agent.Tool {
-	const description = "Give a broad question to a read-only sub-agent, which sees only the prompt and returns its findings."
-	return agent.NewTool("task", description, c.runTask).AsReadOnly()
-}
-
 // runTask runs a sub-agent in a conversation and a transcript of its own.
-func (c *conversation) runTask(ctx context.Context, args taskArgs) (agent.Result, error) {
-	if strings.TrimSpace(args.Prompt) == "" {
-		return agent.Result{}, errors.New("the prompt is empty; say what to find out")
-	}
+func (c *conversation) runTask(ctx context.Context, question string) (agent.Result, error) {
 	a := c.app
 	task := a.newConversation(a.store.Tasks(c.ID).New(), prompt.Researcher)
 	defer task.Close()
@@ -49,7 +35,7 @@ func (c *conversation) runTask(ctx context.Context, args taskArgs) (agent.Result
 	if err := task.prepare(); err != nil {
 		return agent.Result{}, err
 	}
-	if err := task.add(session.NewItem(session.Prompt, llm.UserText(args.Prompt)), nil); err != nil {
+	if err := task.add(session.NewItem(session.Prompt, llm.UserText(question)), nil); err != nil {
 		return agent.Result{}, err
 	}
 	findings, err := task.run(ctx)

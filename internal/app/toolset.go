@@ -10,7 +10,6 @@ import (
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/config/hooks"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
-	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -24,22 +23,15 @@ func (c *conversation) chooseTools(small bool) {
 		return
 	}
 	c.chosen = choice
-	w := c.workspace
 	switch {
 	case !choice.on:
 		c.agent.Tools = nil
 	case c.role == prompt.Researcher:
-		c.agent.Tools = []agent.Tool{w.SearchTool(), w.GrepTool(), w.ReadTool(), w.LsTool(), w.FindTool()}
+		c.agent.Tools = c.tools.ReadOnly().Guarded()
 	case choice.small:
-		c.agent.Tools = []agent.Tool{w.SearchTool(), w.ReadTool(), w.WriteTool(), w.EditTool(), w.BashTool()}
+		c.agent.Tools = c.tools.Only("search", "read", "write", "edit", "bash", "mcp").Guarded()
 	default:
-		c.agent.Tools = []agent.Tool{
-			w.SearchTool(), w.GrepTool(), w.ReadTool(), w.LsTool(), w.FindTool(),
-			w.WriteTool(), w.EditTool(), w.BashTool(), w.JobTool(), c.taskTool(), w.FetchTool(),
-		}
-	}
-	if choice.on && choice.mcp && c.role != prompt.Researcher {
-		c.agent.Tools = append(c.agent.Tools, w.MCPTool(c.app.mcp))
+		c.agent.Tools = c.tools.Guarded()
 	}
 
 	digest := fnv.New64a()
@@ -64,11 +56,6 @@ func (c *conversation) afterTool(ctx context.Context, call llm.ToolCall, result 
 	c.killer.After(call, result.Text)
 	if ctx.Err() == nil {
 		result.Text += c.app.guard.MaskOutput(c.app.hooks.After(ctx, c.toolPayload(call)))
-	}
-	result.Text = c.app.mask(result.Text)
-	if detail, ok := result.Detail.(tools.Detail); ok {
-		detail.Diff, detail.Note = c.app.mask(detail.Diff), c.app.mask(detail.Note)
-		result.Detail = detail
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/internal/workspace/shell"
 	"github.com/assay-agent/assay/llm"
@@ -19,7 +20,7 @@ func (a *App) runAsUser(ctx context.Context, line string) error {
 	if line == "" {
 		return errors.New("type a command after the !, as in !git status")
 	}
-	call, began := Call{ID: "user-" + rand.Text()[:8], Tool: "bash", Subject: a.mask(line)}, time.Now()
+	call, began := Call{ID: "user-" + rand.Text()[:8], Tool: "bash", Kind: tools.Command, Subject: a.mask(line)}, time.Now()
 	a.emit(ToolStarted{call})
 	result, err := a.shell.Run(ctx, shell.Command{
 		Line: line, Dir: a.dirs.Cwd, Env: a.guard.Environ(), Profile: sandbox.Unconfined,
@@ -30,8 +31,13 @@ func (a *App) runAsUser(ctx context.Context, line string) error {
 	if err != nil {
 		summary = err.Error()
 	}
+	var outcome *tools.Outcome
+	if err == nil {
+		outcome = &tools.Outcome{Exit: result.Code}
+	}
 	a.emit(ToolFinished{
-		Call: call, Text: result.Output, Summary: summary, Failed: err != nil || result.Code != 0, Printed: err == nil, Took: time.Since(began),
+		Command: outcome,
+		Call:    call, Text: result.Output, Summary: summary, Failed: err != nil || result.Code != 0, Printed: err == nil, Took: time.Since(began),
 	})
 	if err != nil {
 		return err

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/internal/workspace/shell"
 )
 
@@ -26,26 +26,33 @@ type bashArgs struct {
 	Escalate   string  `json:"escalate,omitempty" enum:"network,full"`
 }
 
-// BashTool returns the tool that runs a command.
-func (w *Workspace) BashTool() agent.Tool {
-	return agent.NewTool("bash", "Run a command in a fresh "+w.Shell.Name()+", sandboxed: no network, writes only in the project. "+
-		"For installs set escalate=network at once; full leaves the sandbox.", w.bash)
+func bashTool(w *Workspace) Tool {
+	name := "shell"
+	if w.Shell != nil {
+		name = w.Shell.Name()
+	}
+	return declare(w, spec[bashArgs]{
+		name: "bash",
+		description: "Run a command in a fresh " + name + ", sandboxed: no network, writes only in the project. " +
+			"For installs set escalate=network at once; full leaves the sandbox.",
+		kind:    Command,
+		subject: func(args bashArgs) string { return args.Command },
+		missing: func() bool { return w.Shell == nil },
+		effect: func(ctx context.Context, args bashArgs) (effect, error) {
+			if strings.TrimSpace(args.Command) == "" {
+				return nil, errors.New("command is empty")
+			}
+			return running{args.Command, args.Escalate, func(profile sandbox.Profile) (agent.Result, error) {
+				return args.run(ctx, w, profile)
+			}}, nil
+		},
+	})
 }
 
-func (w *Workspace) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
-	if strings.TrimSpace(args.Command) == "" {
-		return agent.Result{}, errors.New("command is empty")
-	}
-	profile, err := w.Guard.Command(ctx, args.Command, args.Escalate)
-	if err != nil {
-		return agent.Result{}, err
-	}
-	if err := w.BeforeChange(ctx, ""); err != nil {
-		return agent.Result{}, err
-	}
+func (args bashArgs) run(ctx context.Context, w *Workspace, profile sandbox.Profile) (agent.Result, error) {
 	command := shell.Command{
 		Line: args.Command, Dir: w.Dirs.Cwd, Env: w.Guard.Environ(), Profile: profile,
-		Timeout: seconds(args.Timeout), MaxOutput: w.Budget() - noteRoom, Tail: reporter(ctx),
+		Timeout: seconds(args.Timeout), MaxOutput: w.Budget() - noteRoom, Tail: w.reporter(ctx),
 	}
 	if args.Background {
 		job, err := w.Shell.Start(command)
@@ -66,24 +73,4 @@ func (w *Workspace) bash(ctx context.Context, args bashArgs) (agent.Result, erro
 // seconds returns zero for a time that is not positive.
 func seconds(n float64) time.Duration {
 	return time.Duration(min(max(n, 0), longestWait.Seconds()) * float64(time.Second))
-}
-
-func reporter(ctx context.Context) func(string) {
-	return func(text string) { agent.Report(ctx, text) }
-}
-
-// ending returns the last line of a command's result.
-func ending(r shell.Result) string {
-	switch r.State {
-	case shell.Running:
-		return fmt.Sprintf("[running as job %d]", r.Job)
-	case shell.TimedOut:
-		return fmt.Sprintf("[timed out and was ended; raise timeout, or set background]\nexitcode=%d", r.Code)
-	case shell.Stopped:
-		return fmt.Sprintf("[interrupted]\nexitcode=%d", r.Code)
-	}
-	if r.Job != 0 {
-		return fmt.Sprintf("[left a process running, as job %d]\nexitcode=%d", r.Job, r.Code)
-	}
-	return fmt.Sprintf("exitcode=%d", r.Code)
 }

@@ -20,17 +20,13 @@ func (w *Workspace) commandResult(ctx context.Context, line string, profile sand
 		fmt.Fprintf(&text, "[sandbox: %s]\n", note)
 	}
 	block := w.Sandbox.Explain(sandbox.Attempt{Line: line, Output: r.Output, Profile: profile, Exit: r.Exit})
-	if block.Obstacle != sandbox.NoObstacle {
+	outcome := OutcomeOf(r)
+	outcome.Blocked = block.Obstacle != sandbox.NoObstacle
+	if outcome.Blocked {
 		fmt.Fprintf(&text, "[blocked by the sandbox: %s]\n", w.advise(ctx, profile, block))
 	}
-	end := ending(r)
-	text.WriteString(end)
-
-	note := strings.NewReplacer("[", "", "]", "", "\n", "; ").Replace(end)
-	if block.Obstacle != sandbox.NoObstacle {
-		note += "; blocked by the sandbox"
-	}
-	return agent.Result{Text: text.String(), IsError: r.State != shell.Running && r.Code != 0, Detail: Detail{Note: note}}
+	text.WriteString(outcome.ending())
+	return agent.Result{Text: text.String(), IsError: r.State != shell.Running && r.Code != 0, Detail: Detail{Note: outcome.note(), Command: outcome}}
 }
 
 // advise names an obstacle and the way past it.

@@ -24,27 +24,27 @@ type editArgs struct {
 	EndLine int       `json:"end_line,omitempty"`
 }
 
-// EditTool returns the tool that changes part of a file.
-func (w *Workspace) EditTool() agent.Tool {
-	return agent.NewTool("edit", "Change lines you have been shown. Name the place by a unique old_string, or line..end_line. "+
-		"Default mode is replace; insert adds after the place; query only locates.", w.edit)
+func editTool(w *Workspace) Tool {
+	return declare(w, spec[editArgs]{
+		name: "edit",
+		description: "Change lines you have been shown. Name the place by a unique old_string, or line..end_line. " +
+			"Default mode is replace; insert adds after the place; query only locates.",
+		kind:    Change,
+		subject: func(args editArgs) string { return w.subject("", args.Path) },
+		effect:  func(ctx context.Context, args editArgs) (effect, error) { return args.effect(ctx, w) },
+	})
 }
 
-func (w *Workspace) edit(ctx context.Context, args editArgs) (agent.Result, error) {
+func (args editArgs) effect(ctx context.Context, w *Workspace) (effect, error) {
 	request, err := args.request()
 	if err != nil {
-		return agent.Result{}, err
+		return nil, err
 	}
 	if request.Mode == query {
-		return w.locate(ctx, args.Path, request)
+		return reading{args.Path, func(path string) (agent.Result, error) { return w.locate(ctx, path, request) }}, nil
 	}
-	work := func(path string) (p proposal, err error) {
-		if p.file, err = w.load(ctx, path); err == nil {
-			p.Change, err = w.Seen.Apply(p.file, request)
-		}
-		return p, err
-	}
-	return w.change(ctx, args.Path, request.New, work, func(p proposal, out *listing) {
+	work := func(f *edit.File) (edit.Change, error) { return w.Seen.Apply(f, request) }
+	report := func(p proposal, out *listing) {
 		out.printf("Edited %s: %s.", w.Dirs.Show(p.file.Path), describeChange(p))
 		// Show the outcome only where the model cannot be sure of it.
 		if p.Forgiven {
@@ -53,7 +53,8 @@ func (w *Workspace) edit(ctx context.Context, args editArgs) (agent.Result, erro
 		if p.Forgiven || request.Mode == edit.Insert && request.Old != "" && !request.All {
 			out.excerpts(p.Text.WithContext(p.Spans))
 		}
-	})
+	}
+	return changing{[]fileChange{{path: args.Path, work: work, newText: request.New}}, report}, nil
 }
 
 func (args editArgs) request() (edit.Request, error) {
@@ -97,10 +98,6 @@ func describeChange(p proposal) string {
 }
 
 func (w *Workspace) locate(ctx context.Context, path string, request edit.Request) (agent.Result, error) {
-	path, err := w.Guard.Read(ctx, path)
-	if err != nil {
-		return agent.Result{}, err
-	}
 	f, err := w.load(ctx, path)
 	if err != nil {
 		return agent.Result{}, w.fileError(path, err)

@@ -27,19 +27,26 @@ type findArgs struct {
 	Older   quantity `json:"older,omitempty"`
 }
 
-// FindTool returns the tool that finds files by name, size and age.
-func (w *Workspace) FindTool() agent.Tool {
-	return agent.NewTool("find", "Find files by glob (**/*.test.ts), size (10k) and age (2h, 7d).", w.find).AsReadOnly()
+func findTool(w *Workspace) Tool {
+	return declare(w, spec[findArgs]{
+		name:        "find",
+		description: "Find files by glob (**/*.test.ts), size (10k) and age (2h, 7d).",
+		kind:        Search,
+		subject:     func(args findArgs) string { return w.subject(args.Pattern, args.Path) },
+		effect: func(ctx context.Context, args findArgs) (effect, error) {
+			q, err := args.query(time.Now())
+			if err != nil {
+				return nil, err
+			}
+			return reading{args.Path, func(path string) (agent.Result, error) {
+				q.Path = path
+				return w.find(ctx, q, args.Pattern)
+			}}, nil
+		},
+	})
 }
 
-func (w *Workspace) find(ctx context.Context, args findArgs) (agent.Result, error) {
-	q, err := args.query(time.Now())
-	if err != nil {
-		return agent.Result{}, err
-	}
-	if q.Path, err = w.readable(ctx, args.Path); err != nil {
-		return agent.Result{}, err
-	}
+func (w *Workspace) find(ctx context.Context, q search.FindQuery, pattern string) (agent.Result, error) {
 	found, err := w.Search.Find(ctx, q)
 	if err != nil {
 		return agent.Result{}, w.SearchError(q.Path, err)
@@ -48,7 +55,7 @@ func (w *Workspace) find(ctx context.Context, args findArgs) (agent.Result, erro
 	detail := Detail{Note: count(found.Total, "match", "matches")}
 	if found.Total == 0 {
 		out.WriteString("No matches.\n" + w.ignoredNote(found.Ignored))
-		if loose := looser(args.Pattern); loose != "" {
+		if loose := looser(pattern); loose != "" {
 			q.Globs = []string{loose}
 			if near, err := w.Search.Find(ctx, q); err == nil && near.Total > 0 {
 				fmt.Fprintf(&out, "Names that hold it, in any case: %s.\n", someOf(near.Entries, w.describeFound))

@@ -33,25 +33,29 @@ type grepArgs struct {
 	Limit      int    `json:"limit,omitempty"`
 }
 
-// GrepTool returns the tool that finds the lines that match a pattern.
-func (w *Workspace) GrepTool() agent.Tool {
-	return agent.NewTool("grep", "Find lines by RE2 regex; definitions first.", w.grep).AsReadOnly()
+func grepTool(w *Workspace) Tool {
+	return declare(w, spec[grepArgs]{
+		name:        "grep",
+		description: "Find lines by RE2 regex; definitions first.",
+		kind:        Search,
+		subject:     func(args grepArgs) string { return w.subject(args.Pattern, args.Path) },
+		effect: func(ctx context.Context, args grepArgs) (effect, error) {
+			if args.Pattern == "" {
+				return nil, errors.New("pattern is empty; give a regex, or list files with find")
+			}
+			return reading{args.Path, func(path string) (agent.Result, error) {
+				return w.Grep(ctx, args.query(path), args.Limit, args.FilesOnly)
+			}}, nil
+		},
+	})
 }
 
-func (w *Workspace) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
-	if args.Pattern == "" {
-		return agent.Result{}, errors.New("pattern is empty; give a regex, or list files with find")
-	}
-	path, err := w.readable(ctx, args.Path)
-	if err != nil {
-		return agent.Result{}, err
-	}
+func (args grepArgs) query(path string) search.Query {
 	around := min(max(args.Context, 0), maxContext)
-	q := search.Query{
+	return search.Query{
 		Pattern: args.Pattern, Options: match.Options{IgnoreCase: args.IgnoreCase, Literal: args.Literal},
 		Path: path, Globs: []string{args.Glob}, Context: search.Context{Before: around, After: around},
 	}
-	return w.Grep(ctx, q, args.Limit, args.FilesOnly)
 }
 
 // Grep returns the grep tool's result for a path that may be read. A limit of

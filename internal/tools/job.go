@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/assay-agent/assay/agent"
@@ -14,17 +15,26 @@ type jobArgs struct {
 	Stop bool    `json:"stop,omitempty"`
 }
 
-// JobTool returns the tool that follows a background command.
-func (w *Workspace) JobTool() agent.Tool {
-	return agent.NewTool("job", "Get a background command's new output.", func(ctx context.Context, args jobArgs) (agent.Result, error) {
-		job, err := w.Shell.Job(args.ID)
-		if err != nil {
-			return agent.Result{}, err
-		}
-		if args.Stop {
-			job.Stop()
-		}
-		return w.follow(ctx, job, seconds(args.Wait))
+func jobTool(w *Workspace) Tool {
+	return declare(w, spec[jobArgs]{
+		name:        "job",
+		description: "Get a background command's new output.",
+		kind:        Job,
+		subject:     func(args jobArgs) string { return strconv.Itoa(args.ID) },
+		repeatable:  func(args jobArgs) bool { return args.Wait > 0 },
+		missing:     func() bool { return w.Shell == nil },
+		effect: func(ctx context.Context, args jobArgs) (effect, error) {
+			job, err := w.Shell.Job(args.ID)
+			if err != nil {
+				return nil, err
+			}
+			return harmless(func() (agent.Result, error) {
+				if args.Stop {
+					job.Stop()
+				}
+				return w.follow(ctx, job, seconds(args.Wait))
+			}), nil
+		},
 	})
 }
 
@@ -32,7 +42,7 @@ func (w *Workspace) JobTool() agent.Tool {
 func (w *Workspace) follow(ctx context.Context, job *shell.Job, patience time.Duration) (agent.Result, error) {
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	job.Wait(waiting, reporter(ctx))
+	job.Wait(waiting, w.reporter(ctx))
 
 	result, err := job.Take()
 	if err != nil {

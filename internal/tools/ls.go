@@ -19,15 +19,16 @@ type lsArgs struct {
 	Page int    `json:"page,omitempty"`
 }
 
-// LsTool returns the tool that lists a folder.
-func (w *Workspace) LsTool() agent.Tool {
-	return agent.NewTool("ls", "List a folder.", func(ctx context.Context, args lsArgs) (agent.Result, error) {
-		path, err := w.readable(ctx, args.Path)
-		if err != nil {
-			return agent.Result{}, err
-		}
-		return w.list(path, max(args.Page, 1))
-	}).AsReadOnly()
+func lsTool(w *Workspace) Tool {
+	return declare(w, spec[lsArgs]{
+		name:        "ls",
+		description: "List a folder.",
+		kind:        Read,
+		subject:     func(args lsArgs) string { return w.subject("", args.Path) },
+		effect: func(_ context.Context, args lsArgs) (effect, error) {
+			return reading{args.Path, func(path string) (agent.Result, error) { return w.list(path, max(args.Page, 1)) }}, nil
+		},
+	})
 }
 
 func (w *Workspace) list(path string, page int) (agent.Result, error) {
@@ -46,7 +47,8 @@ func (w *Workspace) list(path string, page int) (agent.Result, error) {
 	pages, size, budget := [][]string{nil}, 0, w.Budget()-noteRoom
 	for _, entry := range entries {
 		line := describeEntry(path, entry)
-		if size += len(line) + 1; size > budget || len(pages[len(pages)-1]) == pageEntries {
+		size += len(line) + 1
+		if size > budget || len(pages[len(pages)-1]) == pageEntries {
 			pages, size = append(pages, nil), len(line)+1
 		}
 		pages[len(pages)-1] = append(pages[len(pages)-1], line)

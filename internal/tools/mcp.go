@@ -22,29 +22,30 @@ type mcpArgs struct {
 	Resource  string          `json:"resource,omitempty"`
 }
 
-// MCPTool returns the one tool through which all of the hub's are reached, so
-// that the tool list stays the same whatever the servers do.
-func (w *Workspace) MCPTool(hub *mcp.Hub) agent.Tool {
-	const description = "Use MCP servers. query (words, or a server's name) finds tools and their arguments; tool calls one; resource reads a URI."
-	return agent.NewTool("mcp", description, func(ctx context.Context, args mcpArgs) (agent.Result, error) {
-		var content mcp.Content
-		var err error
-		switch {
-		case args.Tool != "":
-			content, err = w.callMCP(ctx, hub, args)
-		case args.Resource != "":
-			content, err = w.readMCP(ctx, hub, args.Resource)
-		default:
-			content.Text, err = hub.Search(ctx, args.Query)
-		}
-		if err != nil {
-			return agent.Result{}, err
-		}
-		return w.mcpResult(content), nil
+// mcpTool is the one tool through which all of the servers' tools are reached,
+// so that the tool list stays the same whatever the servers do.
+func mcpTool(w *Workspace) Tool {
+	return declare(w, spec[mcpArgs]{
+		name:        "mcp",
+		description: "Use MCP servers. query (words, or a server's name) finds tools and their arguments; tool calls one; resource reads a URI.",
+		subject:     func(args mcpArgs) string { return cmp.Or(args.Tool, args.Query, args.Resource) },
+		missing:     func() bool { return w.MCP == nil || w.MCP.Empty() },
+		effect: func(ctx context.Context, args mcpArgs) (effect, error) {
+			switch {
+			case args.Tool != "":
+				return args.call(ctx, w)
+			case args.Resource != "":
+				return args.read(ctx, w)
+			}
+			return harmless(func() (agent.Result, error) {
+				text, err := w.MCP.Search(ctx, args.Query)
+				return w.mcpResult(mcp.Content{Text: text}, err)
+			}), nil
+		},
 	})
 }
 
-func (w *Workspace) callMCP(ctx context.Context, hub *mcp.Hub, args mcpArgs) (mcp.Content, error) {
+func (args mcpArgs) call(ctx context.Context, w *Workspace) (effect, error) {
 	// Models often write an object that has no schema as a string of JSON.
 	var quoted string
 	if len(args.Arguments) == 0 || json.Unmarshal(args.Arguments, &quoted) == nil {
@@ -52,38 +53,35 @@ func (w *Workspace) callMCP(ctx context.Context, hub *mcp.Hub, args mcpArgs) (mc
 	}
 	var shown bytes.Buffer
 	if args.Arguments[0] != '{' || json.Indent(&shown, args.Arguments, "", "  ") != nil {
-		return mcp.Content{}, errors.New(`"arguments" must be a JSON object`)
+		return nil, errors.New(`"arguments" must be a JSON object`)
 	}
-	if w.Guard.HoldsMask(shown.String()) {
-		return mcp.Content{}, errors.New("refused: the arguments hold the mask of a secret, which would be sent in the secret's place")
-	}
-	tool, err := hub.Tool(ctx, args.Tool)
-	if err == nil {
-		err = w.Guard.MCP(ctx, tool.Server, tool.Name, shown.String())
-	}
-	if err == nil {
-		err = w.BeforeChange(ctx, "")
-	}
+	tool, err := w.MCP.Tool(ctx, args.Tool)
 	if err != nil {
-		return mcp.Content{}, err
+		return nil, err
 	}
-	return tool.Call(ctx, args.Arguments, func(text string) { agent.Report(ctx, text) })
+	call := func() (agent.Result, error) { return w.mcpResult(tool.Call(ctx, args.Arguments, w.reporter(ctx))) }
+	return callingServer{server: tool.Server, tool: tool.Name, sent: shown.String(), then: call}, nil
 }
 
-// readMCP reads unasked only what the server itself has listed: any other URI
-// can name any file, or carry data away.
-func (w *Workspace) readMCP(ctx context.Context, hub *mcp.Hub, uri string) (mcp.Content, error) {
-	resource, err := hub.Resource(ctx, uri)
-	if err == nil && (!resource.Listed || w.Guard.Mode() == guard.Plan) {
-		err = w.Guard.MCP(ctx, resource.Server, resource.Server+"__resources", resource.URI)
-	}
+// read reads unasked only what the server itself has listed: any other URI can
+// name any file, or carry data away.
+func (args mcpArgs) read(ctx context.Context, w *Workspace) (effect, error) {
+	resource, err := w.MCP.Resource(ctx, args.Resource)
 	if err != nil {
-		return mcp.Content{}, err
+		return nil, err
 	}
-	return resource.Read(ctx)
+	read := func() (agent.Result, error) { return w.mcpResult(resource.Read(ctx)) }
+	if resource.Listed && w.Guard.Mode() != guard.Plan {
+		return harmless(read), nil
+	}
+	return callingServer{server: resource.Server, tool: resource.Server + "__resources", sent: resource.URI, resource: true, then: read}, nil
 }
 
-func (w *Workspace) mcpResult(content mcp.Content) agent.Result {
+func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, error) {
+	if err != nil {
+		return agent.Result{}, err
+	}
+	// Mask before cutting: half of a secret would not be recognised.
 	text := w.Guard.Mask(content.Text)
 	note := count(strings.Count(strings.TrimSpace(text), "\n")+1, "line", "lines")
 	if size := w.Budget() - noteRoom; len(text) > size {
@@ -95,7 +93,7 @@ func (w *Workspace) mcpResult(content mcp.Content) agent.Result {
 	if text == "" && content.Images == nil {
 		text = "(no output)"
 	}
-	return agent.Result{Text: text, Images: content.Images, IsError: content.IsError, Detail: Detail{Note: note}}
+	return agent.Result{Text: text, Images: content.Images, IsError: content.IsError, Detail: Detail{Note: note}}, nil
 }
 
 // keep saves text where the model may read it, and says where.

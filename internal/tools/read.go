@@ -19,21 +19,22 @@ type readArgs struct {
 	Symbol string `json:"symbol,omitempty" help:"Show only this definition"`
 }
 
-// ReadTool returns the tool that shows a file.
-func (w *Workspace) ReadTool() agent.Tool {
-	return agent.NewTool("read", "Read a file's numbered lines, or an image.", func(ctx context.Context, args readArgs) (agent.Result, error) {
-		if args.Path == "" {
-			return agent.Result{}, errNoPath
-		}
-		if args.Offset < 0 || args.Limit < 0 {
-			return agent.Result{}, errors.New("offset and limit cannot be negative; lines count from 1")
-		}
-		path, err := w.readable(ctx, args.Path)
-		if err != nil {
-			return agent.Result{}, err
-		}
-		return w.read(ctx, path, args)
-	}).AsReadOnly()
+func readTool(w *Workspace) Tool {
+	return declare(w, spec[readArgs]{
+		name:        "read",
+		description: "Read a file's numbered lines, or an image.",
+		kind:        Read,
+		subject:     func(args readArgs) string { return w.subject(args.Symbol, args.Path) },
+		effect: func(ctx context.Context, args readArgs) (effect, error) {
+			if args.Path == "" {
+				return nil, errNoPath
+			}
+			if args.Offset < 0 || args.Limit < 0 {
+				return nil, errors.New("offset and limit cannot be negative; lines count from 1")
+			}
+			return reading{args.Path, func(path string) (agent.Result, error) { return w.read(ctx, path, args) }}, nil
+		},
+	})
 }
 
 // read shows whatever is at a resolved path that may be read.
@@ -121,7 +122,8 @@ func (w *Workspace) readHuge(ctx context.Context, path string, args readArgs) (a
 func (w *Workspace) Attach(ctx context.Context, path string, first, last int) (agent.Result, error) {
 	args := readArgs{Offset: first}
 	if last > 0 {
-		if args.Limit = last - max(first, 1) + 1; args.Limit < 1 {
+		args.Limit = last - max(first, 1) + 1
+		if args.Limit < 1 {
 			return agent.Result{}, fmt.Errorf("%s:%d-%d is not a range of lines", path, first, last)
 		}
 	}

@@ -48,7 +48,8 @@ func (l *listing) lines(s edit.Span, width int) (last int) {
 			}
 			line, version = fmt.Sprintf("%s… [%d more bytes in this line]", line[:end], more), ""
 		}
-		if line = edit.Display(line); len(l.out)+len(line) > l.budget && len(l.out) > 0 {
+		line = edit.Display(line)
+		if len(l.out)+len(line) > l.budget && len(l.out) > 0 {
 			break
 		}
 		l.out = strconv.AppendInt(l.out, int64(l.skipped+last+1), 10)

@@ -64,7 +64,8 @@ func (w *Workspace) readSymbol(out *listing, symbol string) (agent.Result, error
 			spans = append(spans, out.text.Around(edit.Span{First: d.Start, Last: d.End}, 0))
 		}
 	}
-	if out.excerpts(spans); w.repeats(out) {
+	out.excerpts(spans)
+	if w.repeats(out) {
 		out.printf("[Unchanged: you were shown %s above]", spans[0])
 	}
 	return out.result(Detail{Note: fmt.Sprintf("%s, %s", symbol, spans[0]), Line: found[0].Line}), nil

@@ -24,21 +24,22 @@ type searchArgs struct {
 	Limit int    `json:"limit,omitempty"`
 }
 
-// SearchTool returns the tool that finds the code that answers a question.
-func (w *Workspace) SearchTool() agent.Tool {
-	return agent.NewTool("search", "Find code by a question in words, or a symbol. Returns the best regions, ranked. Use it first.", w.search).AsReadOnly()
-}
-
-func (w *Workspace) search(ctx context.Context, args searchArgs) (agent.Result, error) {
-	path, err := w.readable(ctx, args.Path)
-	if err != nil {
-		return agent.Result{}, err
-	}
-	answer, err := w.Rank(ctx, args.Query, path, args.Limit)
-	if err != nil {
-		return agent.Result{}, err
-	}
-	return w.ListAnswer(answer), nil
+func searchTool(w *Workspace) Tool {
+	return declare(w, spec[searchArgs]{
+		name:        "search",
+		description: "Find code by a question in words, or a symbol. Returns the best regions, ranked. Use it first.",
+		kind:        Search,
+		subject:     func(args searchArgs) string { return w.subject(args.Query, args.Path) },
+		effect: func(ctx context.Context, args searchArgs) (effect, error) {
+			return reading{args.Path, func(path string) (agent.Result, error) {
+				answer, err := w.Rank(ctx, args.Query, path, args.Limit)
+				if err != nil {
+					return agent.Result{}, err
+				}
+				return w.ListAnswer(answer), nil
+			}}, nil
+		},
+	})
 }
 
 // Answer is what a search found.

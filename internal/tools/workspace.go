@@ -1,15 +1,20 @@
-// Package tools holds what the model can call. Each tool is a method of
-// [Workspace], in a file of its own; its algorithm lives in a plain package.
+// Package tools holds what the model can call. Each tool is a file of its own,
+// with a line in [Builtin]; its algorithm lives in a plain package.
+//
+// A tool does not guard itself. It declares the effect of a call, and the effect
+// asks the guard, takes the checkpoint and only then lets the tool work. Secrets
+// are masked in whatever comes back.
 package tools
 
 import (
 	"context"
 	"strconv"
 
-	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/tools/mcp"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/internal/workspace/shell"
@@ -26,16 +31,21 @@ type Workspace struct {
 	// Seen is only read here. The host adds each result's [Detail.Shown] once the
 	// result is recorded, since one that is dropped was never shown.
 	Seen *edit.Ledger
-	Ask  ask.Func
 	// Model returns the model that will get the results.
 	Model func() llm.Model
-	// BeforeChange is called before the file at an absolute path is changed, and
-	// with "" before a command runs. Its error stops the call.
+	// BeforeChange, if not nil, is called before the file at an absolute path is
+	// changed, and with "" before a command runs. Its error stops the call.
 	BeforeChange func(ctx context.Context, path string) error
 	// AfterChange, if not nil, is called once that file has been changed.
 	AfterChange func(path string)
 	// Editor is nil unless assay runs inside one.
 	Editor Editor
+	// Observers are told of each list of saved changes, after the editor.
+	Observers []Observer
+	// Delegate runs a sub-agent on a prompt. Without it there is no task tool.
+	Delegate func(ctx context.Context, prompt string) (agent.Result, error)
+	// MCP may be nil. Without servers there is no mcp tool.
+	MCP *mcp.Hub
 }
 
 // Editor is a program that may hold newer text for a file than the disk does.
@@ -57,22 +67,37 @@ func (w *Workspace) Budget() int {
 	return min(max(window*3/4, least), most) // a token of code is about 3 bytes
 }
 
-// Detail is what a tool tells its host about a result. It is stored in the transcript.
-type Detail struct {
-	// Note describes the result in a few words.
-	Note string `json:"note,omitempty"`
-	// Path is the absolute path of the file that was read or changed, and Line
-	// the place in it.
-	Path string `json:"path,omitempty"`
-	Line int    `json:"line,omitempty"`
-	// Diff is the change as a unified diff.
-	Diff string `json:"diff,omitempty"`
-	// Shown lists the lines that the model knows from the call, failed or not.
-	Shown []edit.Shown `json:"shown,omitempty"`
+// anyFile stands for all of the project's files, which a command may change.
+const anyFile = ""
+
+// checkpoint returns once the files can be put back as they are now.
+func (w *Workspace) checkpoint(ctx context.Context, paths ...string) error {
+	if w.BeforeChange != nil {
+		for _, path := range paths {
+			if err := w.BeforeChange(ctx, path); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
 }
 
-// Summary implements agent.Detail.
-func (d Detail) Summary() string { return d.Note }
+// subject words what a call looks for and where, as in "Close in server.go".
+// Either may be empty.
+func (w *Workspace) subject(what, path string) string {
+	if path == "" {
+		return what
+	}
+	if what != "" {
+		what += " in "
+	}
+	return what + w.Dirs.Show(w.Dirs.Abs(path))
+}
+
+// reporter returns a function that shows how the running call is getting on.
+func (w *Workspace) reporter(ctx context.Context) func(string) {
+	return func(text string) { agent.Report(ctx, w.Guard.Mask(text)) }
+}
 
 // count returns a number with its noun, as in "1 match" or "2 matches".
 func count(n int, one, many string) string {

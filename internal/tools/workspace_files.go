@@ -19,12 +19,6 @@ var errNoPath = errors.New("path is empty; name a file")
 
 func (w *Workspace) resolve(path string) string { return fspath.Resolve(w.Dirs.Abs(path)) }
 
-// readable returns the resolved path of something that may be read. A file that
-// a command wrote to its own /tmp is found under the name that the command used.
-func (w *Workspace) readable(ctx context.Context, path string) (string, error) {
-	return w.Guard.Read(ctx, w.Sandbox.Outside(path))
-}
-
 // load returns the file at a resolved path as the user sees it.
 func (w *Workspace) load(ctx context.Context, path string) (*edit.File, error) {
 	f, err := edit.Load(path)
@@ -73,61 +67,6 @@ func nearName(path string) string {
 		}
 	}
 	return ""
-}
-
-// proposal is a change to a file that has been worked out but not yet allowed.
-type proposal struct {
-	file *edit.File
-	edit.Change
-}
-
-// change is the path that write and edit share: work out the change, have it
-// allowed, take the checkpoint, save. report words the outcome for the model.
-func (w *Workspace) change(ctx context.Context, path, newText string, work func(resolved string) (proposal, error), report func(proposal, *listing)) (agent.Result, error) {
-	if path == "" {
-		return agent.Result{}, errNoPath
-	}
-	if w.Guard.HoldsMask(newText) {
-		return agent.Result{}, errors.New("the new text holds the mask that stands for a secret, and would destroy the secret; change only the text around it")
-	}
-	resolved := w.resolve(path)
-	p, err := work(resolved)
-	if err != nil {
-		// A refusal tells about the file, so it needs the right to read it.
-		if _, denied := w.Guard.Read(ctx, path); denied != nil {
-			return agent.Result{}, denied
-		}
-		return w.refusal(resolved, p.file, err)
-	}
-	name := w.Dirs.Show(resolved)
-	from := name
-	if !p.file.Exists() {
-		from = "/dev/null"
-	}
-	diff := edit.Diff(from, name, p.file.Text, p.Text)
-	if allowed, err := w.Guard.Change(ctx, path, func() string { return diff }); err != nil {
-		return agent.Result{}, err
-	} else if allowed != resolved {
-		return agent.Result{}, fmt.Errorf("%s now leads to another file; try again", path)
-	}
-	if err := errors.Join(w.BeforeChange(ctx, resolved), ctx.Err()); err != nil {
-		return agent.Result{}, err
-	}
-	if err := p.file.Save(p.Text, RecoveryFolder(w.Dirs)); err != nil {
-		return agent.Result{}, w.fileError(resolved, err)
-	}
-	if w.AfterChange != nil {
-		w.AfterChange(resolved)
-	}
-	if w.Editor != nil {
-		w.Editor.Changed(ctx, resolved, edit.Display(p.Text.String()))
-	}
-
-	out := newListing(resolved, p.Text, w.Budget())
-	out.shown = w.Seen.Written(p.file, p.Change)
-	report(p, out)
-	added, removed := edit.Tally(diff)
-	return out.result(Detail{Note: fmt.Sprintf("+%d -%d", added, removed), Line: p.Spans[0].First, Diff: diff}), nil
 }
 
 // refusal returns the result for a request that failed on f, which is nil if

@@ -159,7 +159,7 @@ func (b *bench) find() {
 	first := func() {
 		w := must(app.Retrieval(b.dirs, true))
 		defer w.Search.Close()
-		b.call(w.FindTool(), "pattern", "**/*.rs")()
+		b.call(tool(w, "find"), "pattern", "**/*.rs")()
 	}
 	t := b.medians(b.ripgrep("--files"), b.command(b.assay, "grep", "--files"), first)
 	fmt.Printf("listing: rg --files %.0f, assay grep --files %.0f, first find of a session %.0f\n", t[0], t[1], t[2])
@@ -181,7 +181,7 @@ func (b *bench) build(w *tools.Workspace) {
 		}
 	}()
 	meanwhile := make(chan float64, 1)
-	time.AfterFunc(time.Second, func() { meanwhile <- milliseconds(b.call(w.GrepTool(), "pattern", patterns[0])) })
+	time.AfterFunc(time.Second, func() { meanwhile <- milliseconds(b.call(tool(w, "grep"), "pattern", patterns[0])) })
 	start := time.Now()
 	size := must(w.Search.BuildIndex(b.ctx))
 	elapsed := time.Since(start)
@@ -199,7 +199,7 @@ func (b *bench) grep(w *tools.Workspace) {
 	fmt.Printf("%-48s %8s %10s %6s %10s %7s\n", "pattern", "ripgrep", "no index", "ratio", "session", "faster")
 	var literal, other, faster []float64
 	for _, pattern := range patterns {
-		t := b.medians(b.ripgrep("-n", "-e", pattern), b.command(b.assay, "grep", "-n", "-e", pattern), b.call(w.GrepTool(), "pattern", pattern))
+		t := b.medians(b.ripgrep("-n", "-e", pattern), b.command(b.assay, "grep", "-n", "-e", pattern), b.call(tool(w, "grep"), "pattern", pattern))
 		fmt.Printf("%-48s %8.0f %10.0f %6.2f %10.1f %7.1f\n", pattern, t[0], t[1], t[1]/t[0], t[2], t[0]/t[2])
 		if must(match.Compile(pattern, match.Options{})).Need.Trivial() {
 			other = append(other, t[1]/t[0])
@@ -211,13 +211,13 @@ func (b *bench) grep(w *tools.Workspace) {
 	summarise("times faster in a session, with a literal", faster)
 	summarise("ratio with no index, with a literal", literal)
 	summarise("ratio with no index, with no literal", other)
-	fmt.Printf("find in a session: %.1f\n", b.medians(b.call(w.FindTool(), "pattern", "**/*.rs"))[0])
+	fmt.Printf("find in a session: %.1f\n", b.medians(b.call(tool(w, "find"), "pattern", "**/*.rs"))[0])
 }
 
 func (b *bench) search(w *tools.Workspace) {
 	var times []float64
 	for _, question := range questions {
-		times = append(times, b.medians(b.call(w.SearchTool(), "query", question))...)
+		times = append(times, b.medians(b.call(tool(w, "search"), "query", question))...)
 	}
 	summarise("search in a session", times)
 	fmt.Printf("assay search with no index: %.0f\n\n", b.medians(b.command(b.assay, "search", questions[0]))[0])
@@ -240,4 +240,8 @@ func summarise(what string, values []float64) {
 		logs += math.Log(value)
 	}
 	fmt.Printf("%s: geometric mean %.2f, from %.2f to %.2f, of %d\n", what, math.Exp(logs/float64(len(values))), slices.Min(values), slices.Max(values), len(values))
+}
+
+func tool(w *tools.Workspace, name string) agent.Tool {
+	return tools.Builtin(w).Only(name).Guarded()[0]
 }

@@ -13,6 +13,10 @@ import (
 // LoopKiller stops a model that makes one call again and again and learns
 // nothing by it. The zero value stops none. It is safe for concurrent use.
 type LoopKiller struct {
+	// Repeatable, if not nil, picks the calls that are meant to be repeated, such
+	// as those that wait for a background command.
+	Repeatable func(llm.ToolCall) bool
+
 	mu      sync.Mutex
 	limit   int
 	last    llm.ToolCall
@@ -52,7 +56,7 @@ func (k *LoopKiller) After(call llm.ToolCall, result string) {
 }
 
 func (k *LoopKiller) blocks(call llm.ToolCall) bool {
-	return k.limit > 0 && k.repeats >= k.limit && sameCall(call, k.last) && !waits(call)
+	return k.limit > 0 && k.repeats >= k.limit && sameCall(call, k.last) && (k.Repeatable == nil || !k.Repeatable(call))
 }
 
 // sameCall ignores the order of arguments and the blanks between them.
@@ -69,17 +73,4 @@ func arguments(call llm.ToolCall) (fields map[string]json.RawMessage) {
 		return nil
 	}
 	return fields
-}
-
-// waits reports whether the call waits for a background command, which is
-// meant to be repeated.
-func waits(call llm.ToolCall) bool {
-	if call.Name != "job" {
-		return false
-	}
-	switch string(arguments(call)["wait"]) {
-	case "", "0", "false", "null":
-		return false
-	}
-	return true
 }

@@ -25,7 +25,7 @@ func TestLoopKiller(t *testing.T) {
 		"w1 w1 w1 j1 j!":       1,
 		"a1 a1 a1 a1 a1":       0,
 	} {
-		var killer LoopKiller
+		killer := LoopKiller{Repeatable: func(call llm.ToolCall) bool { return call == calls['w'] }}
 		killer.Reset(limit)
 		for i, step := range strings.Fields(steps) {
 			if err := killer.Before(calls[step[0]]); (err != nil) != (step[1] == '!') {

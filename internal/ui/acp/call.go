@@ -13,23 +13,24 @@ import (
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/markup"
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/tools"
 )
 
 const titleLength = 200
 
-func kindOf(tool string) sdk.ToolKind {
-	switch tool {
-	case "read", "ls":
+func kindOf(call app.Call) sdk.ToolKind {
+	switch call.Kind {
+	case tools.Read:
 		return sdk.ToolKindRead
-	case "write", "edit":
+	case tools.Change:
 		return sdk.ToolKindEdit
-	case "search", "grep", "find":
+	case tools.Search:
 		return sdk.ToolKindSearch
-	case "bash", "job":
+	case tools.Command, tools.Job:
 		return sdk.ToolKindExecute
-	case "fetch":
+	case tools.Fetch:
 		return sdk.ToolKindFetch
-	case "task":
+	case tools.Delegate:
 		return sdk.ToolKindThink
 	}
 	return sdk.ToolKindOther
@@ -42,7 +43,7 @@ func verbatim(text string) []sdk.ToolCallContent {
 }
 
 func callStarted(call app.Call) sdk.SessionUpdate {
-	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kindOf(call.Tool)), sdk.WithStartStatus(sdk.ToolCallStatusInProgress)}
+	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kindOf(call)), sdk.WithStartStatus(sdk.ToolCallStatusInProgress)}
 	if arguments := json.RawMessage(call.Arguments); json.Valid(arguments) {
 		options = append(options, sdk.WithStartRawInput(arguments))
 	}
@@ -123,7 +124,7 @@ func (s *session) ask(ctx context.Context, q app.Asked) ask.Answer {
 	reply, err := s.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: s.id, Options: options,
 		ToolCall: sdk.ToolCallUpdate{
-			ToolCallId: id, Title: sdk.PatchSet(title), Kind: sdk.PatchSet(kindOf(q.Call.Tool)),
+			ToolCallId: id, Title: sdk.PatchSet(title), Kind: sdk.PatchSet(kindOf(q.Call)),
 			Content: sdk.PatchSet(verbatim(termtext.Clean(strings.TrimSpace(q.Title + " " + q.Reason + "\n\n" + q.Body)))),
 		},
 	})

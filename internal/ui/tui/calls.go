@@ -8,6 +8,7 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 	"github.com/assay-agent/assay/internal/ui/tui/syntax"
 )
@@ -36,8 +37,9 @@ func (m *model) showResult(e app.ToolFinished) {
 // resultNote says how a call went, less what its mark and its preview say.
 func resultNote(e app.ToolFinished) string {
 	var notes []string
-	_, ran := commandOutput(e)
-	if explained := e.Failed && !ran && !e.Printed; !explained && e.Summary != "" && e.Summary != "exitcode=0" {
+	explained := e.Failed && e.Command == nil
+	plainSuccess := e.Command != nil && *e.Command == tools.Outcome{}
+	if !explained && !plainSuccess && e.Summary != "" {
 		notes = append(notes, termtext.Line(e.Summary, 60))
 	}
 	if e.Took >= time.Millisecond {
@@ -62,7 +64,6 @@ func callRow(mark styled.Line, call app.Call, note string, width int) styled.Lin
 // previewRows returns what is worth seeing of a result without being asked for:
 // a change, the end of a command's output, or why a call failed.
 func previewRows(e app.ToolFinished, width int) []styled.Line {
-	output, ran := commandOutput(e)
 	switch {
 	case e.Printed:
 	case e.Diff != "":
@@ -74,8 +75,9 @@ func previewRows(e app.ToolFinished, width int) []styled.Line {
 			rows = append(rows, row)
 		}
 		return rows
-	case ran:
-		text, more := lastLines(output, outputLines)
+	case e.Command != nil:
+		// The call's row gives the exit code.
+		text, more := lastLines(e.Command.Output(e.Text), outputLines)
 		if more == 0 {
 			return outputRows(text, width)
 		}
@@ -89,18 +91,6 @@ func previewRows(e app.ToolFinished, width int) []styled.Line {
 		return rows
 	}
 	return nil
-}
-
-// commandOutput returns what a command printed, if the call ran one. It leaves
-// out the exit code, which the call's row gives.
-func commandOutput(e app.ToolFinished) (output string, ran bool) {
-	if e.Call.Tool != "bash" && e.Call.Tool != "job" {
-		return "", false
-	}
-	if last, _ := lastLines(e.Text, 1); strings.HasPrefix(last, "exitcode=") {
-		return e.Text[:strings.LastIndex(e.Text, last)], true
-	}
-	return e.Text, !e.Failed
 }
 
 func gutter() styled.Line { return styled.Text(styled.Border, "  │ ") }
@@ -126,7 +116,7 @@ func resultRows(e app.ToolFinished, width int) []styled.Line {
 		return bodyRows(e.Diff, ask.Diff, false, width)
 	}
 	rows := styled.ChopAll(styled.Lines(styled.Plain, e.Text), styled.Margin{}, width)
-	if e.Call.Tool == "bash" {
+	if e.Call.Kind == tools.Command {
 		return slices.Concat(bodyRows(e.Call.Subject, ask.Command, false, width), spaced(rows))
 	}
 	return rows

@@ -33,7 +33,7 @@ type File struct {
 	raw  string
 }
 
-// New returns an empty file that [File.Save] will create.
+// New returns an empty file that [SaveAll] will create.
 func New(path string) *File { return &File{Path: path, Text: NewText("")} }
 
 // Load reads the text file at path, which must hold no links.

@@ -13,29 +13,6 @@ import (
 	"github.com/assay-agent/assay/internal/base/atomicfile"
 )
 
-var errChanged = errors.New("something else changed the file in the meantime, so nothing was written; try again")
-
-// Save stores text as the file's content, in the file's encoding, as [Put] does.
-// It refuses if the file is no longer the one that was loaded.
-func (f *File) Save(text *Text, recoveryDir string) error {
-	raw, err := f.encode(text)
-	if err != nil {
-		return err
-	}
-	if !f.Exists() {
-		return create(f.Path, raw)
-	}
-	// A rename needs no right to the file itself, and would overrule read-only.
-	if f.info.Mode().Perm()&0o222 == 0 {
-		return errors.New("the file is read-only; make it writable first if it should change")
-	}
-	if now, err := os.Lstat(f.Path); err != nil || !os.SameFile(now, f.info) ||
-		now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime()) {
-		return errChanged
-	}
-	return Put(f.Path, raw, recoveryDir)
-}
-
 // Put replaces the bytes of the regular file at path, so that a crash never
 // leaves half of it.
 //
@@ -61,11 +38,8 @@ func Put(path, raw, recoveryDir string) error {
 }
 
 func create(path, raw string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
 	// Not os.CreateTemp: the umask and the folder's default ACL set the mode.
-	temp := filepath.Join(filepath.Dir(path), ".assay-"+rand.Text()+".tmp")
+	temp := tempBeside(path)
 	err := os.WriteFile(temp, []byte(raw), 0o666)
 	if _, statErr := os.Lstat(path); err == nil && statErr == nil {
 		err = errChanged
@@ -102,7 +76,8 @@ func overwrite(path string, raw []byte, recoveryDir string) error {
 		}
 		return errors.Join(file.Truncate(int64(len(raw))), file.Sync())
 	}
-	if err = put(raw); err != nil && put(old) != nil {
+	err = put(raw)
+	if err != nil && put(old) != nil {
 		return fmt.Errorf("the file may be damaged, and its earlier content is in %s: %w", backup, err)
 	}
 	_ = os.Remove(backup + originSuffix)

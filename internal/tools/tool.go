@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/llm"
+)
+
+// Kind says what sort of work a tool does, for those who show or choose tools.
+type Kind string
+
+// The kinds of tool.
+const (
+	Other    Kind = ""
+	Read     Kind = "read"
+	Search   Kind = "search"
+	Change   Kind = "change"
+	Command  Kind = "command" // its subject is a command line
+	Job      Kind = "job"     // it follows a command that runs in the background
+	Fetch    Kind = "fetch"
+	Delegate Kind = "delegate"
+)
+
+// readOnly reports whether calls of this kind leave everything as it is, so
+// that they can run together.
+func (k Kind) readOnly() bool { return k == Read || k == Search || k == Fetch || k == Delegate }
+
+// spec is what the author of a tool declares. A holds the arguments, as
+// [agent.NewTool] describes. Set either effect or run.
+type spec[A any] struct {
+	name, description string
+	kind              Kind
+	// subject returns what a call is about, such as its path or command.
+	subject func(A) string
+	// repeatable, if set, picks the calls that are meant to be made again and
+	// again, which the loop killer lets through.
+	repeatable func(A) bool
+	// missing, if set, reports that the workspace lacks what the tool needs.
+	missing func() bool
+	// effect checks the arguments, and says what the call would do. It must not
+	// do any of it: the work belongs in the effect's own function.
+	effect func(context.Context, A) (effect, error)
+	// run is for a tool that cannot say what it does. The user is asked each time.
+	run func(context.Context, A) (agent.Result, error)
+}
+
+// Tool is a declared tool. The only way to run one is [Set.Guarded].
+type Tool struct {
+	Name string
+	Kind Kind
+
+	workspace *Workspace
+	guarded   agent.Tool
+	missing   func() bool
+	// inspect reads what it can of a call's arguments, which may be bad.
+	inspect func(arguments string) (subject string, repeatable bool)
+}
+
+// declare makes a tool whose calls all pass the guard, and whose results are masked.
+func declare[A any](w *Workspace, s spec[A]) Tool {
+	readOnly := s.kind.readOnly() && s.effect != nil
+	if s.effect == nil {
+		s.effect = func(ctx context.Context, args A) (effect, error) {
+			shown, err := json.MarshalIndent(args, "", "  ")
+			return undeclared{s.name, string(shown), func() (agent.Result, error) { return s.run(ctx, args) }}, err
+		}
+	}
+	guarded := agent.NewTool(s.name, s.description, func(ctx context.Context, args A) (agent.Result, error) {
+		e, err := s.effect(ctx, args)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		if readOnly && e.changes() {
+			return agent.Result{}, fmt.Errorf("refused: %s is a tool that only reads, and this call would change something", s.name)
+		}
+		return e.perform(ctx, w)
+	})
+	guarded.ReadOnly, guarded.Run = readOnly, masked(w.Guard.Mask, guarded.Run)
+
+	inspect := func(arguments string) (subject string, repeatable bool) {
+		var args A
+		_ = json.Unmarshal([]byte(arguments), &args)
+		if s.subject != nil {
+			subject = s.subject(args)
+		}
+		return subject, s.repeatable != nil && s.repeatable(args)
+	}
+	return Tool{Name: s.name, Kind: s.kind, workspace: w, guarded: guarded, missing: s.missing, inspect: inspect}
+}
+
+type runFunc = func(context.Context, llm.ToolCall) (agent.Result, error)
+
+// masked hides secrets in all that can come out of run: a result, an error or a panic.
+func masked(mask func(string) string, run runFunc) runFunc {
+	return func(ctx context.Context, call llm.ToolCall) (agent.Result, error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panic(mask(fmt.Sprint(cause))) // the stack still shows the first panic
+			}
+		}()
+		result, err := run(ctx, call)
+		result.Text = mask(result.Text)
+		if detail, ok := result.Detail.(Detail); ok {
+			detail.Diff, detail.Note = mask(detail.Diff), mask(detail.Note)
+			result.Detail = detail
+		}
+		if err != nil && mask(err.Error()) != err.Error() {
+			err = errors.New(mask(err.Error()))
+		}
+		return result, err
+	}
+}
