@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/internal/workspace/web"
 )
@@ -76,7 +77,7 @@ type callingServer struct {
 func (e callingServer) changes() bool { return !e.resource }
 
 func (e callingServer) perform(ctx context.Context, w *Workspace) (agent.Result, error) {
-	if w.Guard.HoldsMask(e.sent) {
+	if secrets.HoldsPlaceholder(e.sent) {
 		return agent.Result{}, errors.New("refused: the arguments hold the mask of a secret, which would be sent in the secret's place")
 	}
 	err := w.Guard.MCP(ctx, e.server, e.tool, e.sent)

@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
-var errHoldsMask = errors.New("the new text holds the mask that stands for a secret, and would destroy the secret; change only the text around it")
+var errHoldsPlaceholder = errors.New("the new text holds the mask that stands for a secret, and would destroy the secret; change only the text around it")
 
 // changing is the one way in which tools change files. The whole list is worked
 // out, approved once and checkpointed. Then all of it is saved, or none, and
@@ -69,8 +70,8 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 		if c.path == "" {
 			return agent.Result{}, errNoPath
 		}
-		if w.Guard.HoldsMask(c.newText) {
-			return agent.Result{}, errHoldsMask
+		if secrets.HoldsPlaceholder(c.newText) {
+			return agent.Result{}, errHoldsPlaceholder
 		}
 		resolved := w.resolve(c.path)
 		p, err := c.propose(ctx, w, resolved)
@@ -118,8 +119,8 @@ func (c fileChange) propose(ctx context.Context, w *Workspace, resolved string) 
 			return p, err
 		}
 		// This holds for a tool that does not name its new text, too.
-		if w.Guard.HoldsMask(p.Text.String()) && !w.Guard.HoldsMask(p.file.Text.String()) {
-			return p, errHoldsMask
+		if secrets.HoldsPlaceholder(p.Text.String()) && !secrets.HoldsPlaceholder(p.file.Text.String()) {
+			return p, errHoldsPlaceholder
 		}
 		p.update.Text = p.Text
 	}

@@ -162,8 +162,8 @@ func (w *Workspace) Excerpt(line string, at int) string {
 	// A secret that is cut in two would no longer be recognised and masked.
 	const longestSecret = 4 << 10
 	from, to := max(at-longestSecret, 0), min(at+longestSecret, len(line))
-	near := w.Guard.Mask(line[from:to])
-	start := max(min(len(w.Guard.Mask(line[from:at])), len(near))-hitWidth/2, 0)
+	near := w.Guard.Redactor().Redact(line[from:to])
+	start := max(min(len(w.Guard.Redactor().Redact(line[from:at])), len(near))-hitWidth/2, 0)
 	end := min(start+hitWidth*5/6, len(near))
 	for back := 1; back < utf8.UTFMax; back++ {
 		if start > 0 && !utf8.RuneStart(near[start]) {

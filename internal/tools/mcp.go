@@ -81,8 +81,8 @@ func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, err
 	if err != nil {
 		return agent.Result{}, err
 	}
-	// Mask before cutting: half of a secret would not be recognised.
-	text := w.Guard.Mask(content.Text)
+	// Redact before cutting: half of a secret would not be recognised.
+	text := w.Guard.Redactor().Redact(content.Text)
 	note := count(strings.Count(strings.TrimSpace(text), "\n")+1, "line", "lines")
 	if size := w.Budget() - noteRoom; len(text) > size {
 		text = fmt.Sprintf("%s\n[cut from %d bytes; %s]", paginate(text, size)[0], len(text), w.keep(text))

@@ -50,7 +50,7 @@ func (s Set) Guarded() []agent.Tool {
 	return tools
 }
 
-// Call is a tool call as a person sees it, with secrets masked.
+// Call is a tool call as a person sees it, with secrets redacted.
 type Call struct {
 	ID, Tool string
 	Kind     Kind
@@ -65,7 +65,7 @@ type Call struct {
 func (s Set) Describe(call llm.ToolCall) Call {
 	described := Call{ID: call.ID, Tool: call.Name, Arguments: call.Arguments}
 	if len(s) > 0 {
-		described.Arguments = s[0].workspace.Guard.Mask(call.Arguments)
+		described.Arguments = s[0].workspace.Guard.Redactor().Redact(call.Arguments)
 	}
 	if t, ok := s.named(call.Name); ok {
 		described.Kind = t.Kind

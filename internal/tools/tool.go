@@ -60,7 +60,7 @@ type Tool struct {
 	inspect func(arguments string) (subject string, repeatable bool)
 }
 
-// declare makes a tool whose calls all pass the guard, and whose results are masked.
+// declare makes a tool whose calls all pass the guard, and whose results are redacted.
 func declare[A any](w *Workspace, s spec[A]) Tool {
 	readOnly := s.kind.readOnly() && s.effect != nil
 	if s.effect == nil {
@@ -79,7 +79,7 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		}
 		return e.perform(ctx, w)
 	})
-	guarded.ReadOnly, guarded.Run = readOnly, masked(w.Guard.Mask, guarded.Run)
+	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor().Redact, guarded.Run)
 
 	inspect := func(arguments string) (subject string, repeatable bool) {
 		var args A
@@ -94,22 +94,22 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 
 type runFunc = func(context.Context, llm.ToolCall) (agent.Result, error)
 
-// masked hides secrets in all that can come out of run: a result, an error or a panic.
-func masked(mask func(string) string, run runFunc) runFunc {
+// redacted hides secrets in all that can come out of run: a result, an error or a panic.
+func redacted(redact func(string) string, run runFunc) runFunc {
 	return func(ctx context.Context, call llm.ToolCall) (agent.Result, error) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				panic(mask(fmt.Sprint(cause))) // the stack still shows the first panic
+				panic(redact(fmt.Sprint(cause))) // the stack still shows the first panic
 			}
 		}()
 		result, err := run(ctx, call)
-		result.Text = mask(result.Text)
+		result.Text = redact(result.Text)
 		if detail, ok := result.Detail.(Detail); ok {
-			detail.Diff, detail.Note = mask(detail.Diff), mask(detail.Note)
+			detail.Diff, detail.Note = redact(detail.Diff), redact(detail.Note)
 			result.Detail = detail
 		}
-		if err != nil && mask(err.Error()) != err.Error() {
-			err = errors.New(mask(err.Error()))
+		if err != nil && redact(err.Error()) != err.Error() {
+			err = errors.New(redact(err.Error()))
 		}
 		return result, err
 	}

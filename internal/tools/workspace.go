@@ -3,7 +3,7 @@
 //
 // A tool does not guard itself. It declares the effect of a call, and the effect
 // asks the guard, takes the checkpoint and only then lets the tool work. Secrets
-// are masked in whatever comes back.
+// are redacted in whatever comes back.
 package tools
 
 import (
@@ -96,7 +96,7 @@ func (w *Workspace) subject(what, path string) string {
 
 // reporter returns a function that shows how the running call is getting on.
 func (w *Workspace) reporter(ctx context.Context) func(string) {
-	return func(text string) { agent.Report(ctx, w.Guard.Mask(text)) }
+	return func(text string) { agent.Report(ctx, w.Guard.Redactor().Redact(text)) }
 }
 
 // count returns a number with its noun, as in "1 match" or "2 matches".
