@@ -60,7 +60,8 @@ type Hooks struct {
 	// BeforeTool may rewrite the call, answer it with a result, or veto it with
 	// an error, which the model gets to read.
 	BeforeTool func(ctx context.Context, call *llm.ToolCall) (*Result, error)
-	// AfterTool may change the result of a call that BeforeTool let through.
+	// AfterTool may change the result of a call that BeforeTool let through,
+	// also when the tool failed or panicked.
 	AfterTool func(ctx context.Context, call llm.ToolCall, result *Result)
 	// GoOn is asked at MaxRounds whether to allow as many again.
 	GoOn func(ctx context.Context) bool

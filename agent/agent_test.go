@@ -142,7 +142,7 @@ func TestHooksRewriteAnswerAndAmend(t *testing.T) {
 		return map[string]*agent.Result{"known": {Text: "answered"}}[call.Name], nil
 	}
 	a.Hooks.AfterTool = func(_ context.Context, _ llm.ToolCall, result *agent.Result) { result.Text += "!" }
-	if got, _, err := run(t.Context(), a); err != nil || !slices.Equal(got, []string{"1!", "answered", "the crash tool crashed: oops"}) {
+	if got, _, err := run(t.Context(), a); err != nil || !slices.Equal(got, []string{"1!", "answered", "the crash tool crashed: oops!"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +44,8 @@ func (a *Agent) newBatch(ctx context.Context) *batch {
 
 // offer starts a call of a reply that is still streaming, if that is safe.
 func (b *batch) offer(call llm.ToolCall) {
-	if b.blocked = b.blocked || !b.mayJoin(call); !b.blocked {
+	b.blocked = b.blocked || !b.mayJoin(call)
+	if !b.blocked {
 		b.start(call, nil)
 	}
 }
@@ -123,19 +125,14 @@ func (b *batch) start(call llm.ToolCall, refusal error) {
 			return
 		}
 		began := time.Now()
-		e.result = b.agent.execute(ctx, call)
+		e.result = catch(call.Name, func() Result { return b.agent.execute(ctx, call) })
 		e.took = time.Since(began)
 	}()
 }
 
 // execute takes a call through the hooks and its tool. Whatever goes wrong
 // becomes the result, so that the model can try another way.
-func (a *Agent) execute(ctx context.Context, call llm.ToolCall) (result Result) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			result = failed(fmt.Errorf("the %s tool crashed: %v", call.Name, cause))
-		}
-	}()
+func (a *Agent) execute(ctx context.Context, call llm.ToolCall) Result {
 	if ctx.Err() != nil {
 		return failed(errNotRun)
 	}
@@ -148,17 +145,35 @@ func (a *Agent) execute(ctx context.Context, call llm.ToolCall) (result Result) 
 			return *answer
 		}
 	}
-	tool, err := a.tool(call.Name)
-	if err == nil {
-		result, err = tool.Run(ctx, call)
-	}
-	if err != nil {
-		result = failed(err)
-	}
+	// A crash is caught here so that AfterTool sees it, as it does any other result.
+	result := catch(call.Name, func() Result { return a.runTool(ctx, call) })
 	if a.Hooks.AfterTool != nil {
 		a.Hooks.AfterTool(ctx, call, &result)
 	}
 	return result
+}
+
+func (a *Agent) runTool(ctx context.Context, call llm.ToolCall) Result {
+	tool, err := a.tool(call.Name)
+	if err != nil {
+		return failed(err)
+	}
+	result, err := tool.Run(ctx, call)
+	if err != nil {
+		return failed(err)
+	}
+	return result
+}
+
+// catch turns a panic during a call into the call's result.
+func catch(tool string, run func() Result) (result Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = failed(fmt.Errorf("the %s tool crashed: %v", tool, cause))
+			result.Stack = string(debug.Stack())
+		}
+	}()
+	return run()
 }
 
 func failed(err error) Result {

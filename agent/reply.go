@@ -31,7 +31,8 @@ func (a *Agent) ask(ctx context.Context, req llm.Request, calls *batch) (Reply, 
 	var text strings.Builder
 	var failure error
 	for event, err := range a.Provider.Stream(ctx, req) {
-		if failure = err; err != nil {
+		if err != nil {
+			failure = err
 			break
 		}
 		reply.Took = time.Since(began)

@@ -43,9 +43,12 @@ type Detail interface {
 // NewTool returns a tool that decodes its arguments into A, a struct with a
 // json tag on each field, and hands them to run. The schema is derived from A:
 // a field is required unless it is tagged omitempty, its `help` tag describes
-// it, and its `enum` tag lists its values, with commas between them.
+// it, and its `enum` tag lists its values, with commas between them. The fields
+// of an embedded struct count as A's own. A time.Time is an RFC 3339 string and
+// a []byte a base64 one. Where a type holds itself, the schema says only "object".
 //
-// Arguments that do not fit A never reach run; the model is told what is right.
+// Arguments that do not fit A at any depth never reach run; the model is told
+// what is right.
 func NewTool[A any](name, description string, run func(context.Context, A) (Result, error)) Tool {
 	schema := schemaOf(reflect.TypeFor[A]())
 	return Tool{
