@@ -68,7 +68,8 @@ func (l *grepListing) hits(report search.Report, withContext bool, limit int) {
 	shown := 0
 	for _, f := range report.Files {
 		n := l.file(f, withContext)
-		if shown += n; n < f.Hits {
+		shown += n
+		if n < f.Hits {
 			left = append(left, search.FileHits{Path: f.Path, Hits: f.Hits - n})
 		}
 	}

@@ -108,7 +108,8 @@ func (s *server) open(ctx context.Context, id, cwd string, folders []string, ser
 	options.Cwd, options.Session, options.Resume, options.Fresh = cwd, id, id != "", id == ""
 	options.AddDirs, options.MCPServers, options.Editor = slices.Concat(options.AddDirs, folders), mcpServers(servers), session
 	var err error
-	if session.app, err = app.Open(options); err != nil {
+	session.app, err = app.Open(options)
+	if err != nil {
 		return nil, failure(err)
 	}
 	status := session.app.Status()

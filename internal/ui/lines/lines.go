@@ -61,7 +61,8 @@ func (p *Printer) LineEnded() { p.midLine = false }
 
 // Line writes text on lines of its own; for no text, nothing.
 func (p *Printer) Line(style Style, text string) {
-	if text = strings.TrimRight(text, "\n"); text != "" {
+	text = strings.TrimRight(text, "\n")
+	if text != "" {
 		p.EndLine()
 		p.Write(style, text+"\n")
 	}

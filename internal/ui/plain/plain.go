@@ -116,7 +116,8 @@ func (r *repl) take(l line) error {
 // prompt sends the next held line, or else asks for one.
 func (r *repl) prompt() {
 	r.held = slices.DeleteFunc(r.held, func(text string) bool { return strings.TrimSpace(text) == "" })
-	switch r.prompting = len(r.held) == 0; {
+	r.prompting = len(r.held) == 0
+	switch {
 	case !r.prompting:
 		r.app.Send(app.Input{Text: strings.TrimSpace(r.held[0])})
 		r.held = r.held[1:]

@@ -46,7 +46,8 @@ func (r *repl) answer(text string) {
 		answer.Text = text
 	case q.Kind == ask.Choice:
 		// A line that picks nothing was not meant for the question.
-		if answer.Text = pick(q.Options, text); answer.Text == "" {
+		answer.Text = pick(q.Options, text)
+		if answer.Text == "" {
 			r.held = append(r.held, text)
 		}
 	case word == "y", word == "yes":

@@ -136,7 +136,8 @@ func lastLines(text string, n int) (string, int) {
 	text = strings.TrimRight(text, "\r\n")
 	start := len(text)
 	for range n {
-		if start = strings.LastIndexByte(text[:start], '\n'); start < 0 {
+		start = strings.LastIndexByte(text[:start], '\n')
+		if start < 0 {
 			return text, 0
 		}
 	}

@@ -95,7 +95,8 @@ func (q *textQuestion) press(key tea.KeyPressMsg) {
 
 func (q *textQuestion) view(width, _ int) panel {
 	placeholder := ""
-	if q.secret = q.Kind == ask.Secret; q.secret {
+	q.secret = q.Kind == ask.Secret
+	if q.secret {
 		placeholder = "hidden as you type"
 	}
 	p := under(headRows(q.Question, width), q.field.view(placeholder, width))
@@ -144,7 +145,8 @@ func (p *picker) narrow() {
 	p.list = list{}
 	texts := make([]string, len(all))
 	for i, o := range all {
-		if texts[i] = strings.ToLower(o.Value + " " + o.Description); strings.Contains(texts[i], typed) {
+		texts[i] = strings.ToLower(o.Value + " " + o.Description)
+		if strings.Contains(texts[i], typed) {
 			p.options = append(p.options, o)
 		}
 	}

@@ -181,7 +181,8 @@ func (m *model) searchHistory() {
 	}
 	m.menu.close()
 	m.search = newPicker(ask.Question{Title: "Search history", Options: options}, func(a ask.Answer) {
-		if m.search = nil; a.Text != "" {
+		m.search = nil
+		if a.Text != "" {
 			m.draft.Set(a.Text)
 		}
 	})

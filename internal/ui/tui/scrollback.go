@@ -73,7 +73,8 @@ func (s *scrollback) print(frame tea.View, width, height int, theme *styled.Them
 			s.queue = append(rows, s.queue[1:]...)
 			continue
 		}
-		if room -= len(rows); room < 0 {
+		room -= len(rows)
+		if room < 0 {
 			break
 		}
 		lines, s.queue = append(lines, theme.Print(line)), s.queue[1:]
@@ -114,7 +115,8 @@ func (o *output) Write(p []byte) (int, error) {
 	if !o.holding && len(o.held) == 0 {
 		return o.File.Write(p)
 	}
-	if o.held = append(o.held, p...); o.holding {
+	o.held = append(o.held, p...)
+	if o.holding {
 		return len(p), nil
 	}
 	_, err := o.File.Write(o.held)

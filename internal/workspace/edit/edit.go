@@ -112,7 +112,8 @@ func (t *Text) Locate(r Request) (spans []Span, forgiven bool, err error) {
 			return []Span{r.Lines}, false, err
 		}
 	}
-	if r, err = r.encodedFor(t); err != nil {
+	r, err = r.encodedFor(t)
+	if err != nil {
 		return nil, false, err
 	}
 	matches, forgiven, err := t.find(r)
@@ -175,13 +176,15 @@ func (t *Text) find(r Request) (matches []match, forgiven bool, err error) {
 		return r.Lines != Span{} && (m.start < t.start(r.Lines.First) || m.start >= t.start(r.Lines.Last+1))
 	}
 	all := findExact(t, r.Old)
-	if forgiven = len(all) == 0; forgiven {
+	forgiven = len(all) == 0
+	if forgiven {
 		all = findForgiving(t, r.Old)
 	}
 	if len(all) > maxMatches {
 		return nil, false, fmt.Errorf("the text is in over %d places; give more of it", maxMatches)
 	}
-	if matches = slices.DeleteFunc(slices.Clone(all), outside); len(matches) > 0 {
+	matches = slices.DeleteFunc(slices.Clone(all), outside)
+	if len(matches) > 0 {
 		return matches, forgiven, nil
 	}
 	if spans := t.spansOf(all); len(spans) > 0 {
@@ -195,7 +198,8 @@ func (t *Text) find(r Request) (matches []match, forgiven bool, err error) {
 
 // choose returns the matches to change.
 func (t *Text) choose(r Request) (matches []match, forgiven bool, err error) {
-	if matches, forgiven, err = t.find(r); err != nil || len(matches) == 1 {
+	matches, forgiven, err = t.find(r)
+	if err != nil || len(matches) == 1 {
 		return matches, forgiven, err
 	}
 	spans := t.spansOf(matches)
@@ -230,7 +234,8 @@ func List(spans []Span) string {
 	for _, s := range spans[:min(len(spans), most)] {
 		numbers = append(numbers, fmt.Sprint(s.First))
 	}
-	if numbers = slices.Compact(numbers); len(spans) > most {
+	numbers = slices.Compact(numbers)
+	if len(spans) > most {
 		numbers = append(numbers, fmt.Sprintf("and %d more", len(spans)-most))
 	}
 	if len(numbers) == 1 {

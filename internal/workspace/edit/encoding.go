@@ -84,7 +84,8 @@ func Display(text string) string {
 }
 
 func firstRune(text string) (r rune, size int) {
-	if r, size = utf8.DecodeRuneInString(text); r == utf8.RuneError && size == 1 {
+	r, size = utf8.DecodeRuneInString(text)
+	if r == utf8.RuneError && size == 1 {
 		r = charmap.Windows1252.DecodeByte(text[0])
 	}
 	return r, size

@@ -165,7 +165,8 @@ func closest(t *Text, old string) (Span, bool) {
 			counted[word] = n
 			for _, i := range lines {
 				start := max(n-i, 1)
-				if votes[start] += int32(len(word)); votes[start] > votes[best] {
+				votes[start] += int32(len(word))
+				if votes[start] > votes[best] {
 					best = start
 				}
 			}

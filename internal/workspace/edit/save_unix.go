@@ -32,7 +32,8 @@ func copyAttributes(twin *os.File, path string, info fs.FileInfo) error {
 		return err
 	}
 	for name := range strings.SplitSeq(strings.TrimSuffix(string(buffer[:size]), "\x00"), "\x00") {
-		if size, err = unix.Getxattr(path, name, buffer); err != nil {
+		size, err = unix.Getxattr(path, name, buffer)
+		if err != nil {
 			return err
 		}
 		if err := unix.Fsetxattr(int(twin.Fd()), name, buffer[:size], 0); err != nil {

@@ -22,7 +22,8 @@ func (v view) numbered(t *Text, s Span) bool {
 func (v view) lastShownAs(n int) (hash uint32, ok bool) {
 	for _, e := range slices.Backward(v.entries) {
 		if e.covers(n) {
-			if hash, ok = e.hash(n), true; e.time <= v.sent {
+			hash, ok = e.hash(n), true
+			if e.time <= v.sent {
 				break
 			}
 		}

@@ -110,7 +110,8 @@ func (h *History) Step(e *Editor, by int) {
 	if h.back == 0 || e.Empty() && by > 0 {
 		h.draft, to = e.Text(), 1
 	}
-	if h.back = to; to == 0 {
+	h.back = to
+	if to == 0 {
 		e.Set(h.draft)
 	} else {
 		e.Set(h.entries[to-1])

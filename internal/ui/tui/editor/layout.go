@@ -101,7 +101,8 @@ func (e *Editor) MoveRows(by int) bool {
 		cursor = e.previous(cursor) // the end of a wrapped row is the start of the next
 	}
 	start, end := e.around(cursor)
-	if e.cursor = start; by > 0 {
+	e.cursor = start
+	if by > 0 {
 		e.cursor = end
 	}
 	return true

@@ -122,7 +122,8 @@ func blend(from, to color.Color, percent uint32) color.Color {
 
 // Draw returns l as a row of the live view, its fill padded to width.
 func (t *Theme) Draw(l Line, width int) string {
-	if l = l.Truncate(width); t.tint[l.fill] != "" {
+	l = l.Truncate(width)
+	if t.tint[l.fill] != "" {
 		l = l.Pad(width - l.Width())
 	}
 	return t.paint(l)

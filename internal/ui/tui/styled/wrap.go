@@ -38,7 +38,8 @@ func Width(text string) (width int) {
 // Fit returns the length in bytes of the longest start of text that fits in width.
 func Fit(text string, width int) (n int) {
 	for cluster, w := range Clusters(text) {
-		if width -= w; width < 0 {
+		width -= w
+		if width < 0 {
 			break
 		}
 		n += len(cluster)

@@ -81,7 +81,8 @@ func (h *Highlighter) lex(text string) []chroma.Token {
 
 func typeAt(tokens []chroma.Token, offset int) chroma.TokenType {
 	for _, t := range tokens {
-		if offset -= len(t.Value); offset < 0 {
+		offset -= len(t.Value)
+		if offset < 0 {
 			return t.Type
 		}
 	}
