@@ -46,7 +46,6 @@ func newWorld(t *testing.T, env ...string) *world {
 	project := t.TempDir()
 	w := &world{t: t, env: env, dirs: dirs.Dirs{Cwd: project, Project: project, Home: t.TempDir()}}
 	w.env = append(w.env, "ASSAY_NO_KEYRING=1")
-	t.Setenv("ASSAY_NO_KEYRING", "1")
 	w.server = llmtest.NewServer(llmtest.Options{}, llmtest.Replies())
 	t.Cleanup(w.server.Close)
 	return w
