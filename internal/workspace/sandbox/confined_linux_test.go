@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -169,9 +170,9 @@ func (c *confined) stops(script string) {
 	}
 }
 
-func (c *confined) probes(kind, address, want string) {
+func (c *confined) probes(kind, address string, want ...string) {
 	c.t.Helper()
-	if got, _ := c.run(`"$SELF" probe ` + kind + " " + address); strings.TrimSpace(got) != want {
+	if got, _ := c.run(`"$SELF" probe ` + kind + " " + address); !slices.Contains(want, strings.TrimSpace(got)) {
 		c.t.Errorf("%s %s gave %q, want %q", kind, address, got, want)
 	}
 }

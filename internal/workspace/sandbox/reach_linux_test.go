@@ -35,7 +35,8 @@ func TestCommandsHaveNoPowerOverTheSystem(t *testing.T) {
 }
 
 func TestTheKernelsSettingsAreReadOnlyEvenIfAllElseIsWritable(t *testing.T) {
-	c := newConfined(t)
+	t.Parallel()
+	c := confinedIn(t, "/var/tmp")
 	c.rules.Writable = []string{"/"}
 	c.allows("test -w ~/file")
 	c.stops("test -w /proc/sys/kernel/hostname")
@@ -55,21 +56,22 @@ func TestAFileThatAssayInheritedDoesNotReachCommands(t *testing.T) {
 
 func TestOnlyTheAllowedServicesAreInReach(t *testing.T) {
 	c := newConfined(t)
-	c.allows("true") // the servers start after the sandbox
+	covered := []string{"ECONNREFUSED", "EACCES"} // for root, and for others
+	c.allows("true")                              // the servers start after the sandbox
 	port, otherPort := c.serve("tcp", "127.0.0.1:0"), c.serve("tcp", "127.0.0.1:0")
 	socket, otherSocket := c.serve("unix", c.path("user/allowed")), c.serve("unix", c.path("project/other"))
-	c.probes("unix", socket.String(), "ECONNREFUSED")
+	c.probes("unix", socket.String(), covered...)
 
 	c.Allow(Service{Port: port.(*net.TCPAddr).Port})
 	c.Allow(Service{Socket: socket.String()})
 	c.probes("tcp", port.String(), "ok")
 	c.probes("unix", socket.String(), "ok")
 	c.probes("tcp", otherPort.String(), "ECONNREFUSED")
-	c.probes("unix", otherSocket.String(), "ECONNREFUSED")
+	c.probes("unix", otherSocket.String(), covered...)
 
 	c.profile, c.rules.Network = ReadOnly, true
 	c.probes("tcp", port.String(), "ECONNREFUSED")
-	c.probes("unix", socket.String(), "ECONNREFUSED")
+	c.probes("unix", socket.String(), covered...)
 }
 
 func TestAPortThatThePolicyDropsIsClosed(t *testing.T) {
