@@ -107,6 +107,17 @@ func TestMCPOnBothTransports(t *testing.T) {
 	}
 }
 
+func TestARelativeMCPCommandIsFoundFromItsOwnFolder(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	entry := stdioServer(0)
+	w.write("tools/server", fmt.Sprintf("#!/bin/sh\nexec %q\n", entry["command"]))
+	entry["command"], entry["cwd"] = "./server", "tools"
+	w.withMCP(args{"s": entry})
+	w.flags = append(w.flags, "--allow", "mcp__s")
+	contains(t, w.task(useMCP("s__docs_find", ""))[0], "plain")
+}
+
 func TestMCPCallsAskAndGetNoKeys(t *testing.T) {
 	w := newWorld(t)
 	w.withMCP(args{"s": stdioServer(0)})

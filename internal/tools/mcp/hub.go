@@ -30,7 +30,7 @@ import (
 type Options struct {
 	Dirs    dirs.Dirs
 	Version string
-	// Env fills in the variables of an entry, and names the browser.
+	// Env fills in the variables of an entry, finds its program, and names the browser.
 	Env environ.Env
 	// Environ returns the environment that servers start from.
 	Environ func() []string

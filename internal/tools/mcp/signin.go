@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strconv"
@@ -242,7 +241,7 @@ func (in *signIn) openBrowser(address string) {
 	case runtime.GOOS == "windows":
 		words = []string{"rundll32", "url.dll,FileProtocolHandler"}
 	}
-	cmd := exec.Command(words[0], append(words[1:], address)...)
+	cmd := options.Env.Command(context.Background(), words[0], append(words[1:], address)...)
 	cmd.Env = options.Environ()
 	in.tasks.Run(func() { _ = cmd.Run() })
 }

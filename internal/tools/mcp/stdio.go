@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -39,12 +39,16 @@ type process struct {
 func (s *server) spawn(c *connection, entry config.MCPServer) (sdk.Transport, error) {
 	d := s.hub.options.Dirs
 	d.Cwd = d.Project
-	if strings.HasPrefix(entry.Command, "~") {
+	dir := d.Abs(entry.Cwd)
+	switch {
+	case strings.HasPrefix(entry.Command, "~"):
 		entry.Command = d.Abs(entry.Command)
+	case filepath.Base(entry.Command) != entry.Command && !filepath.IsAbs(entry.Command):
+		entry.Command = filepath.Join(dir, entry.Command)
 	}
 	p := &process{exited: make(chan struct{})}
-	cmd := exec.Command(entry.Command, entry.Args...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = d.Abs(entry.Cwd), s.hub.options.Environ(), &p.log, farewell
+	cmd := s.hub.options.Env.Command(context.Background(), entry.Command, entry.Args...) // the tether ends it
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, s.hub.options.Environ(), &p.log, farewell
 	for name, value := range entry.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
