@@ -3,25 +3,16 @@ package e2e
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
-	"github.com/assay-agent/assay/internal/model/provider"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 
 // open starts the app in this process, as a front end would.
 func (w *world) open(t testing.TB, options app.Options) *app.App {
-	for _, name := range append(provider.KeyVariables(), "ASSAY_HOME", "XDG_CACHE_HOME", "AWS_PROFILE", "AWS_ENDPOINT_URL_BEDROCK") {
-		t.Setenv(name, "")
-	}
-	for _, entry := range w.env {
-		name, value, _ := strings.Cut(entry, "=")
-		t.Setenv(name, value)
-	}
-	options.Cwd, options.Provider.Model = w.dir, "m"
+	options.Cwd, options.Env, options.Provider.Model = w.dir, w.env, "m"
 	a, err := app.Open(options)
 	must(t, err)
 	a.Start()

@@ -76,7 +76,7 @@ func oneOf[S ~string](values []S) cobra.CompletionFunc {
 }
 
 func completeSession(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	list, _ := app.Sessions(".")
+	list, _ := app.Sessions(".", os.Environ())
 	var ids []string
 	for _, info := range list {
 		ids = append(ids, cobra.CompletionWithDesc(info.ID, info.Title))
@@ -108,7 +108,8 @@ func (f *flags) settle(cmd *cobra.Command) (err error) {
 			return fmt.Errorf("cannot read the key: %w", err)
 		}
 	}
-	if o.Cwd, o.Version = ".", cmd.Root().Version; f.verbose {
+	o.Cwd, o.Env, o.Version = ".", os.Environ(), cmd.Root().Version
+	if f.verbose {
 		o.Verbose = os.Stderr
 	}
 	return nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,7 @@ func modelsCommand() *cobra.Command {
 }
 
 func usableModels(cmd *cobra.Command) (string, error) {
-	list, err := app.UsableModels(cmd.Context(), ".", func(text string) { cmd.PrintErrln("warning:", termtext.Clean(text)) })
+	list, err := app.UsableModels(cmd.Context(), ".", os.Environ(), func(text string) { cmd.PrintErrln("warning:", termtext.Clean(text)) })
 	return termtext.Clean(list), err
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"strings"
 
@@ -74,7 +75,7 @@ func sessionsCommand() *cobra.Command {
 		Short: "List this project's sessions, newest first",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := app.Sessions(".")
+			list, err := app.Sessions(".", os.Environ())
 			if len(list) > 0 {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), termtext.Clean(app.SessionTable(list, "")))
 			} else if err == nil {

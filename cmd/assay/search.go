@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/search/rank"
@@ -56,7 +55,7 @@ func withRetrieval(use func(*tools.Workspace) error) error {
 	if err != nil {
 		return err
 	}
-	w, err := app.Retrieval(d, true)
+	w, err := tools.OpenForSearch(d, os.Environ(), true)
 	if err != nil {
 		return err
 	}

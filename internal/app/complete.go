@@ -13,42 +13,40 @@ import (
 
 const maxCompletions = 50
 
-// Complete returns the ways to finish a draft that ends at the cursor, best
-// first: a /command, its argument, or an @path. It may be called at any time.
-func (a *App) Complete(ctx context.Context, draft string) []Completion {
+func (c *commands) complete(ctx context.Context, draft string) []Completion {
 	start := strings.LastIndexFunc(draft, unicode.IsSpace) + 1
 	if typed, ok := strings.CutPrefix(draft[start:], "@"); ok {
-		return a.completePath(ctx, typed, start)
+		return c.completePath(ctx, typed, start)
 	}
 	if !strings.HasPrefix(draft, "/") || strings.Contains(draft, "\n") {
 		return nil
 	}
 	if start == 0 {
-		return matching(a.commandOptions(ctx), draft, 0)
+		return matching(c.commandOptions(ctx), draft, 0)
 	}
 	name, _, _ := splitCommand(draft)
-	c, found := findCommand(a.commands(), name)
-	if !found || c.options == nil || len(strings.Fields(draft[:start])) > 1 && !strings.HasSuffix(draft[:start], " rm ") {
+	found, ok := findCommand(c.all(), name)
+	if !ok || found.options == nil || len(strings.Fields(draft[:start])) > 1 && !strings.HasSuffix(draft[:start], " rm ") {
 		return nil
 	}
-	return matching(c.options(ctx), draft[start:], start)
+	return matching(found.options(ctx), draft[start:], start)
 }
 
-func (a *App) commandOptions(ctx context.Context) []ask.Option {
+func (c *commands) commandOptions(ctx context.Context) []ask.Option {
 	var options []ask.Option
-	for _, c := range a.commands() {
-		options = append(options, ask.Option{Value: "/" + c.name, Description: c.help})
+	for _, command := range c.all() {
+		options = append(options, ask.Option{Value: "/" + command.name, Description: command.help})
 	}
-	for _, skill := range a.skillOptions(ctx) {
+	for _, skill := range c.skillOptions(ctx) {
 		options = append(options, ask.Option{Value: "/skill " + skill.Value, Description: skill.Description})
 	}
 	return options
 }
 
-func (a *App) completePath(ctx context.Context, typed string, start int) []Completion {
+func (c *commands) completePath(ctx context.Context, typed string, start int) []Completion {
 	var completions []Completion
-	for _, path := range a.search.Complete(ctx, typed, maxCompletions) {
-		shown := a.dirs.Show(filepath.Join(a.dirs.Project, path))
+	for _, path := range c.search.Complete(ctx, typed, maxCompletions) {
+		shown := c.config.dirs.Show(filepath.Join(c.config.dirs.Project, path))
 		if strings.HasSuffix(path, "/") {
 			shown += "/"
 		}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/conversation/usage"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )
@@ -216,6 +217,4 @@ type Completion struct {
 }
 
 // LimitError says that a run stopped at its round or cost limit.
-type LimitError struct{ Limit string }
-
-func (e *LimitError) Error() string { return "stopped at " + e.Limit }
+type LimitError = usage.LimitError

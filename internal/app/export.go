@@ -14,27 +14,27 @@ import (
 )
 
 // export is /export.
-func (a *App) export(_ context.Context, path string) error {
-	history, err := a.replay(math.MaxInt)
+func (s sessionCommands) export(_ context.Context, path string) error {
+	history, err := s.relay.replay(s.current.Session, math.MaxInt)
 	if err != nil {
 		return err
 	}
 	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	if path == "" { // an earlier export of this session may be replaced
-		path, flags = "assay-"+a.talk.ID+".md", os.O_WRONLY|os.O_CREATE|os.O_TRUNC
+		path, flags = "assay-"+s.current.Session.ID+".md", os.O_WRONLY|os.O_CREATE|os.O_TRUNC
 	}
-	path = a.dirs.Abs(path)
+	path = s.config.dirs.Abs(path)
 	file, err := os.OpenFile(path, flags, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists; name another file", path)
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(markdown(a.talk.ID, history))
+	_, err = file.WriteString(markdown(s.current.Session.ID, history))
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	a.inform("exported to " + path)
+	s.console.inform("exported to " + path)
 	return nil
 }
 

@@ -2,183 +2,151 @@ package app
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/assay-agent/assay/internal/model/provider"
 )
 
-// inbox holds the input that is waiting for the worker.
+// inbox holds the input that has yet to be dealt with, in two lanes. The worker
+// takes from the main one. Commands that need not wait for the work in hand move
+// to the side lane. The worker takes nothing while that holds any, so no such
+// command is overtaken by what was sent after it.
 type inbox struct {
-	mu      sync.Mutex
-	waiting []Input
+	// anytime reports whether an input is a command that need not wait.
+	anytime func(Input) bool
+	// show is told what waits in the main lane.
+	show func(waiting []Input)
+
+	mu         sync.Mutex
+	changed    *sync.Cond
+	main, side []Input
 	// cancel stops the work in hand; it is nil while there is none.
 	cancel context.CancelFunc
-	wake   chan struct{}
+	// brief says that the work in hand is itself a command that need not wait.
+	brief  bool
+	closed bool
 }
 
-// Send takes an input, and never blocks. While work is in hand the input waits
-// its turn, but for the few commands that can run at any time.
-func (a *App) Send(input Input) {
-	for _, secret := range typedSecrets(input.Text) {
-		a.guard.Redactor().Add(secret)
-	}
-	a.inputs.mu.Lock()
-	defer a.inputs.mu.Unlock()
-	if a.inputs.cancel != nil {
-		if name, args, ok := splitCommand(input.Text); ok {
-			if c, found := findCommand(a.builtinCommands(), name); found && c.anytime {
-				a.inBackground(func() {
-					a.emit(UserMessage{Text: a.Redact(input.Text)})
-					a.report(c.run(a.life, args))
-				})
-				return
-			}
+func newInbox(anytime func(Input) bool, show func(waiting []Input)) *inbox {
+	in := &inbox{anytime: anytime, show: show}
+	in.changed = sync.NewCond(&in.mu)
+	return in
+}
+
+// update makes a change under the lock, and wakes those who wait for one.
+func (in *inbox) update(change func()) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	change()
+	in.changed.Broadcast()
+}
+
+func (in *inbox) close() { in.update(func() { in.closed = true }) }
+
+func (in *inbox) add(input Input) {
+	in.update(func() {
+		in.main = append(in.main, input)
+		if in.cancel != nil {
+			in.sortLanes()
 		}
-		defer a.showQueue()
-	}
-	a.inputs.waiting = append(a.inputs.waiting, input)
-	signal(a.inputs.wake)
+	})
 }
 
-// Interrupt stops the work in hand, and gives back the input that was waiting.
-func (a *App) Interrupt() []Input {
-	a.inputs.mu.Lock()
-	defer a.inputs.mu.Unlock()
-	if a.inputs.cancel != nil {
-		a.inputs.cancel()
+// sortLanes moves to the side lane what should not wait for the work in hand.
+func (in *inbox) sortLanes() {
+	if !in.brief {
+		in.side = append(in.side, in.remove(in.anytime)...)
 	}
-	waiting := a.inputs.waiting
-	a.inputs.waiting = nil
-	a.showQueue()
+	in.show(in.main)
+}
+
+// remove takes out of the main lane the inputs that pick chooses.
+func (in *inbox) remove(pick func(Input) bool) (picked []Input) {
+	in.main = slices.DeleteFunc(in.main, func(input Input) bool {
+		if !pick(input) {
+			return false
+		}
+		picked = append(picked, input)
+		return true
+	})
+	return picked
+}
+
+// take is [inbox.remove] for the work in hand, which may want input as it goes.
+func (in *inbox) take(pick func(Input) bool) (picked []Input) {
+	in.update(func() {
+		in.awaitSideLane()
+		picked = in.remove(pick)
+		if len(picked) > 0 {
+			in.show(in.main)
+		}
+	})
+	return picked
+}
+
+func (in *inbox) awaitSideLane() {
+	for len(in.side) > 0 && !in.closed {
+		in.changed.Wait()
+	}
+}
+
+// interrupt stops the work in hand, and gives back what was waiting.
+func (in *inbox) interrupt() (waiting []Input) {
+	in.update(func() {
+		if in.cancel != nil {
+			in.cancel()
+		}
+		waiting, in.main = in.main, nil
+		in.show(nil)
+	})
 	return waiting
 }
 
-// showQueue puts the waiting input in the status. The inbox must be locked.
-func (a *App) showQueue() {
-	var queued []Input
-	for _, input := range a.inputs.waiting {
-		input.Text = a.Redact(input.Text)
-		queued = append(queued, input)
-	}
-	a.updateStatus(func(s *Status) { s.Queued = queued })
-}
-
-// begin returns the context for new work. The inbox must be locked.
-func (a *App) begin() context.Context {
-	ctx, cancel := context.WithCancel(a.life)
-	a.inputs.cancel = cancel
+// begin returns the context for work that no input asked for: the start-up.
+func (in *inbox) begin(life context.Context) (ctx context.Context) {
+	in.update(func() { ctx, in.cancel = context.WithCancel(life) })
 	return ctx
 }
 
-// serve is the worker.
-func (a *App) serve() {
-	a.inputs.mu.Lock()
-	ctx := a.begin()
-	a.inputs.mu.Unlock()
-	outcome, busy := Idle{Err: a.startUp(ctx)}, false
-	a.report(outcome.Err)
-	for a.life.Err() == nil {
-		a.refreshStatus()
-		ctx, input, ok := a.next(outcome)
-		if !ok {
-			busy = false
-			select {
-			case <-a.inputs.wake:
-			case <-a.life.Done():
-			}
+// next ends the work in hand, and waits for the next input until the inbox is
+// closed. If none is waiting it first calls idle, under the lock, so that no
+// input can arrive unseen between the two.
+func (in *inbox) next(life context.Context, idle func()) (ctx context.Context, input Input, ok bool) {
+	in.update(func() {
+		in.awaitSideLane()
+		in.cancel()
+		in.cancel = nil
+		if len(in.main) == 0 && !in.closed {
+			idle()
+		}
+		for len(in.main) == 0 && !in.closed {
+			in.changed.Wait()
+		}
+		if in.closed {
+			return
+		}
+		input, ok = in.main[0], true
+		in.main = slices.Delete(in.main, 0, 1)
+		ctx, in.cancel = context.WithCancel(life)
+		in.brief = in.anytime(input)
+		in.sortLanes()
+	})
+	return ctx, input, ok
+}
+
+// serveSideLane runs the side lane's commands in order, until the inbox is closed.
+func (in *inbox) serveSideLane(run func(Input)) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for !in.closed {
+		if len(in.side) == 0 {
+			in.changed.Wait()
 			continue
 		}
-		if !busy {
-			a.emit(Busy{})
-		}
-		busy = true
-		outcome.Text, outcome.Err = a.handle(ctx, input)
-		a.report(outcome.Err)
+		input := in.side[0] // it stays there, and holds the worker back, until it has run
+		in.mu.Unlock()
+		run(input)
+		in.mu.Lock()
+		in.side = in.side[1:]
+		in.changed.Broadcast()
 	}
-}
-
-// next ends the work in hand and begins on the next input. If there is none, it
-// reports the outcome, under the lock, so that an [Idle] is never sent for an
-// input that is still to be handled.
-func (a *App) next(outcome Idle) (context.Context, Input, bool) {
-	a.inputs.mu.Lock()
-	defer a.inputs.mu.Unlock()
-	if a.inputs.cancel != nil {
-		a.inputs.cancel()
-		a.inputs.cancel = nil
-		if len(a.inputs.waiting) == 0 {
-			a.emit(outcome)
-		}
-	}
-	if len(a.inputs.waiting) == 0 {
-		return nil, Input{}, false
-	}
-	input := a.inputs.waiting[0]
-	a.inputs.waiting = slices.Delete(a.inputs.waiting, 0, 1)
-	a.showQueue()
-	return a.begin(), input, true
-}
-
-// takeSteering removes the prompts that may join the running turn.
-func (a *App) takeSteering() (steering []Input) {
-	a.inputs.mu.Lock()
-	defer a.inputs.mu.Unlock()
-	a.inputs.waiting = slices.DeleteFunc(a.inputs.waiting, func(input Input) bool {
-		_, _, isCommand := splitCommand(input.Text)
-		steers := !input.FollowUp && !isCommand && !strings.HasPrefix(input.Text, "!")
-		if steers {
-			steering = append(steering, input)
-		}
-		return steers
-	})
-	if len(steering) > 0 {
-		a.showQueue()
-	}
-	return steering
-}
-
-// handle deals with one input, and returns the model's last message, if any.
-func (a *App) handle(ctx context.Context, input Input) (_ string, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = a.crashed(fmt.Sprint(cause))
-		}
-	}()
-	if strings.TrimSpace(input.Text+input.Data) == "" && len(input.Images) == 0 {
-		return "", nil
-	}
-	a.announce(input)
-	if line, ok := strings.CutPrefix(input.Text, "!"); ok {
-		return "", a.runAsUser(ctx, strings.TrimSpace(line))
-	}
-	name, args, isCommand := splitCommand(input.Text)
-	if !isCommand {
-		return a.turn(ctx, input, input.Text)
-	}
-	c, err := a.command(ctx, name)
-	switch {
-	case err != nil:
-		return "", err
-	case c.expand == nil:
-		// A headless run settles its model late, to keep start-up short.
-		if a.options.Headless {
-			if err := a.models.Ready(ctx); err != nil && !errors.Is(err, provider.ErrNoModel) {
-				return "", err
-			}
-		}
-		return "", c.run(ctx, args)
-	}
-	text, err := c.expand(ctx, args)
-	if err != nil {
-		return "", err
-	}
-	return a.turn(ctx, input, text)
-}
-
-func (a *App) announce(input Input) {
-	a.emit(UserMessage{Text: a.Redact(input.Text), Images: len(input.Images)})
 }

@@ -7,6 +7,9 @@ import (
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/conversation"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
@@ -14,126 +17,122 @@ import (
 
 const summaryLength = 120
 
-// relay turns an event of the agent loop into the front ends' terms.
-func (a *App) relay(event agent.Event) {
+// relay puts what happens in a conversation into the front ends' terms.
+type relay struct {
+	console   *console
+	questions *questions
+	settings  func() config.Settings
+	describe  func(llm.ToolCall) Call
+	// replied is called after each whole reply.
+	replied func(agent.Reply)
+}
+
+func (r *relay) showsThinking() bool { return r.settings().Thinking != llm.ThinkingOff }
+
+func (r *relay) event(event agent.Event) {
 	switch event := event.(type) {
 	case agent.Streamed:
-		a.relayStream(event.Event)
+		r.stream(event.Event)
 	case agent.Replied:
-		a.relayReply(event.Reply)
+		r.reply(event.Reply)
 	case agent.ToolStarted:
-		a.emit(ToolStarted{a.describe(event.Call)})
+		r.console.emit(ToolStarted{r.describe(event.Call)})
 	case agent.ToolProgress:
-		a.emit(ToolProgress{ID: event.Call.ID, Text: event.Text})
+		r.console.emit(ToolProgress{ID: event.Call.ID, Text: event.Text})
 	case agent.ToolFinished:
 		detail, _ := event.Result.Detail.(tools.Detail)
-		finished := a.finished(event.Call, event.Result.Text, event.Result.IsError, detail)
-		finished.Took, finished.Dropped = event.Took-a.waits.take(event.Call.ID), event.Dropped
-		a.log.Debug("tool", "name", event.Call.Name, "failed", finished.Failed, "bytes", len(finished.Text), "time", event.Took.Round(time.Microsecond))
-		if event.Result.Stack != "" {
-			a.log.Error("a tool crashed", "name", event.Call.Name, "stack", event.Result.Stack)
-		}
-		a.emit(finished)
+		finished := r.finished(event.Call, event.Result.Text, event.Result.IsError, detail)
+		finished.Took, finished.Dropped = event.Took-r.questions.takeWait(event.Call.ID), event.Dropped
+		r.console.log.Debug("tool", "name", event.Call.Name, "failed", finished.Failed, "bytes", len(finished.Text), "time", event.Took.Round(time.Microsecond))
+		r.console.emit(finished)
 	}
 }
 
-func (a *App) relayStream(event llm.Event) {
+func (r *relay) stream(event llm.Event) {
 	switch event := event.(type) {
 	case llm.TextDelta:
-		a.emit(TextDelta(event))
+		r.console.emit(TextDelta(event))
 	case llm.ReasoningDelta:
-		if a.settings.Thinking != llm.ThinkingOff {
-			a.emit(ThinkingDelta(event))
+		if r.showsThinking() {
+			r.console.emit(ThinkingDelta(event))
 		}
 	case llm.Retrying:
-		a.relayRetry(event)
+		reason := r.console.redactor.Redact(event.Err.Error())
+		r.console.log.Warn("retrying", "attempt", event.Attempt, "delay", event.Delay, "error", reason)
+		r.console.emit(Retrying{Attempt: event.Attempt, Delay: event.Delay, Reason: reason})
 	}
 }
 
-func (a *App) relayRetry(retry llm.Retrying) {
-	reason := a.mask(retry.Err.Error())
-	a.log.Warn("retrying", "attempt", retry.Attempt, "delay", retry.Delay, "error", reason)
-	a.emit(Retrying{Attempt: retry.Attempt, Delay: retry.Delay, Reason: reason})
-}
-
-func (a *App) relayReply(reply agent.Reply) {
-	a.emit(a.replyOf(reply.Message))
+func (r *relay) reply(reply agent.Reply) {
+	r.console.emit(r.replyOf(reply.Message))
 	if reply.Interrupted {
 		return
 	}
-	a.emit(usageOf(reply))
-	a.updateStatus(func(s *Status) { s.CacheShare = reply.Usage.CacheShare() })
-	a.refreshStatus()
+	r.usage(reply)
+	r.replied(reply)
 	switch calls, text := llm.Blocks[llm.ToolCall](reply.Message), strings.TrimSpace(reply.Message.Text()); {
 	case reply.Stop == llm.StopRefusal:
-		a.warn("the model, or its provider's filter, declined to go on")
+		r.console.warn("the model, or its provider's filter, declined to go on")
 	case len(calls) > 0:
 	case reply.Stop == llm.StopLength:
-		a.warn(`the reply was cut off at the model's length limit; say "continue" for the rest`)
+		r.console.warn(`the reply was cut off at the model's length limit; say "continue" for the rest`)
 	case strings.HasSuffix(text, "</tool_call>"), strings.HasSuffix(text, "</function>"):
-		a.warn("the reply ends with a tool call written as text, which was not run; ask again, or turn on the server's parser for tool calls")
+		r.console.warn("the reply ends with a tool call written as text, which was not run; ask again, or turn on the server's parser for tool calls")
 	case text == "":
-		a.warn("the model's reply was empty; ask again, or try another model")
+		r.console.warn("the model's reply was empty; ask again, or try another model")
 	}
 }
 
-func (a *App) replyOf(message *llm.Message) Reply {
-	reply := Reply{Text: a.mask(message.Text())}
-	if a.settings.Thinking != llm.ThinkingOff {
+func (r *relay) usage(reply agent.Reply) {
+	r.console.emit(Usage{
+		Model: reply.Model.ID, Tokens: reply.Usage, Cost: reply.Model.Cost.Of(reply.Usage), Priced: reply.Model.Cost != nil,
+		Took: reply.Took, FirstToken: reply.FirstToken,
+	})
+}
+
+func (r *relay) replyOf(message *llm.Message) Reply {
+	redact := r.console.redactor.Redact
+	reply := Reply{Text: redact(message.Text())}
+	if r.showsThinking() {
 		for _, reasoning := range llm.Blocks[llm.Reasoning](message) {
-			reply.Thinking = joinText(reply.Thinking, a.mask(reasoning.Text))
+			reply.Thinking = words.Paragraphs(reply.Thinking, redact(reasoning.Text))
 		}
 	}
 	for _, call := range llm.Blocks[llm.ToolCall](message) {
-		reply.Calls = append(reply.Calls, a.describe(call))
+		reply.Calls = append(reply.Calls, r.describe(call))
 	}
 	return reply
 }
 
-func (a *App) describe(call llm.ToolCall) Call {
-	if call.Name == "" { // a question that no call caused, perhaps before there is a conversation
-		return Call{}
-	}
-	return a.talk.tools.Describe(call)
-}
-
-func (a *App) finished(call llm.ToolCall, text string, failed bool, detail tools.Detail) ToolFinished {
+func (r *relay) finished(call llm.ToolCall, text string, failed bool, detail tools.Detail) ToolFinished {
 	first, _, _ := strings.Cut(text, "\n")
 	return ToolFinished{
-		Call: a.describe(call), Text: text, Failed: failed, Summary: termtext.Line(cmp.Or(detail.Note, first), summaryLength),
+		Call: r.describe(call), Text: text, Failed: failed, Summary: termtext.Line(cmp.Or(detail.Note, first), summaryLength),
 		Path: detail.Path, Line: detail.Line, Diff: detail.Diff, Command: detail.Command,
 	}
 }
 
-// replay returns the events that show the session's last messages.
-func (a *App) replay(limit int) ([]Event, error) {
-	items, err := a.talk.History(limit)
+// replay returns the events that show a session's last messages.
+func (r *relay) replay(s *session.Session, limit int) ([]Event, error) {
+	items, err := s.History(limit)
 	var events []Event
 	calls := map[string]llm.ToolCall{}
 	for _, item := range items {
-		message := item.Message.Message
+		message := item.Message
 		switch item.Kind {
 		case session.Prompt, session.Steering, session.Note:
 			events = append(events, UserMessage{Text: cmp.Or(item.Typed, message.Text()), Images: len(llm.Blocks[llm.Image](message))})
 		case session.Reply:
-			events = append(events, a.replyOf(message))
+			events = append(events, r.replyOf(message))
 			for _, call := range llm.Blocks[llm.ToolCall](message) {
 				calls[call.ID] = call
 			}
 		case session.Result:
 			for _, result := range llm.Blocks[llm.ToolResult](message) {
 				call := cmp.Or(calls[result.CallID], llm.ToolCall{ID: result.CallID, Name: result.Name})
-				events = append(events, a.finished(call, result.Text, result.IsError, detailOf(item)))
+				events = append(events, r.finished(call, result.Text, result.IsError, conversation.DetailOf(item)))
 			}
 		}
 	}
 	return events, err
-}
-
-// joinText joins the parts that are not empty, with a blank line between them.
-func joinText(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
 }

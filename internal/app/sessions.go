@@ -4,250 +4,181 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"os"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/termtext"
-	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/conversation/session"
-	"github.com/assay-agent/assay/internal/conversation/usage"
+	"github.com/assay-agent/assay/internal/model/provider"
+	"github.com/assay-agent/assay/internal/workspace/checkpoint"
+	"github.com/assay-agent/assay/llm"
 )
 
-const (
-	// shownOnResume is how many messages a resumed session shows unasked.
-	shownOnResume = 200
-	// offeredSessions is how many sessions a picker or a completion offers.
-	offeredSessions = 200
-)
+// shownOnResume is how many messages a resumed session shows unasked.
+const shownOnResume = 200
+
+// sessions holds the conversation that the user is in, and moves between the
+// project's sessions. It belongs to the worker.
+type sessions struct {
+	console     *console
+	status      *statusBoard
+	config      *configuration
+	relay       *relay
+	models      *provider.Chooser
+	checkpoints *checkpoint.Store
+	store       session.Store
+	// services and host are what each of the user's conversations is built with.
+	services *conversation.Services
+	host     conversation.Host
+
+	current *conversation.Conversation
+}
 
 // firstSession returns the session that the options and settings call for.
-func (a *App) firstSession() (*session.Session, error) {
-	id := a.options.Session
+func firstSession(store session.Store, c *configuration) (*session.Session, error) {
+	o := c.options
 	switch {
-	case id != "" && a.options.Resume:
-		s, err := a.store.Open(id)
-		return s, a.withRecent(err)
-	case id != "":
-		return a.store.OpenOrNew(id)
-	case a.options.Fresh, !a.options.Resume && !a.settings.ResumeLast:
-		return a.store.New(), nil
+	case o.Session != "" && o.Resume:
+		s, err := store.Open(o.Session)
+		return s, withRecent(store, err)
+	case o.Session != "":
+		return store.OpenOrNew(o.Session)
+	case o.Fresh, !o.Resume && !c.settings().ResumeLast:
+		return store.New(), nil
 	}
-	newest, err := a.store.List(1)
+	newest, err := store.List(1)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(newest) > 0:
-		return a.store.Open(newest[0].ID)
-	case a.options.Resume:
+		return store.Open(newest[0].ID)
+	case o.Resume:
 		return nil, errors.New("this project has no session to resume; start one without --resume")
 	}
-	return a.store.New(), nil
+	return store.New(), nil
 }
 
 // withRecent adds the sessions that there are to the error for one that is not.
-func (a *App) withRecent(err error) error {
+func withRecent(store session.Store, err error) error {
 	if !errors.Is(err, session.ErrNotFound) {
 		return err
 	}
-	recent, _ := a.store.List(10)
+	recent, _ := store.List(10)
 	if len(recent) == 0 {
 		return fmt.Errorf("%w; this project has none yet", err)
 	}
 	return fmt.Errorf("%w; the recent ones are:\n%s", err, SessionTable(recent, ""))
 }
 
-// enter makes s the user's session, and shows it.
-func (a *App) enter(s *session.Session) {
-	a.talk = a.newConversation(s, prompt.Engineer)
-	a.talk.agent.OnEvent = a.relay
-	a.talk.agent.Hooks.TakeInput, a.talk.agent.Hooks.GoOn = a.steer, a.askToGoOn
+func lastModel(s *session.Session) provider.Used {
+	return provider.Used{Origin: s.Model, Private: s.Private}
+}
+
+// enter makes next the user's session, and shows it.
+func (s *sessions) enter(next *session.Session) {
+	spec := conversation.Spec{Role: prompt.Engineer, System: s.config.options.System, Model: s.models.Chosen()}
+	s.current = conversation.New(next, spec, s.services, s.host)
 	var history []Event
 	var err error
-	if !a.options.Headless {
-		history, err = a.replay(shownOnResume)
+	if !s.config.options.Headless {
+		history, err = s.relay.replay(next, shownOnResume)
 	}
-	a.emit(SessionOpened{ID: s.ID, History: history})
-	a.report(err)
-	if len(history) > 0 && s.Count() > shownOnResume {
-		a.inform(fmt.Sprintf("these are the last %d messages; /history shows all", shownOnResume))
+	s.console.emit(SessionOpened{ID: next.ID, History: history})
+	s.console.report(err)
+	if len(history) > 0 && next.Count() > shownOnResume {
+		s.console.inform(fmt.Sprintf("these are the last %d messages; /history shows all", shownOnResume))
 	}
-	if s.Saved() {
-		a.report(a.keepCheckpoint(a.checkpoints.Recover(s.ID)))
+	if next.Saved() {
+		s.console.report(s.keepCheckpoint(s.checkpoints.Recover(next.ID)))
 	}
-	if s.Damaged > 0 {
-		a.warn(fmt.Sprintf("skipped %s of %s; all else was loaded", plural(s.Damaged, "damaged line"), s.Path))
+	if next.Damaged > 0 {
+		s.console.warn(fmt.Sprintf("skipped %s of %s; all else was loaded", words.Plural(next.Damaged, "damaged line"), next.Path))
 	}
-	a.updateStatus(func(s *Status) { s.CacheShare = 0 })
-	a.refreshStatus()
+	s.showStatus(func(status *Status) { status.CacheShare = 0 })
 }
 
 // leave ends the user's session.
-func (a *App) leave() error {
-	defer a.observe(hooks.SessionEnd, nil)
-	return errors.Join(a.settleBill(), a.talk.Close())
+func (s *sessions) leave() error {
+	defer s.current.Observe(hooks.SessionEnd)
+	return s.current.Close()
 }
 
-// replace ends the user's session, and goes on in s.
-func (a *App) replace(s *session.Session) {
-	a.report(a.leave())
-	a.enter(s)
-	a.observe(hooks.SessionStart, nil)
+// replace ends the user's session, and goes on in next.
+func (s *sessions) replace(next *session.Session) {
+	s.console.report(s.leave())
+	s.enter(next)
+	s.current.Observe(hooks.SessionStart)
 }
 
 // switchTo goes on in the session that open gives for id. If that fails, the
 // current one stays.
-func (a *App) switchTo(id string, open func(id string) (*session.Session, error)) error {
-	if id == a.talk.ID {
+func (s *sessions) switchTo(id string, open func(id string) (*session.Session, error)) error {
+	if id == s.current.Session.ID {
 		return nil
 	}
-	s, err := open(id)
+	next, err := open(id)
 	if err == nil {
-		a.replace(s)
+		s.replace(next)
 	}
-	return a.withRecent(err)
+	return withRecent(s.store, err)
 }
 
-func (a *App) mentionLastSession() {
-	if a.talk.Saved() || a.options.Fresh {
+// mentionLast tells a user who starts afresh how to get the last session back.
+func (s *sessions) mentionLast() {
+	if s.current.Session.Saved() || s.config.options.Fresh {
 		return
 	}
-	if last, _ := a.store.List(1); len(last) > 0 {
-		a.inform(fmt.Sprintf("last session: %q; /session %s resumes it", termtext.Line(last[0].Title, 50), last[0].ID))
+	if last, _ := s.store.List(1); len(last) > 0 {
+		s.console.inform(fmt.Sprintf("last session: %q; /session %s resumes it", termtext.Line(last[0].Title, 50), last[0].ID))
 	}
 }
 
-func (a *App) newSession(context.Context, string) error {
-	a.replace(a.store.New())
-	a.probe()
-	return nil
-}
-
-func (a *App) clear(context.Context, string) error {
-	if err := a.talk.Clear(); err != nil {
-		return err
-	}
-	a.talk.recallSeen()
-	a.inform("the context is cleared")
-	return nil
-}
-
-// openSession is /session.
-func (a *App) openSession(ctx context.Context, id string) error {
-	if words := strings.Fields(id); len(words) > 0 && words[0] == "rm" {
-		if len(words) != 2 {
-			return errors.New("name one session to remove: /session rm ID")
-		}
-		return a.removeSession(words[1])
+// keepCheckpoint ties the record of a turn's changes to the session.
+func (s *sessions) keepCheckpoint(id string, err error) error {
+	if err != nil {
+		s.console.warn("/undo may not cover the last turn: " + err.Error())
 	}
 	if id == "" {
-		options := a.sessionOptions(ctx)
-		if len(options) == 0 {
-			return errors.New("this project has no sessions yet")
+		return nil
+	}
+	return s.current.Session.SetCheckpoint(id)
+}
+
+// followModel gives the conversation the model that the user has chosen.
+func (s *sessions) followModel() { s.current.SetModel(s.models.Chosen()) }
+
+// prepareModel settles the model before a request, with set-up if need be.
+func (s *sessions) prepareModel(ctx context.Context) error {
+	defer s.followModel()
+	return s.models.Prepare(ctx)
+}
+
+// showStatus brings up to date what the status says of the conversation, along
+// with any other changes.
+func (s *sessions) showStatus(also ...func(*Status)) {
+	context, settings := s.current.Context(), s.config.settings()
+	model := context.Model
+	s.status.update(func(status *Status) {
+		status.SessionID, status.Provider, status.Model = s.current.Session.ID, model.Provider, model.ID
+		status.Thinking, status.Tools = "", settings.Tools && s.current.CallsTools()
+		if model.Reasoning {
+			status.Thinking = settings.Thinking
 		}
-		answer, err := a.ask(ctx, ask.Question{Kind: ask.Choice, Title: "Open a session", Options: options})
-		if id = answer.Text; id == "" {
-			return err
+		status.Used, status.Window = context.Used(), model.ContextWindow
+		status.Cost, status.Priced = s.current.Session.Cost, model.Cost != nil
+		for _, change := range also {
+			change(status)
 		}
-	}
-	if err := a.switchTo(id, a.store.OpenOrNew); err != nil {
-		return err
-	}
-	a.models.Resume(lastModel(a.talk.Session))
-	return nil
+	})
 }
 
-func (a *App) removeSession(id string) error {
-	if id == a.talk.ID {
-		old := a.talk
-		if a.replace(a.store.New()); !old.Saved() {
-			return nil
-		}
-	}
-	path, err := a.store.Remove(id)
-	if err != nil {
-		return a.withRecent(err)
-	}
-	a.inform("removed session " + id)
-	return usage.Forget(a.dirs.Home, path)
+// replied follows each reply of the model's.
+func (s *sessions) replied(reply agent.Reply) {
+	s.showStatus(func(status *Status) { status.CacheShare = reply.Usage.CacheShare() })
 }
 
-func (a *App) fork(context.Context, string) error {
-	original := a.talk.ID
-	if err := a.talk.Save(); err != nil {
-		return err
-	}
-	fork, err := a.store.Fork(a.talk.Session)
-	if err != nil {
-		return err
-	}
-	a.replace(fork)
-	a.inform(fmt.Sprintf("going on in %s, a copy of %s", fork.ID, original))
-	return nil
-}
-
-func (a *App) save(context.Context, string) error {
-	if err := a.talk.Save(); err != nil {
-		return err
-	}
-	a.print(a.talk.Path)
-	return nil
-}
-
-func (a *App) showHistory(_ context.Context, count string) error {
-	limit := math.MaxInt
-	if count != "" {
-		if limit, _ = strconv.Atoi(count); limit <= 0 {
-			return errors.New("give a number of messages, as in /history 500, or none for all")
-		}
-	}
-	history, err := a.replay(limit)
-	a.emit(SessionOpened{ID: a.talk.ID, History: history})
-	return err
-}
-
-func (a *App) listSessions(context.Context, string) error {
-	list, err := a.store.List(math.MaxInt)
-	if err != nil {
-		return err
-	}
-	if !a.talk.Saved() {
-		list = append([]session.Info{{ID: a.talk.ID, Modified: time.Now()}}, list...)
-	}
-	a.print(SessionTable(list, a.talk.ID))
-	return nil
-}
-
-// Sessions lists the sessions of the project that holds cwd, newest first.
-func Sessions(cwd string) ([]session.Info, error) {
-	d, err := dirs.Locate(cwd, os.Environ())
-	if err != nil {
-		return nil, err
-	}
-	return session.NewStore(d).List(math.MaxInt)
-}
-
-func (a *App) sessionOptions(context.Context) []ask.Option {
-	list, _ := a.store.List(offeredSessions)
-	current := a.Status().SessionID
-	options := make([]ask.Option, len(list))
-	for i, info := range list {
-		description := fmt.Sprintf("%s · %s · %s", info.Modified.Format("Jan 2 15:04"), plural(info.Messages, "message"), info.Title)
-		options[i] = ask.Option{Value: info.ID, Description: description, Current: info.ID == current}
-	}
-	return options
-}
-
-// SessionTable lays out a list of sessions, with a mark on the current one.
-func SessionTable(list []session.Info, current string) string {
-	rows := make([][]string, len(list))
-	for i, info := range list {
-		rows[i] = []string{marked(info.ID, info.ID == current), info.Modified.Format("2006-01-02 15:04"), plural(info.Messages, "message"), info.Title}
-	}
-	return table(rows)
-}
+// describe says what a call of the current conversation is about.
+func (s *sessions) describe(call llm.ToolCall) Call { return s.current.Describe(call) }

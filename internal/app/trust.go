@@ -9,50 +9,64 @@ import (
 
 // settleTrust finds out whether the project's files, as they are now, are
 // trusted, and asks if the user has not said.
-func (a *App) settleTrust(ctx context.Context) error {
-	status, err := trust.Check(a.dirs)
-	if a.trusted = status.Trusted || a.options.Trust; err != nil || a.trusted {
+func (r reloadCommands) settleTrust(ctx context.Context) error {
+	c := r.config
+	status, err := trust.Check(c.dirs)
+	c.trusted = status.Trusted || c.options.Trust
+	if err != nil || c.trusted {
 		return err
 	}
-	if !a.options.Headless && !status.Declined {
-		return a.askForTrust(ctx, status)
+	if !c.options.Headless && !status.Declined {
+		return r.askForTrust(ctx, status)
 	}
 	remedy := "/trust"
-	if a.options.Headless {
+	if c.options.Headless {
 		remedy = "--trust"
 	}
-	a.warn("this project is not trusted, so these are left out (" + remedy + " lets them in): " + strings.Join(status.Items, "; "))
+	r.console.warn("this project is not trusted, so these are left out (" + remedy + " lets them in): " + strings.Join(status.Items, "; "))
 	return nil
 }
 
-func (a *App) askForTrust(ctx context.Context, status trust.Status) error {
-	answer, err := a.ask(ctx, status.Question(a.dirs))
+func (r reloadCommands) askForTrust(ctx context.Context, status trust.Status) error {
+	answer, err := r.ask(ctx, status.Question(r.config.dirs))
 	if err != nil {
 		return err
 	}
-	if a.trusted = answer.Yes; a.trusted {
-		return status.Grant(a.dirs)
+	r.config.trusted = answer.Yes
+	if answer.Yes {
+		return status.Grant(r.config.dirs)
 	}
-	return status.Decline(a.dirs)
+	return status.Decline(r.config.dirs)
+}
+
+// trustAtStart lets in the project's files if the user now trusts them.
+func (r reloadCommands) trustAtStart(ctx context.Context) error {
+	if r.config.trusted {
+		return nil
+	}
+	if err := r.settleTrust(ctx); err != nil || !r.config.trusted {
+		return err
+	}
+	return r.reload()
 }
 
 // reviewTrust is /trust.
-func (a *App) reviewTrust(ctx context.Context, _ string) error {
-	status, err := trust.Check(a.dirs)
+func (r reloadCommands) reviewTrust(ctx context.Context, _ string) error {
+	status, err := trust.Check(r.config.dirs)
 	switch {
 	case err != nil:
 		return err
 	case len(status.Items) == 0:
-		a.inform("this project has nothing that needs trust")
+		r.console.inform("this project has nothing that needs trust")
 		return nil
 	}
-	if err := a.askForTrust(ctx, status); err != nil {
+	if err := r.askForTrust(ctx, status); err != nil {
 		return err
 	}
-	if a.trusted {
-		a.inform("this project is trusted")
+	if r.config.trusted {
+		r.console.inform("this project is trusted")
 	} else {
-		a.inform("this project is not trusted")
+		r.console.inform("this project is not trusted")
 	}
-	return a.reload()
+	return r.reload()
 }

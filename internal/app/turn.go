@@ -5,82 +5,111 @@ import (
 	"errors"
 	"fmt"
 	"net/http/httptrace"
+	"strings"
 	"sync"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation"
 	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/conversation/usage"
+	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/internal/workspace/checkpoint"
 )
 
-// turn sends a prompt and lets the model work on it. text is what the input
+// turns lets the model work on the user's prompts. It belongs to the worker.
+type turns struct {
+	console     *console
+	questions   *questions
+	config      *configuration
+	sessions    *sessions
+	modes       *modes
+	inbox       *inbox
+	meter       *usage.Meter
+	checkpoints *checkpoint.Store
+	// warm gets ready, in the background, what only the tools need.
+	warm func()
+}
+
+// run sends a prompt and lets the model work on it. text is what the input
 // stands for: itself, or an expanded template.
-func (a *App) turn(ctx context.Context, input Input, text string) (string, error) {
-	if err := a.models.Prepare(ctx); err != nil {
+func (t *turns) run(ctx context.Context, input Input, text string) (string, error) {
+	c := t.sessions.current
+	if err := t.begin(ctx, input, text); err != nil {
 		return "", err
 	}
-	if err := a.checkCost(); err != nil {
-		return "", err
-	}
-	if err := a.talk.prepare(); err != nil {
-		return "", err
-	}
-	if err := a.say(ctx, session.Prompt, input, text); err != nil {
-		return "", err
-	}
-	a.refreshStatus()
-	a.checkpoints.Begin(a.talk.ID)
-	// What only the tools need is got ready while the model thinks.
-	warm := sync.OnceFunc(func() {
-		go a.checkSandbox()
-		a.checkpoints.Warm()
-		a.mcp.Start()
-	})
-	answer, err := a.talk.run(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	// Nothing may come before the request, so the rest waits until it has gone.
+	warm := sync.OnceFunc(t.warm)
+	answer, err := c.Run(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteRequest: func(httptrace.WroteRequestInfo) { warm() },
 	}))
-	a.checkSandbox() // so that its warning, if it has one, is not lost
+	t.modes.checkSandbox() // so that its warning, if it has one, is not lost
 	if errors.Is(err, agent.ErrMaxRounds) {
-		err = &LimitError{fmt.Sprintf("the limit of %s; --max-rounds raises it", plural(a.settings.MaxRounds, "round"))}
+		err = &LimitError{Limit: fmt.Sprintf("the limit of %s; --max-rounds raises it", t.roundLimit())}
 	}
-	if endErr := errors.Join(a.keepCheckpoint(a.checkpoints.End()), a.settleBill()); err == nil {
-		err = endErr
-	}
-	a.observe(hooks.Stop, nil)
+	err = errors.Join(err, t.sessions.keepCheckpoint(t.checkpoints.End()), c.SaveUsage())
+	c.Observe(hooks.Stop)
 	if err == nil {
-		a.offerPlan(ctx)
+		t.offerPlan(ctx)
 	}
 	return answer, err
 }
 
-// say adds the user's words, with what they attach.
-func (a *App) say(ctx context.Context, kind session.Kind, input Input, text string) error {
-	item, detail, err := a.compose(ctx, kind, input, text)
-	if err != nil {
+func (t *turns) begin(ctx context.Context, input Input, text string) error {
+	c := t.sessions.current
+	if err := t.sessions.prepareModel(ctx); err != nil {
 		return err
 	}
-	if err := a.talk.addShowing(item, detail); err != nil {
+	if err := t.meter.Allows(c.Model()); err != nil {
 		return err
 	}
-	a.observe(hooks.UserPromptSubmit, new(a.mask(joinText(text, input.Data))))
+	if err := c.Prepare(); err != nil {
+		return err
+	}
+	if err := c.Say(ctx, session.Prompt, input.message(text)); err != nil {
+		return err
+	}
+	t.sessions.showStatus()
+	t.checkpoints.Begin(c.Session.ID)
 	return nil
 }
 
+func (input Input) message(text string) conversation.Message {
+	return conversation.Message{Typed: input.Text, Text: text, Data: input.Data, Images: input.Images}
+}
+
+// steers reports whether an input may join the running turn.
+func (input Input) steers() bool {
+	_, _, isCommand := splitCommand(input.Text)
+	return !input.FollowUp && !isCommand && !strings.HasPrefix(input.Text, "!")
+}
+
 // steer adds the prompts that were sent while the model worked.
-func (a *App) steer(ctx context.Context) (bool, error) {
-	took := false
-	for _, input := range a.takeSteering() {
-		a.announce(input)
-		err := a.say(ctx, session.Steering, input, input.Text)
-		if took = took || err == nil; err != nil {
-			a.report(err) // a bad attachment is no reason to end the turn
-		}
-	}
-	if took {
-		a.talk.killer.Reset(a.settings.MaxRepeats)
+func (t *turns) steer(ctx context.Context) (took bool, _ error) {
+	for _, input := range t.inbox.take(Input.steers) {
+		t.console.announce(input)
+		err := t.sessions.current.Say(ctx, session.Steering, input.message(input.Text))
+		t.console.report(err) // a bad attachment is no reason to end the turn
+		took = took || err == nil
 	}
 	return took, nil
 }
 
-func (a *App) askToGoOn(ctx context.Context) bool {
-	return a.confirm(ctx, fmt.Sprintf("The model has worked for %s. Go on?", plural(a.settings.MaxRounds, "round")))
+func (t *turns) roundLimit() string { return words.Plural(t.config.settings().MaxRounds, "round") }
+
+func (t *turns) askToGoOn(ctx context.Context) bool {
+	return t.questions.confirm(ctx, fmt.Sprintf("The model has worked for %s. Go on?", t.roundLimit()))
+}
+
+// offerPlan follows a turn. If that made a plan, the user may have it carried out.
+func (t *turns) offerPlan(ctx context.Context) {
+	if t.modes.guard.Mode() != guard.Plan || len(t.modes.status.get().Queued) > 0 {
+		return
+	}
+	mode := t.modes.afterPlan()
+	if t.questions.confirm(ctx, fmt.Sprintf("Carry out this plan in %s mode?", mode)) {
+		t.modes.set(mode)
+		t.inbox.add(Input{Text: "Carry out the plan.", FollowUp: true})
+	}
 }

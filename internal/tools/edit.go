@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
@@ -107,7 +108,7 @@ func (w *Workspace) locate(ctx context.Context, path string, request edit.Reques
 		return w.refusal(path, f, err)
 	}
 	out := newListing(path, f.Text, w.Budget())
-	note := fmt.Sprintf("%s, at %s", count(len(spans), "match", "matches"), edit.List(spans))
+	note := fmt.Sprintf("%s, at %s", words.Count(len(spans), "match", "matches"), edit.List(spans))
 	if forgiven {
 		note += ", but for blanks or punctuation"
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -52,7 +53,7 @@ func (w *Workspace) find(ctx context.Context, q search.FindQuery, pattern string
 		return agent.Result{}, w.SearchError(q.Path, err)
 	}
 	var out strings.Builder
-	detail := Detail{Note: count(found.Total, "match", "matches")}
+	detail := Detail{Note: words.Count(found.Total, "match", "matches")}
 	if found.Total == 0 {
 		out.WriteString("No matches.\n" + w.ignoredNote(found.Ignored))
 		if loose := looser(pattern); loose != "" {

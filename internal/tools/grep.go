@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/match"
 )
@@ -80,9 +81,9 @@ func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOn
 		out.hits(report, q.Context != search.Context{}, limit)
 	}
 	out.WriteString(w.unreadableNote(report.Unreadable))
-	note := atLeast(report.Stopped) + count(report.Hits, "hit", "hits")
+	note := atLeast(report.Stopped) + words.Count(report.Hits, "hit", "hits")
 	if report.Hits > 0 {
-		note += " in " + count(len(report.Files), "file", "files")
+		note += " in " + words.Count(len(report.Files), "file", "files")
 	}
 	return out.result(note), nil
 }
@@ -155,7 +156,7 @@ func (l *grepListing) miss(m search.Miss, q search.Query) {
 		option string
 	}{{m.OtherCase, "ignore_case"}, {m.AsLiteral, "literal"}} {
 		if other.Hits > 0 {
-			fmt.Fprintf(l, "With %s=true: %s%s.\n", other.option, atLeast(other.Stopped), count(other.Hits, "hit", "hits"))
+			fmt.Fprintf(l, "With %s=true: %s%s.\n", other.option, atLeast(other.Stopped), words.Count(other.Hits, "hit", "hits"))
 		}
 	}
 	if !q.Literal && (strings.Contains(q.Pattern, `\|`) || strings.Contains(q.Pattern, `\<`)) {
@@ -163,6 +164,6 @@ func (l *grepListing) miss(m search.Miss, q search.Query) {
 	}
 	l.WriteString(l.w.ignoredNote(m.Ignored))
 	if m.Links > 0 {
-		fmt.Fprintf(l, "%s not followed; give one as path to search it.\n", count(m.Links, "link was", "links were"))
+		fmt.Fprintf(l, "%s not followed; give one as path to search it.\n", words.Count(m.Links, "link was", "links were"))
 	}
 }

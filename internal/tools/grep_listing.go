@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/outline"
 	"github.com/assay-agent/assay/internal/search/rank"
@@ -78,7 +79,7 @@ func (l *grepListing) hits(report search.Report, withContext bool, limit int) {
 	}
 	slices.SortStableFunc(left, func(a, b search.FileHits) int { return cmp.Compare(b.Hits, a.Hits) })
 	fmt.Fprintf(l, "[%d of %s%d hits in %s; %s. %d more in %s]\n",
-		shown, atLeast(report.Stopped), report.Hits, count(len(report.Files), "file", "files"), l.wayOn(limit), report.Hits-shown,
+		shown, atLeast(report.Stopped), report.Hits, words.Count(len(report.Files), "file", "files"), l.wayOn(limit), report.Hits-shown,
 		someOf(left, func(f search.FileHits) string { return fmt.Sprintf("%s (%d)", l.w.name(f.Path), f.Hits) }))
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 )
 
 const pageEntries = 500
@@ -39,7 +40,7 @@ func (w *Workspace) list(path string, page int) (agent.Result, error) {
 	if err != nil {
 		return agent.Result{}, w.fileError(path, err)
 	}
-	detail := Detail{Note: count(len(entries), "entry", "entries")}
+	detail := Detail{Note: words.Count(len(entries), "entry", "entries")}
 	if len(entries) == 0 {
 		return agent.Result{Text: "[The folder is empty]", Detail: detail}, nil
 	}

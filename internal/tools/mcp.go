@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/tools/mcp"
 )
@@ -83,7 +84,7 @@ func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, err
 	}
 	// Redact before cutting: half of a secret would not be recognised.
 	text := w.Guard.Redactor().Redact(content.Text)
-	note := count(strings.Count(strings.TrimSpace(text), "\n")+1, "line", "lines")
+	note := words.Count(strings.Count(strings.TrimSpace(text), "\n")+1, "line", "lines")
 	if size := w.Budget() - noteRoom; len(text) > size {
 		text = fmt.Sprintf("%s\n[cut from %d bytes; %s]", paginate(text, size)[0], len(text), w.keep(text))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search/rank"
 )
 
@@ -77,7 +78,7 @@ func (w *Workspace) ListAnswer(a Answer) agent.Result {
 		}
 	}
 	out.WriteString(w.unreadableNote(a.Unreadable))
-	return out.result(count(len(a.Regions), "region", "regions"))
+	return out.result(words.Count(len(a.Regions), "region", "regions"))
 }
 
 // region reports whether all of r fits.

@@ -8,7 +8,6 @@ package tools
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/config/dirs"
@@ -97,12 +96,4 @@ func (w *Workspace) subject(what, path string) string {
 // reporter returns a function that shows how the running call is getting on.
 func (w *Workspace) reporter(ctx context.Context) func(string) {
 	return func(text string) { agent.Report(ctx, w.Guard.Redactor().Redact(text)) }
-}
-
-// count returns a number with its noun, as in "1 match" or "2 matches".
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return strconv.Itoa(n) + " " + many
 }

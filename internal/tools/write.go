@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
@@ -19,7 +20,7 @@ func writeTool(w *Workspace) Tool {
 		if p.file.Exists() {
 			verb = "Replaced"
 		}
-		out.printf("%s %s, %s.", verb, w.Dirs.Show(p.file.Path), count(p.Text.Len(), "line", "lines"))
+		out.printf("%s %s, %s.", verb, w.Dirs.Show(p.file.Path), words.Count(p.Text.Len(), "line", "lines"))
 	}
 	return declare(w, spec[writeArgs]{
 		name:        "write",

@@ -28,7 +28,6 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/search"
@@ -87,7 +86,7 @@ func main() {
 	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
 	b.ripgrep("-c", "-e", patterns[0])() // to fill the page cache
 	b.find()
-	w := must(app.Retrieval(b.dirs, false))
+	w := must(tools.OpenForSearch(b.dirs, os.Environ(), false))
 	defer w.Search.Close()
 	b.build(w)
 	b.search(w)
@@ -157,7 +156,7 @@ func (b *bench) call(tool agent.Tool, argument, value string) func() {
 
 func (b *bench) find() {
 	first := func() {
-		w := must(app.Retrieval(b.dirs, true))
+		w := must(tools.OpenForSearch(b.dirs, os.Environ(), true))
 		defer w.Search.Close()
 		b.call(tool(w, "find"), "pattern", "**/*.rs")()
 	}

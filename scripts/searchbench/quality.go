@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/search/rank"
+	"github.com/assay-agent/assay/internal/tools"
 )
 
 // suite has the form of the benchmark in MinishLab/semble.
@@ -51,7 +51,7 @@ func (b *bench) quality(file string) {
 		d := b.dirs
 		d.Project = filepath.Join(d.Cwd, strings.ReplaceAll(s.Repo, "/", "+"))
 		d.Cwd = filepath.Join(d.Project, s.Root)
-		w := must(app.Retrieval(d, true))
+		w := must(tools.OpenForSearch(d, os.Environ(), true))
 		var scores []float64
 		for _, q := range s.Queries {
 			found := must(w.Rank(b.ctx, q.Query, d.Cwd, 0))

@@ -31,10 +31,10 @@ func mask(items []session.Item, end int) []session.Item {
 		if !maskable(item) {
 			continue
 		}
-		for _, result := range llm.Blocks[llm.ToolResult](item.Message.Message) {
+		for _, result := range llm.Blocks[llm.ToolResult](item.Message) {
 			result.Images = nil
 			result.Text = fmt.Sprintf("[%d lines masked to save room; call %s again to see them]", strings.Count(result.Text, "\n")+1, result.Name)
-			items[i].Message.Message, items[i].Masked = llm.UserMessage(result), true
+			items[i].Message, items[i].Masked = llm.UserMessage(result), true
 		}
 	}
 	return items

@@ -15,7 +15,7 @@ func bytesFor(tokens int) int { return llm.EstimateBytes(tokens) }
 // Size estimates the tokens in the items.
 func Size(items ...session.Item) (tokens int) {
 	for _, item := range items {
-		tokens += llm.Estimator{}.Messages(item.Message.Message)
+		tokens += llm.Estimator{}.Messages(item.Message)
 	}
 	return tokens
 }

@@ -89,7 +89,7 @@ func decode(line []byte) (e entry, ok bool) {
 	if json.Unmarshal(line, &e) != nil || e.Seq <= 0 {
 		return e, false
 	}
-	hollow := func(item Item) bool { return item.Message.Message == nil }
+	hollow := func(item Item) bool { return item.Message == nil }
 	return e, (e.Item == nil || !hollow(*e.Item)) && (e.State == nil || !slices.ContainsFunc(e.State.Items, hollow))
 }
 

@@ -190,7 +190,7 @@ func titleOf(item Item) string {
 }
 
 // encode returns one line of JSON, with code left readable.
-func encode[T header | entry | storedMessage](value T) ([]byte, error) {
+func encode[T header | entry](value T) ([]byte, error) {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)

@@ -57,7 +57,7 @@ type Turn struct {
 func (s *State) Messages() []*llm.Message {
 	messages := make([]*llm.Message, len(s.Items))
 	for i, item := range s.Items {
-		messages[i] = item.Message.Message
+		messages[i] = item.Message
 	}
 	return messages
 }
@@ -79,7 +79,7 @@ func (s *State) Unanswered() []llm.ToolCall {
 	results := 0
 	for _, item := range slices.Backward(s.Items) {
 		if item.Kind == Reply {
-			calls := llm.Blocks[llm.ToolCall](item.Message.Message)
+			calls := llm.Blocks[llm.ToolCall](item.Message)
 			return calls[min(results, len(calls)):]
 		}
 		if item.Kind != Result {
@@ -133,9 +133,9 @@ func rebased(items []Item) []Item {
 	items = slices.Clone(items)
 	for i, item := range items {
 		if items[i].Tokens = 0; slices.ContainsFunc(item.Message.Content, isReasoning) {
-			message := *item.Message.Message
+			message := *item.Message
 			message.Content = slices.DeleteFunc(slices.Clone(message.Content), isReasoning)
-			items[i].Message.Message = &message
+			items[i].Message = &message
 		}
 	}
 	return items

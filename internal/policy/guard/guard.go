@@ -48,6 +48,13 @@ type Config struct {
 
 // Guard is safe for concurrent use.
 type Guard struct {
+	*common
+	// loosest, if it is set, applies in place of a looser mode.
+	loosest Mode
+}
+
+// common is what all the guards of one run share.
+type common struct {
 	config Config
 	// skills holds the folders of the user's own skills, which the model may read.
 	skills []string
@@ -94,7 +101,7 @@ func New(c Config) (*Guard, error) {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}
 	}
-	g := &Guard{config: c, skills: sources.HomePaths(c.Dirs, sources.Skills), visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}
+	g := &Guard{common: &common{config: c, skills: sources.HomePaths(c.Dirs, sources.Skills), visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
 	c.Redactor.Watch(append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)...)
 	if err := g.Reload(c.Settings); err != nil {
 		return nil, err
@@ -149,7 +156,19 @@ func (g *Guard) SetMode(mode Mode) {
 func (g *Guard) state() (Mode, *rules) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if g.loosest != "" && g.loosest.Stricter(g.mode) {
+		return g.loosest, g.rules
+	}
 	return g.mode, g.rules
+}
+
+// AtMost returns a guard with g's rules and answers, whose mode follows g's but is
+// never looser than the given one. An empty mode sets no further limit.
+func (g *Guard) AtMost(mode Mode) *Guard {
+	if mode == "" || g.loosest != "" && g.loosest.Stricter(mode) {
+		return g
+	}
+	return &Guard{common: g.common, loosest: mode}
 }
 
 // Environ returns the environment for commands, hooks and MCP servers: the

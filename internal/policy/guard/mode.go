@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -41,4 +42,9 @@ func (m Mode) Meaning() string {
 	default:
 		return "changes in the project run; commands run in the sandbox, and high-risk ones ask"
 	}
+}
+
+// Stricter reports whether m lets less through than other.
+func (m Mode) Stricter(other Mode) bool {
+	return slices.Index(Modes(), m) < slices.Index(Modes(), other)
 }

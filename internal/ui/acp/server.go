@@ -201,7 +201,7 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 	if req.Cwd != nil {
 		cwd = *req.Cwd
 	}
-	stored, err := app.Sessions(cwd)
+	stored, err := app.Sessions(cwd, s.base.Env)
 	list := make([]sdk.SessionInfo, len(stored))
 	for i, info := range stored {
 		list[i] = sdk.SessionInfo{SessionId: sdk.SessionId(info.ID), Cwd: cwd, Title: &info.Title, UpdatedAt: new(info.Modified.Format(time.RFC3339))}

@@ -13,18 +13,6 @@ import (
 
 var providerAliases = []string{"provide", "provides", "providers"}
 
-// Redact returns typed text without the keys in it. It may be called at any
-// time, and on a draft: only sending a key makes it a secret in other text.
-func (a *App) Redact(text string) string {
-	for _, secret := range typedSecrets(text) {
-		// A key of which one letter is typed is in the command's name too.
-		if at := strings.LastIndex(text, secret); at >= 0 {
-			text = text[:at] + "…" + text[at+len(secret):]
-		}
-	}
-	return a.mask(text)
-}
-
 // typedSecrets returns what may be keys in a /provider command.
 func typedSecrets(text string) []string {
 	name, args, ok := splitCommand(text)
@@ -36,45 +24,51 @@ func typedSecrets(text string) []string {
 }
 
 // manageProviders is /provider.
-func (a *App) manageProviders(ctx context.Context, args string) (err error) {
+func (c modelCommands) manageProviders(ctx context.Context, args string) (err error) {
 	switch words := strings.Fields(args); {
 	case len(words) == 0:
-		a.listProviders()
+		c.listProviders()
 		return nil
 	case words[0] == "rm" && len(words) == 2:
-		return a.removeProvider(words[1])
+		return c.removeProvider(words[1])
 	case words[0] == "add":
-		var addition provider.Addition
-		if addition, err = provider.ParseAddition(words[1:]); err == nil {
-			var name string
-			if name, err = a.models.Add(ctx, addition); name != "" {
-				a.inform("added the provider " + name)
-			}
-		}
+		err = c.addProvider(ctx, words[1:])
 	case words[0] != "rm" && len(words) <= 2:
-		err = a.models.Use(ctx, words[0], strings.Join(words[1:], ""))
+		err = c.models.Use(ctx, words[0], strings.Join(words[1:], ""))
 	default:
 		return errors.New("use /provider, /provider NAME [KEY], /provider add STYLE:URL or /provider rm NAME")
 	}
-	return a.modelChanged(err)
+	return c.modelChanged(err)
 }
 
-func (a *App) removeProvider(name string) error {
-	current, err := a.models.Remove(name)
+func (c modelCommands) addProvider(ctx context.Context, words []string) error {
+	addition, err := provider.ParseAddition(words)
+	if err != nil {
+		return err
+	}
+	name, err := c.models.Add(ctx, addition)
+	if name != "" {
+		c.console.inform("added the provider " + name)
+	}
+	return err
+}
+
+func (c modelCommands) removeProvider(name string) error {
+	current, err := c.models.Remove(name)
 	if err != nil {
 		return err
 	}
 	text := "removed the provider " + name
-	if current != "" && a.models.Chosen().Model().ID == "" {
+	if current != "" && c.models.Chosen().Model().ID == "" {
 		text += fmt.Sprintf("; now on %s, with no model chosen", current)
 	}
-	a.inform(text)
+	c.console.inform(text)
 	return nil
 }
 
-func (a *App) listProviders() {
+func (c modelCommands) listProviders() {
 	rows := [][]string{{"  provider", "style", "base", "key", "model"}}
-	for _, p := range a.models.Providers() {
+	for _, p := range c.models.Providers() {
 		row := []string{marked(p.Name, p.Current), p.Style, p.Base, p.Key, p.Model}
 		if p.Proxy != "" {
 			row[2] += " via " + p.Proxy
@@ -84,11 +78,11 @@ func (a *App) listProviders() {
 		}
 		rows = append(rows, row)
 	}
-	a.print(table(rows))
+	c.console.print(table(rows))
 }
 
-func (a *App) providerOptions(context.Context) (options []ask.Option) {
-	for _, p := range a.models.Providers() {
+func (c modelCommands) providerOptions(context.Context) (options []ask.Option) {
+	for _, p := range c.models.Providers() {
 		options = append(options, ask.Option{Value: p.Name, Description: p.Base, Current: p.Current})
 	}
 	return append(options, ask.Option{Value: "add", Description: "STYLE:URL [key:K] [proxy:URL] [name:N]"}, ask.Option{Value: "rm", Description: "NAME"})

@@ -1,0 +1,89 @@
+package app
+
+import (
+	"context"
+	"maps"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/sources"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/tools/mcp"
+)
+
+// loader hands what the user's files say to the parts that work by it.
+type loader struct {
+	console *console
+	config  *configuration
+	parts   *parts
+}
+
+// loadLibrary reads the instructions, skills, templates and hooks, and tells the
+// hub which MCP servers there are. It starts none.
+func (l loader) loadLibrary() {
+	c := l.config
+	library := prompt.Loader{Dirs: c.dirs, Private: l.parts.Guard.Private, Warn: l.console.warn}.Load()
+	library.Instructions = l.console.redactor.Redact(library.Instructions)
+	c.library.Store(library)
+	l.parts.hooks.Load(sources.Paths(c.dirs, sources.Hooks, c.trusted))
+
+	servers := map[string]config.MCPServer{}
+	maps.Copy(servers, c.settings().MCPServers)
+	if c.trusted {
+		project, err := mcp.ProjectServers(c.dirs)
+		l.console.report(err)
+		maps.Copy(servers, project)
+	}
+	maps.Copy(servers, c.options.MCPServers)
+	l.parts.mcp.Configure(servers)
+}
+
+// reload reads all of the user's files again. If the settings or a rule file
+// cannot be read, everything stays as it was.
+func (l loader) reload() error {
+	settings, warnings, err := l.config.readSettings()
+	if err != nil {
+		return err
+	}
+	if err := l.parts.Reload(settings); err != nil {
+		return err
+	}
+	l.console.warnAll(warnings)
+	settings.Thinking = l.config.settings().Thinking
+	l.config.loaded.Store(&settings)
+	l.parts.models.Reload(settings, l.config.trusted)
+	l.loadLibrary()
+	return nil
+}
+
+// reloadCommands decide which of the user's files apply, and read them again.
+type reloadCommands struct {
+	loader
+	ask      ask.Func
+	sessions *sessions
+}
+
+// hotReload is /hot-reload.
+func (r reloadCommands) hotReload(ctx context.Context, id string) error {
+	if err := r.settleTrust(ctx); err != nil {
+		return err
+	}
+	if err := r.reload(); err != nil {
+		return err
+	}
+	r.parts.mcp.Start()
+	if id != "" {
+		if err := r.sessions.switchTo(id, r.sessions.store.Open); err != nil {
+			return err
+		}
+		r.sessions.current.RenewSetup()
+	}
+	r.sessions.followModel()
+	if len(r.sessions.current.Session.Items) > 0 {
+		if err := r.sessions.current.Prepare(); err != nil {
+			return err
+		}
+	}
+	r.console.inform("reloaded instructions, templates, skills, models, rules, hooks and tools")
+	return nil
+}

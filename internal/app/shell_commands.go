@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+	"github.com/assay-agent/assay/internal/workspace/shell"
+)
+
+// shellCommands run the user's own commands, and show the model's jobs.
+type shellCommands struct {
+	console  *console
+	sessions *sessions
+	shell    *shell.Runner
+	sandbox  *sandbox.Sandbox
+}
+
+// jobs is /jobs.
+func (c shellCommands) jobs(_ context.Context, args string) error {
+	if args != "" {
+		return c.stopJob(args)
+	}
+	var rows [][]string
+	for _, job := range c.shell.Jobs() {
+		state := "running for " + time.Since(job.Started).Round(time.Second).String()
+		if _, exit := job.Status(); !job.Running() {
+			state = fmt.Sprintf("exitcode=%d", exit.Code)
+		}
+		rows = append(rows, []string{strconv.Itoa(job.ID), state, termtext.Line(job.Line, summaryLength)})
+	}
+	if rows == nil {
+		c.console.inform("no background commands")
+		return nil
+	}
+	for _, port := range c.sandbox.Publish() {
+		rows = append(rows, []string{"", "serving", fmt.Sprintf("http://localhost:%d", port)})
+	}
+	c.console.print(table(rows))
+	return nil
+}
+
+func (c shellCommands) stopJob(args string) error {
+	number, stop := strings.CutPrefix(args, "stop ")
+	id, err := strconv.Atoi(strings.TrimSpace(number))
+	if !stop || err != nil {
+		return errors.New("use /jobs to list them, or /jobs stop ID")
+	}
+	job, err := c.shell.Job(id)
+	if err == nil {
+		job.Stop()
+		c.console.inform(fmt.Sprintf("stopped job %d", id))
+	}
+	return err
+}
+
+// runAsUser is !COMMAND. The user typed it, so neither rules nor the sandbox
+// apply. The model gets its output with the next prompt.
+func (c shellCommands) runAsUser(ctx context.Context, line string) error {
+	if line == "" {
+		return errors.New("type a command after the !, as in !git status")
+	}
+	w := c.sessions.current.Workspace()
+	call, began := Call{ID: "user-" + rand.Text()[:8], Tool: "bash", Kind: tools.Command, Subject: c.console.redactor.Redact(line)}, time.Now()
+	c.console.emit(ToolStarted{call})
+	result, err := c.shell.Run(ctx, shell.Command{
+		Line: line, Dir: w.Dirs.Cwd, Env: w.Guard.Environ(), Profile: sandbox.Unconfined,
+		MaxOutput: w.Budget(),
+		Tail:      func(text string) { c.console.emit(ToolProgress{ID: call.ID, Text: text}) },
+	})
+	summary := fmt.Sprintf("exitcode=%d", result.Code)
+	if err != nil {
+		summary = err.Error()
+	}
+	var outcome *tools.Outcome
+	if err == nil {
+		outcome = &tools.Outcome{Exit: result.Code}
+	}
+	c.console.emit(ToolFinished{
+		Command: outcome,
+		Call:    call, Text: result.Output, Summary: summary, Failed: err != nil || result.Code != 0, Printed: err == nil, Took: time.Since(began),
+	})
+	if err != nil {
+		return err
+	}
+	c.console.print(result.Output)
+	text := fmt.Sprintf("[The user ran a command.]\n$ %s\n%s\n%s", call.Subject, result.Output, summary)
+	return c.sessions.current.Share("!"+call.Subject, text)
+}

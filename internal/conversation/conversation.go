@@ -1,0 +1,200 @@
+// Package conversation joins a session to the agent loop. The user's
+// conversation and each sub-agent's are the same thing, built from a [Spec] that
+// says what it is for, and from the [Services] that all of them share.
+//
+// Each request is derived from the session's state. A conversation belongs to
+// one goroutine at a time.
+package conversation
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation/compact"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/conversation/usage"
+	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/internal/policy/secrets"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/workspace/edit"
+	"github.com/assay-agent/assay/llm"
+)
+
+// Model is a connection to one model.
+type Model interface {
+	llm.Provider
+	// Model describes it as it is best known now.
+	Model() llm.Model
+	// Private reports whether its server is not a cloud vendor's own.
+	Private() bool
+	// CallsTools is false once it is known to be unable to.
+	CallsTools() bool
+}
+
+// Spec says what a conversation is for.
+type Spec struct {
+	// Role picks the built-in system prompt. System, if set, replaces its text.
+	Role   prompt.Role
+	System string
+	// Tools picks from all the tools that there are. If it is nil, all are
+	// given that the window has room for.
+	Tools func(tools.Set) tools.Set
+	Model Model
+	// Mode, if set, is the loosest mode that applies here, whatever the user's is.
+	Mode guard.Mode
+}
+
+// Services are what the conversations of a run share.
+type Services struct {
+	// Workspace is the pattern from which each conversation makes its own.
+	Workspace tools.Workspace
+	Sessions  session.Store
+	Hooks     *hooks.Runner
+	Meter     *usage.Meter
+	Log       *slog.Logger
+	// Settings and Library return what is in force now.
+	Settings func() config.Settings
+	Library  func() *prompt.Library
+	Warn     func(text string)
+}
+
+// Host is what a conversation tells, and asks of, whoever runs it. Each
+// function is optional.
+type Host struct {
+	OnEvent func(agent.Event)
+	// OnAside gets the replies that are no part of the conversation: summaries,
+	// and those to sub-agents. It may be called from any goroutine.
+	OnAside      func(agent.Reply)
+	OnCompaction func(Compaction)
+	// OnActivity names slow work, such as "compacting", and gets "" at its end.
+	OnActivity func(text string)
+	// TakeInput and GoOn are those of [agent.Hooks].
+	TakeInput func(ctx context.Context) (bool, error)
+	GoOn      func(ctx context.Context) bool
+}
+
+// Conversation is a session as the agent loop sees it.
+type Conversation struct {
+	// Session may be read freely. What changes its context goes through the
+	// conversation, which derives more state from it.
+	Session *session.Session
+
+	spec     Spec
+	services *Services
+	host     Host
+	// parent is the conversation that delegated to this one, if one did.
+	parent *Conversation
+
+	agent     *agent.Agent
+	workspace *tools.Workspace
+	redactor  *secrets.Redactor
+	toolbox   toolbox
+	killer    guard.LoopKiller
+	// stale says that the system prompt is to be written afresh.
+	stale bool
+	// visited holds the paths that tools have worked on since the last request.
+	visited []string
+	// delegated holds what sub-agents have spent, until the session is told.
+	delegated spending
+}
+
+// New returns the conversation that a session holds.
+func New(s *session.Session, spec Spec, services *Services, host Host) *Conversation {
+	c := &Conversation{Session: s, spec: spec, services: services, host: host, redactor: services.Workspace.Guard.Redactor()}
+	workspace := services.Workspace
+	workspace.Guard = workspace.Guard.AtMost(spec.Mode)
+	workspace.Seen, workspace.Model, workspace.Delegate = new(edit.Ledger), c.Model, c.delegate
+	c.workspace = &workspace
+	c.toolbox.all = tools.Builtin(c.workspace)
+	c.killer.Repeatable = c.toolbox.all.Repeatable
+	c.agent = &agent.Agent{
+		Provider: spec.Model,
+		OnEvent:  host.OnEvent,
+		Hooks: agent.Hooks{
+			BeforeRequest: c.beforeRequest, Compact: compactor{c}.afterOverflow,
+			BeforeTool: c.beforeTool, AfterTool: c.afterTool,
+			TakeInput: host.TakeInput, GoOn: host.GoOn,
+		},
+	}
+	c.recallSeen()
+	return c
+}
+
+// Model returns the model that the next request goes to.
+func (c *Conversation) Model() llm.Model { return c.spec.Model.Model() }
+
+// SetModel sends the requests from now on to another model.
+func (c *Conversation) SetModel(model Model) { c.spec.Model, c.agent.Provider = model, model }
+
+// Workspace returns what the conversation's tools work with.
+func (c *Conversation) Workspace() *tools.Workspace { return c.workspace }
+
+// Context returns what the next request would hold.
+func (c *Conversation) Context() compact.Context {
+	head := compact.Tokens(len(c.Session.Setup.System) + c.toolbox.bytes)
+	return compact.Context{Model: c.Model(), Head: head, Items: c.Session.Items}
+}
+
+// Run lets the model work until it is done, and returns its last message.
+func (c *Conversation) Run(ctx context.Context) (string, error) {
+	settings := c.services.Settings()
+	c.killer.Reset(settings.MaxRepeats)
+	c.agent.MaxRounds, c.agent.MaxParallelTools = settings.MaxRounds, settings.MaxParallelTools
+	reply, err := c.agent.Run(ctx, history{c})
+	if reply.Message == nil {
+		return "", err
+	}
+	return c.redactor.Redact(reply.Message.Text()), err
+}
+
+// beforeRequest brings the conversation up to date, and inside its limits.
+func (c *Conversation) beforeRequest(ctx context.Context) error {
+	if err := c.services.Meter.Allows(c.Model()); err != nil {
+		return err
+	}
+	if err := c.Prepare(); err != nil {
+		return err
+	}
+	if err := (compactor{c}).makeRoom(ctx); err != nil {
+		return err
+	}
+	c.workspace.Seen.Sent()
+	return nil
+}
+
+// Rewrite makes a change that replaces the session's context, such as an undo.
+func (c *Conversation) Rewrite(change func(*session.Session) error) error {
+	defer c.recallSeen()
+	return change(c.Session)
+}
+
+// recallSeen derives from the session's state which lines the model has seen.
+func (c *Conversation) recallSeen() {
+	seen := c.workspace.Seen
+	seen.Reset()
+	// What cannot be decoded counts as not seen, which only costs a read.
+	if c.Session.Seen != nil {
+		_ = seen.UnmarshalJSON(c.Session.Seen)
+	}
+	for _, item := range c.Session.Items {
+		if item.Kind == session.Reply {
+			seen.Sent()
+		}
+		seen.Add(DetailOf(item).Shown...)
+	}
+}
+
+// Close stores what has been spent, and gives up the session.
+func (c *Conversation) Close() error { return errors.Join(c.SaveUsage(), c.Session.Close()) }
+
+// notify calls one of a [Host]'s optional functions.
+func notify[T any](listener func(T), news T) {
+	if listener != nil {
+		listener(news)
+	}
+}

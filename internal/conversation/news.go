@@ -1,0 +1,59 @@
+package conversation
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/policy/guard"
+)
+
+// A fact is something that the model must know, and that may change during a
+// session. It starts in the system prompt. A change arrives as a new message,
+// so that each request still extends the one before.
+type fact struct {
+	topic, value string
+	// news words the change from what the model was last told.
+	news func(old string) string
+}
+
+func (c *Conversation) facts() []fact {
+	library := c.services.Library()
+	facts := []fact{{"instructions", library.Instructions, func(old string) string {
+		return "[context update]\n" + udiff.Unified("instructions", "instructions", old+"\n", library.Instructions+"\n")
+	}}}
+	if c.spec.Role != prompt.Engineer {
+		return facts
+	}
+	mode, index := c.workspace.Guard.Mode(), c.workspace.MCP.Index()
+	return append(facts,
+		fact{"skills", library.SkillList, func(string) string { return cmp.Or(library.SkillList, "[There are no skills any more.]") }},
+		fact{"mode", string(mode), func(string) string { return modeNews(mode) }},
+		fact{"mcp", index, func(string) string { return cmp.Or(index, "[There are no MCP servers any more.]") }},
+	)
+}
+
+func modeNews(mode guard.Mode) string {
+	if mode == guard.Plan {
+		return "[The mode is plan: nothing can be changed. Look into the task, and end with a plan for the user to approve.]"
+	}
+	return fmt.Sprintf("[The mode is now %s: %s.]", mode, mode.Meaning())
+}
+
+// tellNews adds a message for each fact that is not as the model was last told.
+func (c *Conversation) tellNews() error {
+	if err := c.answerInterrupted(); err != nil {
+		return err
+	}
+	for _, fact := range c.facts() {
+		if old, _ := c.Session.Told(fact.topic); old != fact.value {
+			if err := c.tell(session.News, fact.topic, fact.value, fact.news(old)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
