@@ -70,15 +70,6 @@ func cacheFolder(env environ.Env) string {
 // Config returns the project's own .assay folder.
 func (d Dirs) Config() string { return filepath.Join(d.Project, ".assay") }
 
-// Layers returns the places that may hold the named file or folder, least
-// specific first: home, then the project's .assay.
-func (d Dirs) Layers(name string) []string {
-	if d.Config() == d.Home {
-		return []string{filepath.Join(d.Home, name)}
-	}
-	return []string{filepath.Join(d.Home, name), filepath.Join(d.Config(), name)}
-}
-
 // Broad reports whether the project is too wide to be treated as one: the
 // user's home folder, or a folder above it.
 func (d Dirs) Broad() bool {

@@ -54,41 +54,6 @@ func (g *Guard) Read(ctx context.Context, path string) (string, error) {
 	return resolved, nil
 }
 
-// Change decides whether a file may be written, asking if it must, and returns
-// its resolved path. diff, which may be nil, is called only for a question.
-func (g *Guard) Change(ctx context.Context, path string, diff func() string) (string, error) {
-	mode, r := g.state()
-	if mode == Plan {
-		return "", errPlan
-	}
-	named, resolved := g.resolve(path)
-	var reason string
-	if mode != Full {
-		reason = g.changeReason(r, named, resolved)
-	}
-	if reason == "" && !r.settings.ConfirmEdits {
-		return resolved, nil
-	}
-	q := ask.Question{Title: "Change " + g.show(named, resolved) + "?", Format: ask.Diff, Reason: reason, Remedy: fullMode}
-	switch reason {
-	case "":
-		q.Reason, q.Remedy = confirming, `"confirmEdits": false in settings.json`
-	case outside:
-		q.Remedy = "--add-dir " + quote(folderOf(resolved))
-	}
-	if diff != nil {
-		q.Body = diff()
-	}
-	if _, err := g.Approve(ctx, q); err != nil {
-		return "", err
-	}
-	// A background command has had time to put a link in the way.
-	if fspath.Resolve(resolved) != resolved {
-		return "", errors.New("the path became a link while the user was being asked; try again")
-	}
-	return resolved, nil
-}
-
 // Private reports whether searches must pass over an absolute path.
 func (g *Guard) Private(path string) bool {
 	_, r := g.state()

@@ -16,7 +16,7 @@ func TestALinkPlantedDuringTheQuestionIsRefused(t *testing.T) {
 		w.link("notes", "~/.bashrc")
 		return ask.Answer{Yes: true}, nil
 	}
-	if path, err := w.guard().Change(t.Context(), "notes", nil); err == nil {
+	if path, err := w.guard().ChangeAll(t.Context(), []string{"notes"}, ""); err == nil {
 		t.Errorf("the change may go to %s", path)
 	}
 }
@@ -29,7 +29,7 @@ func TestALinkIsJudgedByItsNameToo(t *testing.T) {
 	w.link("sub/.mcp.json", "sub/plain.txt")
 	g := w.guard()
 	for path, want := range map[string]string{"sub/.env": secretFile, "sub/.mcp.json": configFile} {
-		_, err := g.Change(t.Context(), path, nil)
+		_, err := g.ChangeAll(t.Context(), []string{path}, "")
 		w.must(err)
 		if title := "Change " + path + " (which leads to sub/plain.txt)?"; len(w.asked) != 1 || w.asked[0].Title != title {
 			t.Errorf("%s: asked %+v", path, w.asked)
@@ -61,7 +61,7 @@ func TestAProjectInsideAGuardedFolderIsUsable(t *testing.T) {
 		w := newWorld(t)
 		w.Dirs.Project = w.Dirs.Abs(project)
 		w.Dirs.Cwd = w.Dirs.Project
-		_, err := w.guard().Change(t.Context(), "notes", nil)
+		_, err := w.guard().ChangeAll(t.Context(), []string{"notes"}, "")
 		if got := w.reasons(); got != want || err != nil {
 			t.Errorf("%s: asked %q (%v)", project, got, err)
 		}

@@ -25,7 +25,7 @@ import (
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
-// Config is what a [Guard] is made from. Its functions may be nil.
+// Config is what a [Guard] is made from. Its functions and its Redactor may be nil.
 type Config struct {
 	Dirs     dirs.Dirs
 	Settings config.Settings
@@ -40,10 +40,6 @@ type Config struct {
 	Ask            ask.Func
 	Warn           func(text string)
 	Strength       func() sandbox.Strength
-	// Secrets returns the provider keys that are known so far.
-	Secrets func() []string
-	// KeyVariables are the environment variables that hold provider keys.
-	KeyVariables []string
 }
 
 // Guard is safe for concurrent use.
@@ -90,10 +86,9 @@ func New(c Config) (*Guard, error) {
 	if c.Strength == nil {
 		c.Strength = func() sandbox.Strength { return sandbox.Strength{} }
 	}
-	if c.Secrets == nil {
-		c.Secrets = func() []string { return nil }
+	if c.Redactor == nil {
+		c.Redactor = new(secrets.Redactor)
 	}
-	c.fillEnvironment()
 	c.AddDirs = slices.Clone(c.AddDirs)
 	for i, dir := range c.AddDirs {
 		c.AddDirs[i] = fspath.Resolve(c.Dirs.Abs(dir))
@@ -170,6 +165,9 @@ func (g *Guard) AtMost(mode Mode) *Guard {
 	}
 	return &Guard{common: g.common, loosest: mode}
 }
+
+// Redactor returns the redactor, which knows the project's .env files too.
+func (g *Guard) Redactor() *secrets.Redactor { return g.config.Redactor }
 
 // Environ returns the environment for commands, hooks and MCP servers: the
 // user's, less each variable that holds a provider key and is not in passEnv.

@@ -226,7 +226,7 @@ func TestPaths(t *testing.T) {
 	} {
 		_, readErr := g.Read(t.Context(), path)
 		read := w.reasons()
-		_, changeErr := g.Change(t.Context(), path, nil)
+		_, changeErr := g.ChangeAll(t.Context(), []string{path}, "")
 		if got := [2]string{read, w.reasons()}; got != want || readErr != nil || changeErr != nil {
 			t.Errorf("%s: asked %q, want %q (%v, %v)", path, got, want, readErr, changeErr)
 		}
@@ -243,15 +243,15 @@ func TestChangesByMode(t *testing.T) {
 	w := newWorld(t)
 	g := w.guard()
 	g.SetMode(Plan)
-	if _, err := g.Change(t.Context(), "main.go", nil); !errors.Is(err, errPlan) {
+	if _, err := g.ChangeAll(t.Context(), []string{"main.go"}, ""); !errors.Is(err, errPlan) {
 		t.Errorf("plan: got %v", err)
 	}
 	g.SetMode(Full)
-	if _, err := g.Change(t.Context(), "~/.ssh/config", nil); err != nil || w.reasons() != "" {
+	if _, err := g.ChangeAll(t.Context(), []string{"~/.ssh/config"}, ""); err != nil || w.reasons() != "" {
 		t.Errorf("full: asked, or got %v", err)
 	}
 	w.Settings.ConfirmEdits = true
-	if _, err := w.guard().Change(t.Context(), "main.go", func() string { return "+x" }); err != nil || len(w.asked) != 1 || w.asked[0].Body != "+x" {
+	if _, err := w.guard().ChangeAll(t.Context(), []string{"main.go"}, "+x"); err != nil || len(w.asked) != 1 || w.asked[0].Body != "+x" {
 		t.Errorf("confirmEdits: asked %+v (%v)", w.asked, err)
 	}
 }
@@ -262,7 +262,7 @@ func TestABroadProjectAsks(t *testing.T) {
 	w.Dirs.Project, w.Dirs.Cwd = w.Dirs.User, w.Dirs.User
 	g := w.guard()
 	_, readErr := g.Read(t.Context(), "notes")
-	_, changeErr := g.Change(t.Context(), "notes", nil)
+	_, changeErr := g.ChangeAll(t.Context(), []string{"notes"}, "")
 	_, commandErr := g.Command(t.Context(), "ls", "")
 	if got := w.reasons(); got != broad+" | "+broad || errors.Join(readErr, changeErr, commandErr) != nil {
 		t.Errorf("asked %q", got)

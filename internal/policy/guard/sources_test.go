@@ -31,13 +31,13 @@ func TestEverySourceIsProtectedFromTools(t *testing.T) {
 	g := w.guard()
 	for _, source := range w.protectedSources() {
 		for _, path := range []string{source, filepath.Join(source, "inner")} {
-			_, err := g.Change(t.Context(), path, nil)
+			_, err := g.ChangeAll(t.Context(), []string{path}, "")
 			if got := w.reasons(); got != configFile && got != hiddenPath || err != nil {
 				t.Errorf("%s: asked %q (%v)", path, got, err)
 			}
 		}
 	}
-	if _, err := g.Change(t.Context(), "AGENTS.md", nil); err != nil || w.asked != nil {
+	if _, err := g.ChangeAll(t.Context(), []string{"AGENTS.md"}, ""); err != nil || w.asked != nil {
 		t.Errorf("a file that only instructs: got %v after %q", err, w.reasons())
 	}
 }
