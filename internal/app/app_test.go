@@ -41,11 +41,11 @@ func start(t *testing.T, options Options, script llmtest.Script) *App {
 // await returns the next event of type E, and the notices before it.
 func await[E Event](a *App) (wanted E, notices string) {
 	for event := range a.Events() {
-		switch event := event.(type) {
-		case E:
-			return event, notices
-		case Notice:
-			notices += event.Text + "\n"
+		if found, ok := event.(E); ok {
+			return found, notices
+		}
+		if notice, ok := event.(Notice); ok {
+			notices += notice.Text + "\n"
 		}
 	}
 	return wanted, notices

@@ -79,7 +79,7 @@ func servicesIn(t *testing.T, mode guard.Mode) *Services {
 }
 
 // converse gives one prompt to a new conversation, and runs it to its end.
-func converse(t *testing.T, services *Services, spec Spec) *Conversation {
+func converse(t *testing.T, services *Services, spec Spec) {
 	t.Helper()
 	c := New(services.Sessions.New(), spec, services, Host{})
 	t.Cleanup(func() { must(t, c.Close()) })
@@ -87,7 +87,6 @@ func converse(t *testing.T, services *Services, spec Spec) *Conversation {
 	must(t, c.Say(t.Context(), session.Prompt, Message{Typed: "go", Text: "go"}))
 	_, err := c.Run(t.Context())
 	must(t, err)
-	return c
 }
 
 func TestASpecsModeHoldsWhateverTheUsersIs(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// AllCores, as a limit on workers, allows one for each core.
+// AllCores is the limit on workers that allows one for each core.
 const AllCores = 0
 
 // Share divides the indexes from 0 to n-1 among workers: one for each core, and

@@ -159,7 +159,7 @@ func TestEveryCredentialIsRedacted(t *testing.T) {
 	chooser := NewChooser(w.registry(), Start{Flags: Flags{Key: "made-up-flag", Proxy: "u:made-up-option@proxy.test"}})
 	_, err := chooser.Add(t.Context(), Addition{Provider: config.Provider{Style: "none"}, Key: "made-up-unused"})
 	equal(t, "the addition failed", err != nil, true)
-	for _, secret := range strings.Fields("variable proxy header flag option unused") {
+	for secret := range strings.FieldsSeq("variable proxy header flag option unused") {
 		equal(t, secret, w.redactor.RedactKeys("made-up-"+secret), "[key]")
 	}
 	for _, summary := range chooser.Providers() {

@@ -45,7 +45,7 @@ func startModel() (*model, error) {
 
 func (m *model) close() {
 	_ = m.server.Close()
-	<-m.served // had it ended early, the checks would have failed
+	_ = <-m.served // had it ended early, the checks would have failed
 }
 
 func (m *model) play(calls []call) {
