@@ -55,7 +55,7 @@ func Run(ctx context.Context, a *app.App, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	events := make(chan app.Event)
-	go func() {
+	go func() { // it only passes events on, and ends with ctx or the app
 		for event := range a.Events() {
 			select {
 			case events <- event:

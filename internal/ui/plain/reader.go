@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
@@ -44,7 +45,13 @@ func (r *reader) next() <-chan line {
 			read = r.readSecret
 		}
 		r.reading = reading
-		go func() { reading <- read() }()
+		go func() {
+			var got line
+			if crash := parallel.Catch(func() error { got = read(); return nil }); crash != nil {
+				got.err = crash
+			}
+			reading <- got
+		}()
 	}
 	return r.reading
 }

@@ -37,7 +37,7 @@ type approval struct {
 
 func (a *approval) showWhenQuiet() {
 	if wait := quietBefore - time.Since(a.m.typing); wait > 0 {
-		a.m.after(wait, a.showWhenQuiet)
+		a.m.effects.after(wait, a.showWhenQuiet)
 		return
 	}
 	a.shown = true
@@ -56,7 +56,7 @@ func (a *approval) press(key tea.KeyPressMsg) {
 		a.letter = key.Text
 		a.letters++
 		this := a.letters
-		a.m.after(quietAfter, func() {
+		a.m.effects.after(quietAfter, func() {
 			if a.m.question == a && a.letters == this && a.letter != "" && len(a.m.burst.keys) == 0 {
 				a.act()
 			}

@@ -19,15 +19,15 @@ const (
 	maxEcho = 30
 )
 
-func (m *model) banner() []styled.Line {
+func banner(options Options, width int) []styled.Line {
 	line := styled.Text(styled.Accent|styled.Bold, "◆ assay")
-	if m.options.Version != "" {
-		line = line.Add(styled.Muted, " "+m.options.Version)
+	if options.Version != "" {
+		line = line.Add(styled.Muted, " "+options.Version)
 	}
-	if m.options.Folder != "" {
-		line = line.Add(styled.Muted, dot+m.options.Folder)
+	if options.Folder != "" {
+		line = line.Add(styled.Muted, dot+options.Folder)
 	}
-	return line.Wrap(styled.Margin{}, m.width)
+	return line.Wrap(styled.Margin{}, width)
 }
 
 // sessionRow marks where another session begins.

@@ -13,12 +13,16 @@ const burstGap = 25 * time.Millisecond
 // burst tells typing from a paste on a terminal that does not mark pastes. Enter
 // and Tab are held for a moment: if text follows at once, they were pasted.
 type burst struct {
+	effects *effects
+	// press and paste get the keys, as what they turned out to be.
+	press func(tea.KeyPressMsg)
+	paste func(text string)
+
 	keys []tea.KeyPressMsg
 	text strings.Builder
 }
 
-func (m *model) gather(key tea.KeyPressMsg) {
-	b := &m.burst
+func (b *burst) gather(key tea.KeyPressMsg) {
 	text := key.Text
 	switch key.String() {
 	case "enter":
@@ -29,38 +33,40 @@ func (m *model) gather(key tea.KeyPressMsg) {
 		text = "\t"
 	}
 	if text == "" || len(b.keys) == 0 && text == key.Text {
-		m.endBurst()
-		m.press(key)
+		b.end()
+		b.press(key)
 		return
 	}
 	b.keys = append(b.keys, key)
-	if b.text.WriteString(text); len(b.keys) == 1 {
-		m.watchBurst()
+	b.text.WriteString(text)
+	if len(b.keys) == 1 {
+		b.watch()
 	}
 }
 
-func (m *model) watchBurst() {
-	seen := len(m.burst.keys)
-	m.after(burstGap, func() {
-		if len(m.burst.keys) > seen {
-			m.watchBurst()
+func (b *burst) watch() {
+	seen := len(b.keys)
+	b.effects.after(burstGap, func() {
+		if len(b.keys) > seen {
+			b.watch()
 		} else {
-			m.endBurst()
+			b.end()
 		}
 	})
 }
 
-func (m *model) endBurst() {
-	keys, text := m.burst.keys, m.burst.text.String()
-	m.burst = burst{}
+func (b *burst) end() {
+	keys, text := b.keys, b.text.String()
+	b.keys = nil
+	b.text.Reset()
 	if text == "\r\n" {
 		keys = keys[:1]
 	}
 	if strings.Trim(text, "\r\n\t") != "" {
-		m.paste(text)
+		b.paste(text)
 		return
 	}
 	for _, key := range keys {
-		m.press(key)
+		b.press(key)
 	}
 }

@@ -35,7 +35,7 @@ const (
 // listen passes the app's events to Update.
 func (m *model) listen() {
 	events := make(chan app.Event, maxBatch)
-	m.do(func() tea.Msg {
+	m.effects.do(func() tea.Msg {
 		defer close(events)
 		for event := range m.app.Events() {
 			select {
@@ -50,7 +50,7 @@ func (m *model) listen() {
 }
 
 func (m *model) awaitBatch(events <-chan app.Event, last time.Time) {
-	m.aside(func() action {
+	m.effects.aside(func() action {
 		first, open := <-events
 		if !open {
 			return m.quit
@@ -83,11 +83,14 @@ func (m *model) show(event app.Event) {
 	case app.UserMessage:
 		m.scrollback.block(userRows(e, m.width)...)
 	case app.TextDelta:
-		m.stream(styled.Plain, e.Text)
+		m.work.retry = nil
+		m.reply.stream(styled.Plain, e.Text, m.width)
 	case app.ThinkingDelta:
-		m.stream(reasoning, e.Text)
+		m.work.retry = nil
+		m.reply.stream(reasoning, e.Text, m.width)
 	case app.Reply:
-		m.finishReply(e)
+		m.work.retry = nil
+		m.reply.finish(e, m.width)
 	case app.Retrying:
 		m.retrying(e)
 	case app.ToolStarted:
@@ -127,7 +130,7 @@ func (m *model) openSession(e app.SessionOpened) {
 }
 
 func (m *model) idle(e app.Idle) {
-	m.endReply()
+	m.reply.end(m.width)
 	worked := m.work.busy // the start-up ends with an Idle too
 	m.work, m.started = work{ticking: m.work.ticking}, true
 	var limit *app.LimitError
@@ -146,7 +149,7 @@ func (m *model) idle(e app.Idle) {
 
 func (m *model) retrying(e app.Retrying) {
 	if m.reply.streamed {
-		m.endReply()
+		m.reply.end(m.width)
 		m.notice(app.Warning, "That reply was cut off and does not count: "+e.Reason)
 	}
 	m.work.retry, m.work.retryAt = &e, time.Now().Add(e.Delay)
@@ -168,6 +171,6 @@ func compactionText(e app.Compaction) string {
 // where the terminal has them, and with the bell.
 func (m *model) notify(text string) {
 	if m.focus == blurred || m.focus == unreported && time.Since(m.lastKey) >= absence {
-		m.do(tea.Raw(ansi.Notify("assay: "+termtext.Line(text, 80)) + "\a"))
+		m.effects.do(tea.Raw(ansi.Notify("assay: "+termtext.Line(text, 80)) + "\a"))
 	}
 }

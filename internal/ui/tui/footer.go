@@ -5,17 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 
-// footerRows returns a rule, and under it the state of the session.
-func (m *model) footerRows() []styled.Line {
-	rows := []styled.Line{styled.Text(styled.Border, strings.Repeat("─", m.width))}
-	mode := m.modeLine()
-	if m.hint != "" {
-		mode = styled.Text(styled.Yellow, m.hint)
+// footer is what stands below the draft.
+type footer struct {
+	status app.Status
+	// usage is that of the last request, if there was one.
+	usage *app.Usage
+	// hint takes the mode's place.
+	hint string
+	// started says that the app has chosen its model, or found none.
+	started bool
+	width   int
+}
+
+// rows returns a rule, and under it the state of the session.
+func (f footer) rows() []styled.Line {
+	rows := []styled.Line{styled.Text(styled.Border, strings.Repeat("─", f.width))}
+	mode := f.modeLine()
+	if f.hint != "" {
+		mode = styled.Text(styled.Yellow, f.hint)
 	}
-	rows = slices.Concat(rows, apart(mode, m.sessionLine(), m.width), apart(m.modelLine(), m.requestLine(), m.width))
+	rows = slices.Concat(rows, apart(mode, f.sessionLine(), f.width), apart(f.modelLine(), f.requestLine(), f.width))
 	// Bubble Tea makes no room for a blank last row, and would then print over the shell's output.
 	return slices.DeleteFunc(rows, styled.Line.Empty)
 }
@@ -31,9 +44,9 @@ func apart(left, right styled.Line, width int) []styled.Line {
 	return []styled.Line{left, right}
 }
 
-func (m *model) modeLine() styled.Line {
+func (f footer) modeLine() styled.Line {
 	style := styled.Green
-	switch m.status.Mode {
+	switch f.status.Mode {
 	case "plan":
 		style = styled.Cyan
 	case "ask":
@@ -41,30 +54,30 @@ func (m *model) modeLine() styled.Line {
 	case "full":
 		style = styled.Red
 	}
-	line := styled.Text(style|styled.Bold, m.status.Mode)
-	if m.status.Sandbox != "" {
-		line = line.Add(styled.Muted, dot+m.status.Sandbox)
+	line := styled.Text(style|styled.Bold, f.status.Mode)
+	if f.status.Sandbox != "" {
+		line = line.Add(styled.Muted, dot+f.status.Sandbox)
 	}
-	if !m.status.Tools {
+	if !f.status.Tools {
 		line = line.Add(styled.Muted, dot).Add(styled.Yellow, "tools=off")
 	}
 	return line
 }
 
-func (m *model) modelLine() styled.Line {
-	line := styled.Text(styled.Plain, m.status.Model)
-	if line.Empty() && m.started {
+func (f footer) modelLine() styled.Line {
+	line := styled.Text(styled.Plain, f.status.Model)
+	if line.Empty() && f.started {
 		line = styled.Text(styled.Yellow, "no model")
 	}
-	if m.status.Thinking != "" {
-		line = line.Add(styled.Muted, dot+string(m.status.Thinking))
+	if f.status.Thinking != "" {
+		line = line.Add(styled.Muted, dot+string(f.status.Thinking))
 	}
 	return line
 }
 
-func (m *model) sessionLine() styled.Line {
+func (f footer) sessionLine() styled.Line {
 	var line styled.Line
-	s := &m.status
+	s := &f.status
 	if s.Window > 0 {
 		percent, style := (100*s.Used+s.Window-1)/s.Window, styled.Muted
 		if percent >= 75 {
@@ -86,13 +99,13 @@ func dollars(cost float64) string {
 }
 
 // requestLine gives the figures of the last request.
-func (m *model) requestLine() styled.Line {
-	u := m.usage
+func (f footer) requestLine() styled.Line {
+	u := f.usage
 	if u == nil {
 		return styled.Line{}
 	}
-	text := fmt.Sprintf("↑%s ↓%s%scache %.0f%%%s%s", count(u.Tokens.Prompt()), count(u.Tokens.Output), dot, 100*m.status.CacheShare, dot, duration(u.Took))
-	if first := dot + "first " + duration(u.FirstToken); u.FirstToken > 0 && styled.Width(text+first) <= m.width {
+	text := fmt.Sprintf("↑%s ↓%s%scache %.0f%%%s%s", count(u.Tokens.Prompt()), count(u.Tokens.Output), dot, 100*f.status.CacheShare, dot, duration(u.Took))
+	if first := dot + "first " + duration(u.FirstToken); u.FirstToken > 0 && styled.Width(text+first) <= f.width {
 		text += first
 	}
 	return styled.Text(styled.Muted, text)

@@ -63,14 +63,14 @@ func (m *model) press(key tea.KeyPressMsg) {
 func (m *model) clearScreen() {
 	if at := m.frame.Cursor; at != nil {
 		eraseLive := "\r" + ansi.CursorUp(at.Y) + ansi.EraseScreenBelow // some terminals move the rest to scrollback
-		m.do(tea.Sequence(tea.Raw(eraseLive+ansi.EraseEntireScreen+ansi.CursorPosition(at.X+1, at.Y+2)), tea.ClearScreen))
+		m.effects.do(tea.Sequence(tea.Raw(eraseLive+ansi.EraseEntireScreen+ansi.CursorPosition(at.X+1, at.Y+2)), tea.ClearScreen))
 	}
 }
 
 // cancel undoes the nearest thing: a dialog, the draft, or the work.
 func (m *model) cancel() {
 	m.hint = quitHint
-	m.after(quitWait, func() {
+	m.effects.after(quitWait, func() {
 		if m.hint == quitHint && time.Since(m.lastKey) >= quitWait {
 			m.hint = ""
 		}

@@ -35,7 +35,7 @@ func (m *model) complete() {
 	ctx, cancel := context.WithCancel(m.ctx)
 	m.menu.cancel, m.menu.wanted = cancel, false
 	typed := m.draft.BeforeCursor()
-	m.aside(func() action {
+	m.effects.aside(func() action {
 		items := m.app.Complete(ctx, typed)
 		return func() {
 			if ctx.Err() != nil {
@@ -65,7 +65,7 @@ func (m *model) pressMenu(key string) bool {
 		m.complete()
 	case len(u.items) == 0:
 		return false
-	case key == "tab", key == "enter" && !stale && (u.moved || m.halfTyped()):
+	case key == "tab", key == "enter" && !stale && (u.moved || u.halfTyped(m.draft.BeforeCursor())):
 		m.accept()
 	case key == "esc":
 		u.close()
@@ -80,13 +80,13 @@ func (m *model) pressMenu(key string) bool {
 
 // halfTyped reports whether the cursor is in an unfinished /command or @path,
 // which Enter then completes. An argument is sent as typed: it need not be listed.
-func (m *model) halfTyped() bool {
-	before, start := m.draft.BeforeCursor(), m.menu.items[0].Start
+func (u *menu) halfTyped(before string) bool {
+	start := u.items[0].Start
 	word := before[strings.LastIndexAny(before, " \n")+1:]
 	if word != before && !strings.HasPrefix(word, "@") {
 		return false
 	}
-	return !slices.ContainsFunc(m.menu.items, func(c app.Completion) bool { return strings.TrimSpace(c.Text) == before[start:] })
+	return !slices.ContainsFunc(u.items, func(c app.Completion) bool { return strings.TrimSpace(c.Text) == before[start:] })
 }
 
 func (m *model) accept() {

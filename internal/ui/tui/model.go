@@ -22,7 +22,7 @@ type model struct {
 	ctx     context.Context
 	app     App
 	options Options
-	cmds    []tea.Cmd // to be returned by this Update
+	effects effects
 
 	width, height int
 	profile       colorprofile.Profile
@@ -55,33 +55,33 @@ type model struct {
 	hint     string    // in the footer until the next key
 }
 
-// action is a message that is its own handler: the result of slow work, or of a wait.
-type action func()
-
 func newModel(ctx context.Context, a App, options Options, profile colorprofile.Profile, out *output) *model {
-	return &model{
+	m := &model{
 		ctx: ctx, app: a, options: options,
 		width: 80, height: 24, profile: profile, theme: styled.NewTheme(profile, nil),
 		scrollback: scrollback{out: out, paused: true},
 		history:    editor.History{Path: options.HistoryFile},
 		lastKey:    time.Now(),
 	}
+	m.reply.out = &m.scrollback
+	m.burst = burst{effects: &m.effects, press: m.press, paste: m.paste}
+	return m
 }
 
 func (m *model) Init() tea.Cmd {
 	m.status = m.app.Status()
 	m.frame = m.compose()
 	// Printing draws the first frame at once; otherwise it would wait for a tick.
-	m.do(tea.Sequence(tea.Println(ansi.ResetStyle), func() tea.Msg { return action(m.start) }))
-	m.do(tea.RequestBackgroundColor)
-	m.after(themeWait, func() { m.scrollback.paused = false })
+	m.effects.do(tea.Sequence(tea.Println(ansi.ResetStyle), func() tea.Msg { return action(m.start) }))
+	m.effects.do(tea.RequestBackgroundColor)
+	m.effects.after(themeWait, func() { m.scrollback.paused = false })
 	m.scrollback.busy = true
-	return m.commands()
+	return m.effects.take()
 }
 
 func (m *model) start() {
 	m.scrollback.printed()
-	m.scrollback.queue = m.banner() // under the blank line that Init printed
+	m.scrollback.queue = banner(m.options, m.width) // under the blank line that Init printed
 	m.listen()
 	m.app.Start()
 	if m.options.First != "" {
@@ -95,12 +95,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg()
 	case tea.KeyPressMsg:
 		m.lastKey = time.Now()
-		if m.gather(msg); len(m.burst.keys) > 0 {
-			return m, m.commands() // a long paste must not draw a frame for each character
+		m.burst.gather(msg)
+		if len(m.burst.keys) > 0 {
+			return m, m.effects.take() // a long paste must not draw a frame for each character
 		}
 	case tea.PasteMsg:
 		m.lastKey = time.Now()
-		m.endBurst()
+		m.burst.end()
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
@@ -118,7 +119,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, nil
 	}
 	m.refresh()
-	return m, m.commands()
+	return m, m.effects.take()
 }
 
 func (m *model) View() tea.View { return m.frame }
@@ -132,9 +133,9 @@ func (m *model) refresh() {
 	switch {
 	case m.away, m.pager != nil:
 	case m.scrollback.ready():
-		m.do(m.scrollback.print(m.frame, m.width, m.height, &m.theme))
+		m.effects.do(m.scrollback.print(m.frame, m.width, m.height, &m.theme))
 	case m.handover != nil:
-		m.do(m.handover)
+		m.effects.do(m.handover)
 		m.handover, m.away = nil, true
 	}
 }
@@ -146,23 +147,7 @@ func (m *model) leave(cmd tea.Cmd) {
 }
 
 func (m *model) quit() {
-	m.endReply()
+	m.reply.end(m.width)
 	m.quitting = true
 	m.leave(tea.Quit)
-}
-
-func (m *model) do(cmd tea.Cmd) { m.cmds = append(m.cmds, cmd) }
-
-// after calls f from Update, once d has passed.
-func (m *model) after(d time.Duration, f func()) {
-	m.do(tea.Tick(d, func(time.Time) tea.Msg { return action(f) }))
-}
-
-// aside runs slow work on another goroutine, and what that returns from Update.
-func (m *model) aside(slow func() action) { m.do(func() tea.Msg { return slow() }) }
-
-func (m *model) commands() tea.Cmd {
-	cmd := tea.Batch(m.cmds...)
-	m.cmds = nil
-	return cmd
 }

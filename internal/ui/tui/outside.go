@@ -55,7 +55,7 @@ func imagePath(text string) string {
 
 // pasteImage attaches the clipboard's image. Terminals paste only text.
 func (m *model) pasteImage() {
-	m.aside(func() action {
+	m.effects.aside(func() action {
 		folder, err := os.MkdirTemp(m.options.Env.TempDir(), "assay-clipboard-")
 		if err != nil {
 			return func() { m.notice(app.Failure, err.Error()) }

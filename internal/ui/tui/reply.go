@@ -10,43 +10,46 @@ const reasoning = styled.Muted | styled.Italic
 
 // reply is the model's message while it arrives.
 type reply struct {
+	// out gets each row that can no longer change.
+	out      *scrollback
 	part     *markdown.Stream // the reasoning or the answer; nil between them
 	streamed bool
 }
 
-func (m *model) stream(style styled.Style, text string) {
-	r := &m.reply
+func (r *reply) stream(style styled.Style, text string, width int) {
 	if r.part == nil || r.part.Style != style {
-		m.endReply()
+		r.end(width)
 		r.part = &markdown.Stream{Style: style}
 	}
-	r.streamed, r.part.Width, m.work.retry = true, m.width, nil
-	m.scrollback.add(replyRun, r.part.Write(text)...)
+	r.streamed, r.part.Width = true, width
+	r.out.add(replyRun, r.part.Write(text)...)
 }
 
-// finishReply ends the message, and shows all of it if it came in one piece.
-func (m *model) finishReply(whole app.Reply) {
-	if !m.reply.streamed {
-		m.stream(reasoning, whole.Thinking)
-		m.stream(styled.Plain, whole.Text)
+// finish ends the message, and shows all of it if it came in one piece.
+func (r *reply) finish(whole app.Reply, width int) {
+	if !r.streamed {
+		r.stream(reasoning, whole.Thinking, width)
+		r.stream(styled.Plain, whole.Text, width)
 	}
-	m.endReply()
+	r.end(width)
 }
 
-func (m *model) endReply() {
-	if part := m.reply.part; part != nil {
-		part.Width = m.width
-		m.scrollback.add(replyRun, part.Close()...)
-		m.scrollback.end(replyRun)
+func (r *reply) end(width int) {
+	if r.part != nil {
+		r.part.Width = width
+		r.out.add(replyRun, r.part.Close()...)
+		r.out.end(replyRun)
 	}
-	m.reply = reply{}
+	r.part, r.streamed = nil, false
 }
 
-// replyRows returns the part of the message that is not yet in scrollback.
-func (m *model) replyRows() []styled.Line {
-	if m.reply.part == nil {
+// rows returns the part of the message that is not yet in scrollback.
+func (r *reply) rows(width int) []styled.Line {
+	if r.part == nil {
 		return nil
 	}
-	m.reply.part.Width = m.width
-	return m.scrollback.lead(replyRun, m.reply.part.Live())
+	r.part.Width = width
+	return r.out.lead(replyRun, r.part.Live())
 }
+
+func (r *reply) thinking() bool { return r.part != nil && r.part.Style == reasoning }

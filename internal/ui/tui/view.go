@@ -39,12 +39,12 @@ func (m *model) compose() tea.View {
 		return view
 	case m.pager != nil:
 		view.AltScreen = true
-		view.Content = m.draw(m.pager.view(m.width, m.height, m.question != nil))
+		view.Content = draw(m.pager.view(m.width, m.height, m.question != nil), &m.theme, m.width)
 		return view
 	}
 	limit := max(m.height-2, 1)
-	top := m.replyRows()
-	below := m.footerRows()
+	top := m.reply.rows(m.width)
+	below := footer{status: m.status, usage: m.usage, hint: m.hint, started: m.started, width: m.width}.rows()
 	if len(below) > limit/3 {
 		below = below[:limit/3]
 	}
@@ -56,8 +56,8 @@ func (m *model) compose() tea.View {
 		}
 		input = barred(style, d.view(m.width-barWidth, limit-len(below)-1))
 	} else {
-		top = slices.Concat(top, m.callRows(), spaced(m.progressRows()))
-		input = barred(m.draftStyle(), m.draftPanel(min(maxDraftRows, limit/2)))
+		top = slices.Concat(top, m.scrollback.lead(callRun, m.work.callRows(m.width)), spaced(m.progressRows()))
+		input = barred(draftStyle(m.draft.Text()), m.draftPanel(min(maxDraftRows, limit/2)))
 		if rows := m.menuRows(limit - len(input.Rows) - 2); len(rows) > 0 && len(below) > 0 {
 			below = append(below[:1], rows...)
 		}
@@ -67,21 +67,21 @@ func (m *model) compose() tea.View {
 	live := under(top[len(top)-min(max(limit-len(input.Rows), 0), len(top)):], input)
 
 	first := max(live.Row-limit+1, 0)
-	view.Content = m.draw(live.Rows[first:min(first+limit, len(live.Rows))]) + m.scrollback.mark()
+	view.Content = draw(live.Rows[first:min(first+limit, len(live.Rows))], &m.theme, m.width) + m.scrollback.mark()
 	view.Cursor = tea.NewCursor(min(m.method.StringWidth(live.Before), m.width-1), live.Row-first)
 	return view
 }
 
-func (m *model) draw(rows []styled.Line) string {
+func draw(rows []styled.Line, theme *styled.Theme, width int) string {
 	lines := make([]string, len(rows))
 	for i, row := range rows {
-		lines[i] = m.theme.Draw(row, m.width)
+		lines[i] = theme.Draw(row, width)
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (m *model) draftStyle() styled.Style {
-	if strings.HasPrefix(m.draft.Text(), "!") {
+func draftStyle(draft string) styled.Style {
+	if strings.HasPrefix(draft, "!") {
 		return styled.Orange
 	}
 	return styled.Accent

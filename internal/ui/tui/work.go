@@ -58,7 +58,7 @@ func (m *model) animate() {
 		return
 	}
 	m.work.ticking = true
-	m.after(spinnerPace, func() {
+	m.effects.after(spinnerPace, func() {
 		m.work.ticking = false
 		m.animate()
 	})
@@ -72,13 +72,13 @@ func spinner() styled.Line {
 func elapsed(since time.Time) string { return time.Since(since).Truncate(time.Second).String() }
 
 // callRows shows the running calls where their results will be printed.
-func (m *model) callRows() []styled.Line {
+func (w *work) callRows(width int) []styled.Line {
 	var rows []styled.Line
-	for _, c := range m.work.calls {
-		rows = append(rows, callRow(styled.Text(styled.Accent, "● "), c.Call, elapsed(c.since), m.width))
-		rows = append(rows, outputRows(c.tail, m.width)...)
+	for _, c := range w.calls {
+		rows = append(rows, callRow(styled.Text(styled.Accent, "● "), c.Call, elapsed(c.since), width))
+		rows = append(rows, outputRows(c.tail, width)...)
 	}
-	return m.scrollback.lead(callRun, rows)
+	return rows
 }
 
 // progressRows says what is going on, and what input waits for it.
@@ -116,7 +116,7 @@ func (m *model) activity() string {
 	switch activity := m.status.Activity; {
 	case activity != "":
 		return strings.ToUpper(activity[:1]) + activity[1:]
-	case m.reply.part != nil && m.reply.part.Style == reasoning:
+	case m.reply.thinking():
 		return "Thinking"
 	}
 	return "Working"
