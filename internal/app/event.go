@@ -88,6 +88,8 @@ type ToolFinished struct {
 	Diff string
 	// Command is set if the call ran or followed a command.
 	Command *tools.Outcome
+	// Changed names the files that a command changed, as a person would write them.
+	Changed []string
 	// Took leaves out any wait for the user's answer.
 	Took time.Duration
 }

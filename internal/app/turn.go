@@ -7,6 +7,7 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/words"
@@ -39,6 +40,7 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 	if err := t.begin(ctx, input, text); err != nil {
 		return "", err
 	}
+	began, costBefore := time.Now(), c.Session.Cost
 	// Nothing may come before the request, so the rest waits until it has gone.
 	warm := sync.OnceFunc(t.warm)
 	answer, err := c.Run(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -49,6 +51,7 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 		err = &LimitError{Limit: fmt.Sprintf("the limit of %s; --max-rounds raises it", t.roundLimit())}
 	}
 	err = errors.Join(err, t.sessions.keepCheckpoint(t.checkpoints.End()), c.SaveUsage())
+	t.console.emit(TurnEnded{Took: time.Since(began), Cost: c.Session.Cost - costBefore, Priced: c.Model().Cost != nil})
 	c.Observe(hooks.Stop)
 	if err == nil {
 		t.offerPlan(ctx)
