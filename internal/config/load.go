@@ -35,6 +35,8 @@ type Grants struct {
 	Ports   []int       `json:"ports,omitempty"`
 	Sockets []string    `json:"sockets,omitempty"`
 	Hosts   []string    `json:"hosts,omitempty"`
+	// Readable are folders that commands and tools may read.
+	Readable []string `json:"readable,omitempty"`
 }
 
 // file is one settings.json. Nil stands for a key that is not there.
@@ -57,7 +59,10 @@ type file struct {
 		Sandbox
 		Network *bool `json:"network"`
 	} `json:"sandbox"`
-	MCPServers map[string]MCPServer `json:"mcpServers"`
+	MCPServers      map[string]MCPServer `json:"mcpServers"`
+	Check           *string              `json:"check"`
+	LanguageServers *LanguageServers     `json:"languageServers"`
+	OtherAgents     *bool                `json:"otherAgents"`
 }
 
 // Load returns the settings for the project in d. The warnings are about values
@@ -192,6 +197,9 @@ func (s *Settings) apply(f file, trusted bool) []string {
 	turnsOn := func(old, to bool) bool { return to && !old }
 	setGated(g, "tools", &s.Tools, f.Tools, turnsOn)
 	setGated(g, "sandbox.network", &s.Sandbox.Network, f.Sandbox.Network, turnsOn)
+	setGated(g, "otherAgents", &s.OtherAgents, f.OtherAgents, turnsOn)
+	setGated(g, "check", &s.Check, f.Check, func(old, to string) bool { return to != old })
+	s.LanguageServers.apply(g, f.LanguageServers)
 	setGated(g, "confirmEdits", &s.ConfirmEdits, f.ConfirmEdits, func(old, to bool) bool { return old && !to })
 	setGated(g, "maxRounds", &s.MaxRounds, f.MaxRounds, func(old, to int) bool { return to > old })
 	setGated(g, "loopKiller.maxRepeats", &s.MaxRepeats, f.LoopKiller.MaxRepeats, func(old, to int) bool {
@@ -202,6 +210,8 @@ func (s *Settings) apply(f file, trusted bool) []string {
 	})
 
 	s.Sandbox.Hidden = union(s.Sandbox.Hidden, f.Sandbox.Hidden...)
+	s.Sandbox.ReadOnly = union(s.Sandbox.ReadOnly, f.Sandbox.ReadOnly...)
+	addGated(g, "sandbox.readable", &s.Sandbox.Readable, f.Sandbox.Readable)
 	addGated(g, "allow", &s.Allow, f.Allow)
 	addGated(g, "sandbox.writable", &s.Sandbox.Writable, f.Sandbox.Writable)
 	addGated(g, "sandbox.ports", &s.Sandbox.Ports, f.Sandbox.Ports)
@@ -214,6 +224,7 @@ func (s *Settings) grant(g Grants) {
 	s.Allow = union(s.Allow, g.Allow...)
 	s.Sandbox.Ports = union(s.Sandbox.Ports, g.Ports...)
 	s.Sandbox.Sockets = union(s.Sandbox.Sockets, g.Sockets...)
+	s.Sandbox.Readable = union(s.Sandbox.Readable, g.Readable...)
 	s.Hosts = g.Hosts
 }
 

@@ -55,6 +55,11 @@ func SaveSocket(d dirs.Dirs, path string) error {
 	return saveGrant(d, func(g *Grants) { g.Sockets = union(g.Sockets, path) })
 }
 
+// SaveReadable lets the project's commands and tools read a folder.
+func SaveReadable(d dirs.Dirs, folder string) error {
+	return saveGrant(d, func(g *Grants) { g.Readable = union(g.Readable, folder) })
+}
+
 // SaveHost opens a web host to the project.
 func SaveHost(d dirs.Dirs, host string) error {
 	return saveGrant(d, func(g *Grants) { g.Hosts = union(g.Hosts, host) })

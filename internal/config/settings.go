@@ -40,6 +40,13 @@ type Settings struct {
 	Allow      []AllowRule
 	Sandbox    Sandbox
 	MCPServers map[string]MCPServer
+	// Check is the command that tells whether a turn's changes work, or empty.
+	Check string
+	// LanguageServers adds servers, and changes or turns off the built-in ones.
+	LanguageServers LanguageServers
+	// OtherAgents says that the files written for other agents are used. Their deny
+	// rules hold in any case.
+	OtherAgents bool
 	// Hosts are the web hosts that the user has opened to this project.
 	Hosts []string
 	// KeyConsent lists the fallback keys that may go to a host other than
@@ -50,16 +57,19 @@ type Settings struct {
 // Defaults returns the settings of a user who has no files.
 func Defaults() Settings {
 	return Settings{
-		Thinking: llm.ThinkingMedium, Tools: true, Mode: "auto", Stream: true,
+		Thinking: llm.ThinkingMedium, Tools: true, Mode: "auto", Stream: true, OtherAgents: true,
 		MaxRounds: 200, MaxParallelTools: 16, LogMaxLines: 1000, MaxRepeats: 3,
 	}
 }
 
 // Sandbox widens or narrows what commands may reach. Paths are as they were
-// written: they may be relative, or start with ~.
+// written: they may be relative, or start with ~. Those of Hidden and ReadOnly may
+// be globs.
 type Sandbox struct {
 	Writable []string `json:"writable,omitempty"`
+	Readable []string `json:"readable,omitempty"`
 	Hidden   []string `json:"hidden,omitempty"`
+	ReadOnly []string `json:"readOnly,omitempty"`
 	Network  bool     `json:"-"`
 	Ports    []int    `json:"ports,omitempty"`
 	Sockets  []string `json:"sockets,omitempty"`
