@@ -22,7 +22,7 @@ type loader struct {
 // hub which MCP servers there are. It starts none.
 func (l loader) loadLibrary() {
 	c := l.config
-	library := prompt.Loader{Dirs: c.dirs, Private: l.parts.Guard.Private, Warn: l.console.warn}.Load()
+	library := prompt.Loader{Dirs: c.dirs, OtherAgents: true, Private: l.parts.Guard.Private, Warn: l.console.warn}.Load()
 	library.Instructions = l.console.redactor.Redact(library.Instructions)
 	c.library.Store(library)
 	l.parts.hooks.Load(sources.Paths(c.dirs, sources.Hooks, c.trusted))

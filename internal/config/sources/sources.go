@@ -1,9 +1,10 @@
-// Package sources holds the one table of the files that configure assay.
+// Package sources holds the one table of the files that configure assay,
+// among them those that people have written for other agents.
 //
 // The loaders find their files in it, and what a row says that its file can do
-// settles the rest. A project's file that can loosen or run waits for the user's
-// trust in its content. One that can do more than instruct is protected: file
-// tools ask before they change it, and confined commands cannot.
+// settles the rest. A file outside assay's home that can loosen or run waits for
+// the user's trust in its content. One that can do more than instruct is
+// protected: file tools ask before they change it, and confined commands cannot.
 package sources
 
 import (
@@ -17,10 +18,12 @@ import (
 // Scope is the folder at which a source's name starts.
 type Scope int
 
-// The scopes. All but Home lie in the project, and so come with a clone.
+// The scopes. All but Home and User lie in the project, and so come with a clone.
 const (
 	// Home is assay's own home folder, which is hidden from tools and commands.
 	Home Scope = iota
+	// User is the user's home folder, where other agents keep their own.
+	User
 	// Project is the top of the project.
 	Project
 	// WorkingFolder is where assay was started. Its sources may only instruct.
@@ -45,13 +48,30 @@ const (
 	DenyRules
 	// Hooks is a folder that has a folder of programs for each event.
 	Hooks
-	// Instructions is Markdown for the system prompt. Of those in one folder, only
-	// the first that has any text counts.
+	// Instructions is Markdown for the system prompt, or a folder of such files.
 	Instructions
+	// Override is instructions that take the place of the AGENTS.md beside them.
+	Override
+	// Fallback is instructions that count only in a project that has no others.
+	Fallback
 	// Skills is a tree of Markdown files with front matter.
 	Skills
 	// Templates is a folder of Markdown prompts.
 	Templates
+	// Agents is a folder of Markdown files, each of which describes a sub-agent.
+	Agents
+	// ClaudeSettings is a settings.json of Claude Code, with "permissions" and "hooks".
+	ClaudeSettings
+	// ClaudeState is the file in which `claude mcp add` keeps servers.
+	ClaudeState
+	// CodexSettings is a config.toml of Codex, with servers and hooks.
+	CodexSettings
+	// CodexHooks is a hooks.json of Codex.
+	CodexHooks
+	// CodexRules is a folder of *.rules files, which hold calls of prefix_rule.
+	CodexRules
+	// IgnoreRules names the files that a model may not see, as .gitignore would.
+	IgnoreRules
 )
 
 // Power is a set of things that a source can do.
@@ -69,6 +89,21 @@ const (
 	Run
 )
 
+// Owner is the program that a source was written for.
+type Owner string
+
+// The owners.
+const (
+	// Assay also owns the names that it has always read, such as CLAUDE.md.
+	Assay   Owner = "assay"
+	Claude  Owner = "Claude Code"
+	Codex   Owner = "Codex"
+	Copilot Owner = "Copilot"
+	Cursor  Owner = "Cursor"
+	Gemini  Owner = "Gemini CLI"
+	Aider   Owner = "Aider"
+)
+
 // Source is a row of the table.
 type Source struct {
 	Scope Scope
@@ -76,10 +111,14 @@ type Source struct {
 	Name   string
 	Format Format
 	Can    Power
+	Owner  Owner
 }
 
 // NeedsTrust reports whether the source has a power that waits for the user's trust.
 func (s Source) NeedsTrust() bool { return s.Scope != Home && s.Can&(Loosen|Run) != 0 }
+
+// InProject reports whether the source comes with a clone.
+func (s Source) InProject() bool { return s.Scope != Home && s.Scope != User }
 
 // topName returns the first element of the source's name.
 func (s Source) topName() string {
@@ -106,15 +145,22 @@ func Find(d dirs.Dirs, format Format) []File {
 	return locate(d, func(s Source) bool { return s.Format == format })
 }
 
+// Wanted leaves out the files of other agents, unless the "otherAgents" setting
+// is on. Their rules that forbid hold either way, so those loaders do not call it.
+func Wanted(files []File, otherAgents bool) []File {
+	return slices.DeleteFunc(files, func(f File) bool { return !otherAgents && f.Owner != Assay })
+}
+
 // Paths returns the paths of the files that [Find] gives. Unless the project is
 // trusted, it leaves out those that need trust.
 func Paths(d dirs.Dirs, format Format, trusted bool) []string {
 	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && (trusted || !s.NeedsTrust()) }))
 }
 
-// HomePaths returns the paths of the user's own files of one format.
+// HomePaths returns the paths of the user's own files of one format, those in
+// assay's home first.
 func HomePaths(d dirs.Dirs, format Format) []string {
-	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && s.Scope == Home }))
+	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && !s.InProject() }))
 }
 
 // InFolder returns the paths that sources of [EachFolder] have in one folder.
@@ -135,9 +181,12 @@ func locate(d dirs.Dirs, wanted func(Source) bool) (files []File) {
 		switch s.Scope {
 		case Home:
 			files = append(files, s.in(d.Home))
+		case User:
+			if d.User != "" {
+				files = append(files, s.in(d.User))
+			}
 		case Project:
-			// When the project is the user's home folder, its .assay is assay's home.
-			if filepath.Join(d.Project, s.topName()) != d.Home {
+			if !s.isUsersOwn(d) {
 				files = append(files, s.in(d.Project))
 			}
 		case WorkingFolder:
@@ -145,6 +194,14 @@ func locate(d dirs.Dirs, wanted func(Source) bool) (files []File) {
 		}
 	}
 	return files
+}
+
+// isUsersOwn reports whether a project's source is one of the user's as well, as
+// happens when the project is the user's home folder.
+func (s Source) isUsersOwn(d dirs.Dirs) bool {
+	twin := s
+	twin.Scope = User
+	return filepath.Join(d.Project, s.topName()) == d.Home || d.Project == d.User && slices.Contains(table, twin)
 }
 
 func pathsOf(files []File) []string {

@@ -12,7 +12,7 @@ import (
 func TestSourcesBelowTheTopOnlyInstruct(t *testing.T) {
 	t.Parallel()
 	for _, s := range table {
-		if s.Can == 0 || s.Scope != Home && s.Scope != Project && s.Can != Instruct {
+		if s.Can == 0 || s.InProject() && s.Scope != Project && s.Can != Instruct {
 			t.Errorf("%+v", s)
 		}
 	}
@@ -26,7 +26,7 @@ func TestPathsLeaveOutWhatNeedsTrust(t *testing.T) {
 		Hooks:      {"home/hooks"},
 		Models:     {"home/models.json"},
 		DenyRules:  {"home/bash-deny", "top/.assay/bash-deny"},
-		Templates:  {"home/prompts", "top/.assay/prompts", "here/prompts"},
+		Templates:  {"home/prompts", "top/.claude/commands", "top/.assay/prompts", "here/prompts"},
 	} {
 		got := Paths(d, format, false)
 		if !slices.EqualFunc(got, want, func(a, b string) bool { return filepath.ToSlash(a) == b }) {
@@ -42,6 +42,14 @@ func TestHomeIsNotAlsoTheProject(t *testing.T) {
 	t.Parallel()
 	d := dirs.Dirs{Home: filepath.Join("user", ".assay"), Project: "user", Cwd: "user"}
 	if files := Find(d, Hooks); len(files) != 1 || files[0].NeedsTrust() {
+		t.Errorf("got %+v", files)
+	}
+}
+
+func TestAnotherAgentsHomeIsNotAlsoTheProject(t *testing.T) {
+	t.Parallel()
+	d := dirs.Dirs{Home: "home", User: "user", Project: "user", Cwd: "user"}
+	if files := Find(d, CodexRules); len(files) != 1 || files[0].InProject() || !files[0].NeedsTrust() {
 		t.Errorf("got %+v", files)
 	}
 }

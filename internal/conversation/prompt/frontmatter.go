@@ -1,7 +1,11 @@
 package prompt
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/assay-agent/assay/internal/base/termtext"
 )
@@ -11,55 +15,119 @@ const descriptionLength = 120
 
 // document is a Markdown file, perhaps with front matter.
 type document struct {
-	// fields is nil if there is no front matter.
-	fields map[string]string
+	// fields has its keys in lower case. It is nil if there is no front matter.
+	fields map[string]*yaml.Node
 	body   string
 }
 
-// parseDocument reads front matter as "key: value" lines, whose values may go
-// on over indented lines. A YAML parser would reject the many skills whose
-// description holds an unquoted colon.
 func parseDocument(text string) document {
 	first, rest, _ := strings.Cut(text, "\n")
 	if strings.TrimSpace(first) != "---" {
 		return document{body: text}
 	}
-	values, key := map[string][]string{}, ""
+	end := 0
 	for line := range strings.Lines(rest) {
-		rest = rest[len(line):]
-		name, value, isField := strings.Cut(line, ":")
-		switch {
-		case strings.TrimRight(line, " \t\n") == "---":
-			return document{fields: joinValues(values), body: strings.TrimSpace(rest)}
-		case key != "" && strings.TrimLeft(line, " \t") != line:
-			values[key] = append(values[key], strings.Fields(line)...)
-		case isField:
-			key = strings.ToLower(strings.TrimSpace(name))
-			values[key] = strings.Fields(value)
-			if strings.Trim(value, " \t\n>|+-") == "" { // the mark of a YAML block
-				values[key] = nil
-			}
+		if strings.TrimRight(line, " \t\n") == "---" {
+			return document{fields: parseFields(rest[:end]), body: strings.TrimSpace(rest[end+len(line):])}
 		}
+		end += len(line)
 	}
 	return document{body: text}
 }
 
-func joinValues(values map[string][]string) map[string]string {
-	fields := make(map[string]string, len(values))
-	for key, words := range values {
-		value := strings.Join(words, " ")
-		if last := len(value) - 1; last > 0 && value[0] == value[last] && strings.ContainsAny(value[:1], `"'`) {
-			value = value[1:last]
+// parseFields reads YAML. Many published files are not quite that, as with
+// "description: Use when: asked" or "globs: *.ts", and their owners' tools take
+// them. So a field that does not parse counts as the text after its colon.
+func parseFields(text string) map[string]*yaml.Node {
+	fields := map[string]*yaml.Node{}
+	if addFields(fields, text) {
+		return fields
+	}
+	for _, field := range splitFields(text) {
+		if name, value, found := strings.Cut(field, ":"); found && !addFields(fields, field) {
+			fields[strings.ToLower(strings.TrimSpace(name))] = &yaml.Node{Kind: yaml.ScalarNode, Value: value}
 		}
-		fields[key] = value
 	}
 	return fields
 }
 
-func (d document) description() string {
-	if description := d.fields["description"]; description != "" {
-		return description
+// addFields reports whether text is a YAML mapping, and if so adds its fields.
+func addFields(fields map[string]*yaml.Node, text string) bool {
+	var root yaml.Node
+	if yaml.Unmarshal([]byte(text), &root) != nil || len(root.Content) == 0 || root.Content[0].Kind != yaml.MappingNode {
+		return false
 	}
+	for pair := range slices.Chunk(root.Content[0].Content, 2) {
+		fields[strings.ToLower(pair[0].Value)] = cmp.Or(pair[1].Alias, pair[1])
+	}
+	return true
+}
+
+// splitFields cuts front matter before each line that is not part of a value.
+func splitFields(text string) (fields []string) {
+	start, end := 0, 0
+	for line := range strings.Lines(text) {
+		if !strings.ContainsAny(line[:1], " \t\n-") {
+			fields = append(fields, text[start:end])
+			start = end
+		}
+		end += len(line)
+	}
+	return append(fields, text[start:])
+}
+
+// text returns a field as one line.
+func (d document) text(name string) string {
+	node := d.fields[name]
+	switch {
+	case node == nil || node.Tag == "!!null":
+		return ""
+	case node.Kind == yaml.SequenceNode: // as YAML takes "argument-hint: [file]"
+		return "[" + strings.Join(d.list(name), ", ") + "]"
+	}
+	return strings.Join(strings.Fields(node.Value), " ")
+}
+
+// is reports whether a field holds one of YAML's words for the given truth.
+func (d document) is(name string, truth bool) bool {
+	words := []string{"false", "no", "off", "0"}
+	if truth {
+		words = []string{"true", "yes", "on", "1"}
+	}
+	return slices.Contains(words, strings.ToLower(d.text(name)))
+}
+
+// list returns a field that is a list, or text with commas between its items.
+func (d document) list(name string) (items []string) {
+	if node := d.fields[name]; node != nil && node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			items = append(items, item.Value)
+		}
+		return items
+	}
+	return splitOutsideBrackets(d.text(name), ',')
+}
+
+// splitOutsideBrackets keeps "*.{ts,tsx}" and "Bash(git add:*)" whole.
+func splitOutsideBrackets(text string, separator rune) (items []string) {
+	depth, start := 0, 0
+	for i, r := range text + string(separator) {
+		switch {
+		case r == '(' || r == '{':
+			depth++
+		case r == ')' || r == '}':
+			depth--
+		case r == separator && depth <= 0 || i == len(text):
+			if item := strings.Trim(text[start:i], ` "'`); item != "" {
+				items = append(items, item)
+			}
+			start = i + 1
+		}
+	}
+	return items
+}
+
+func (d document) description() string {
 	first, _, _ := strings.Cut(d.body, "\n")
-	return termtext.Line(strings.TrimLeft(first, "# "), descriptionLength)
+	return cmp.Or(d.text("description"), termtext.Line(strings.TrimLeft(first, "# "), descriptionLength))
 }

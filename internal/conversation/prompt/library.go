@@ -11,10 +11,12 @@ type Library struct {
 	SkillList    string
 	// Templates are read on first use: most runs need none.
 	Templates func() []Template
+	// Agents are read on first use too.
+	Agents func() []Agent
 }
 
 // Load reads the library.
 func (l Loader) Load() *Library {
 	skills := l.Skills()
-	return &Library{Loader: l, Instructions: l.Instructions(), Skills: skills, SkillList: SkillList(skills), Templates: sync.OnceValue(l.Templates)}
+	return &Library{Loader: l, Instructions: l.Instructions(), Skills: skills, SkillList: SkillList(skills), Templates: sync.OnceValue(l.Templates), Agents: sync.OnceValue(l.Agents)}
 }

@@ -12,15 +12,23 @@ import (
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // Loader reads the Markdown files that users write for the model.
 type Loader struct {
 	Dirs dirs.Dirs
+	// OtherAgents says that the files written for other agents count too.
+	OtherAgents bool
 	// Private reports whether a file is one that the model may not read unasked.
 	Private func(path string) bool
 	// Warn is told of each file that is left out, and why.
 	Warn func(text string)
+}
+
+// find returns the places of the wanted sources of one format, least specific first.
+func (l Loader) find(format sources.Format) []sources.File {
+	return sources.Wanted(sources.Find(l.Dirs, format), l.OtherAgents)
 }
 
 // read returns a file's text, and whether it can be used.

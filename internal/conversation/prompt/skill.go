@@ -27,7 +27,7 @@ func (l Loader) Skills() []Skill {
 		for _, path := range markdownFiles(dir, maxSkillDepth) {
 			text, ok := l.read(path)
 			if doc := parseDocument(text); ok && doc.fields != nil {
-				name := cmp.Or(doc.fields["name"], skillName(path))
+				name := cmp.Or(doc.text("name"), skillName(path))
 				byName[name] = Skill{Name: name, Description: doc.description(), Path: path, Body: doc.body}
 			}
 		}

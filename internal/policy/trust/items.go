@@ -34,7 +34,7 @@ type item struct{ text, digest string }
 
 func items(d dirs.Dirs) (found []item) {
 	for _, source := range sources.All(d) {
-		if source.NeedsTrust() && fspath.Exists(source.Path) {
+		if source.Owner == sources.Assay && source.NeedsTrust() && fspath.Exists(source.Path) {
 			found = append(found, itemsOf(d, source)...)
 		}
 	}

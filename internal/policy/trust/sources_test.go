@@ -33,7 +33,7 @@ func TestEverySourceThatLoosensOrRunsIsTrustedByContent(t *testing.T) {
 			path, text := sample(source, value)
 			return put(t, d, path, text)
 		}
-		harmless := source.Scope == sources.Home || source.Can&(sources.Loosen|sources.Run) == 0
+		harmless := source.Owner != sources.Assay || source.Scope == sources.Home || source.Can&(sources.Loosen|sources.Run) == 0
 		first := check("one")
 		must(t, first.Grant(d))
 		if same, changed := check("one"), check("two"); first.Trusted != harmless || !same.Trusted || changed.Trusted != harmless {

@@ -1,0 +1,69 @@
+package prompt
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/config/sources"
+	"github.com/assay-agent/assay/internal/config/toolname"
+)
+
+// Agent is a sub-agent as a user has described it.
+type Agent struct {
+	Name, Description string
+	// Tools names the tools that it may have. Nil stands for all of its parent's,
+	// and an empty list for none.
+	Tools []string
+	// Without names the tools that it may not have.
+	Without []string
+	// Model is as written, and so may be a family such as "sonnet". Empty stands
+	// for its parent's.
+	Model string
+	// Body is its system prompt.
+	Body string
+	Path string
+	// FromProject says that it came with the project, and not from the user.
+	FromProject bool
+}
+
+// Agents returns the agents by name. The project's wins over the user's.
+func (l Loader) Agents() []Agent {
+	byName := map[string]Agent{}
+	for _, source := range l.find(sources.Agents) {
+		for _, path := range markdownFiles(source.Path, maxSkillDepth) {
+			text, ok := l.read(path)
+			doc := parseDocument(text)
+			if !ok || doc.fields == nil {
+				continue
+			}
+			agent := Agent{
+				Name: cmp.Or(doc.text("name"), stem(path)), Description: doc.description(),
+				Tools: doc.tools("tools"), Without: doc.tools("disallowedtools"),
+				Body: doc.body, Path: path, FromProject: source.InProject(),
+			}
+			if model := doc.text("model"); !strings.EqualFold(model, "inherit") {
+				agent.Model = model
+			}
+			byName[agent.Name] = agent
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// tools returns our names for the tools in a field, or nil if it sets no limit.
+func (d document) tools(field string) []string {
+	if text := d.text(field); text == "" || strings.Trim(text, "[]") == "*" {
+		return nil
+	}
+	ours := []string{}
+	for _, item := range d.list(field) {
+		for _, entry := range splitOutsideBrackets(item, ' ') {
+			name, _, _ := strings.Cut(entry, "(")
+			ours = append(ours, toolname.Ours(name)...)
+		}
+	}
+	slices.Sort(ours)
+	return slices.Compact(ours)
+}
