@@ -4,9 +4,14 @@ package listing
 
 import (
 	"io/fs"
+	"iter"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/assay-agent/assay/internal/base/buildfolder"
 )
 
 // Cache remembers listings. Its zero value is ready, and safe for concurrent use.
@@ -51,4 +56,23 @@ func Settled(changed time.Time) bool {
 		tick = 2 * time.Second
 	}
 	return time.Since(changed) > tick
+}
+
+// Walk yields the roots and the folders below them, nearest first and at most limit
+// of them, each with its entries. It passes over .git, and dependency and build folders.
+func (c *Cache) Walk(roots []string, limit int) iter.Seq2[string, []fs.DirEntry] {
+	return func(yield func(string, []fs.DirEntry) bool) {
+		queue := slices.Compact(slices.Clone(roots))
+		for i := 0; i < min(len(queue), limit); i++ {
+			entries := c.List(queue[i])
+			if !yield(queue[i], entries) {
+				return
+			}
+			for _, entry := range entries {
+				if name := entry.Name(); entry.IsDir() && len(queue) < limit && name != ".git" && !buildfolder.Is(name) {
+					queue = append(queue, filepath.Join(queue[i], name))
+				}
+			}
+		}
+	}
 }

@@ -18,6 +18,7 @@ import (
 // A ** that starts above any of the roots, as in ~/**/*.pem, is followed only
 // inside them. No wildcard leads into a folder of installed dependencies.
 func (s Set) Find(folders *listing.Cache, roots ...string) []string {
+	s = slices.DeleteFunc(slices.Clone(s), func(r Rule) bool { return r.ToolsOnly && !r.Except })
 	var found []string
 	depths := map[string]int{} // how far below each folder there may be matches
 	for _, r := range s {

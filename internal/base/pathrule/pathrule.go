@@ -28,6 +28,8 @@ type Rule struct {
 	// Except takes its paths out of the earlier rules of the same Source, as ! does
 	// in .gitignore. It cannot bring back what lies in a folder that they cover.
 	Except bool
+	// ToolsOnly rules are not for the kernel to enforce, so [Set.Find] leaves them out.
+	ToolsOnly bool
 
 	ending string // what each path that Glob matches ends in, to refuse most paths at once
 }
