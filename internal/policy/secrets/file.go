@@ -6,44 +6,79 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 // IsFile reports whether a file is one that holds keys or passwords. It opens
 // only those whose names leave it in doubt.
 func IsFile(path string) bool {
-	name := strings.ToLower(filepath.Base(path))
-	ext := filepath.Ext(name)
-	switch ext {
-	case ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".netrc", ".pgpass", ".git-credentials":
-		return true
-	case ".pem":
+	switch name := strings.ToLower(filepath.Base(path)); {
+	case filepath.Ext(name) == ".pem":
 		text := head(path, 64<<10)
 		return strings.Contains(text, keyMark) || !strings.Contains(text, "-----BEGIN ")
-	case "":
-		if strings.HasPrefix(name, "id_") {
-			kind, _, _ := strings.Cut(strings.ReplaceAll(name[len("id_"):], "-", "_"), "_")
-			return slices.Contains([]string{"rsa", "dsa", "ecdsa", "ed25519"}, kind)
-		}
-		return strings.Contains(name, "key") && IsPrivateKey(path)
+	case isKeyFile(name), isPasswordFile(name):
+		return true
+	case isMixedFile(name):
+		return len(secretsOf(path)) > 0
+	default:
+		return filepath.Ext(name) == "" && strings.Contains(name, "key") && IsPrivateKey(path)
 	}
-	return isDotenv(name)
 }
 
-// isDotenv reports whether a file's name is that of real environment settings,
-// and not of a sample.
-func isDotenv(name string) bool {
+// maybeSecret reports whether a file of this name can have secrets to learn.
+func maybeSecret(name string) bool {
 	name = strings.ToLower(name)
-	if !strings.HasPrefix(name, ".env.") && !strings.HasSuffix(name, ".env") {
-		return false
+	return isKeyFile(name) || isPasswordFile(name) || isMixedFile(name)
+}
+
+// isKeyFile knows the files that are a key as a whole. The name is in lower case.
+func isKeyFile(name string) bool {
+	switch filepath.Ext(name) {
+	case ".key", ".pem", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk":
+		return true
+	case "":
+		rest, ok := strings.CutPrefix(name, "id_")
+		kind, _, _ := strings.Cut(strings.ReplaceAll(rest, "-", "_"), "_")
+		return ok && slices.Contains([]string{"rsa", "dsa", "ecdsa", "ed25519"}, kind)
 	}
+	return false
+}
+
+// isPasswordFile knows the files that exist to hold passwords and tokens.
+func isPasswordFile(name string) bool {
+	switch filepath.Ext(name) {
+	case ".env", ".netrc", ".pgpass", ".git-credentials":
+		return !isSample(name)
+	}
+	return (name == ".dev.vars" || strings.HasPrefix(name, ".dev.vars.") || strings.HasPrefix(name, ".env.")) && !isSample(name)
+}
+
+// isMixedFile knows the files of settings that often hold a token, and as often not.
+func isMixedFile(name string) bool {
+	switch name {
+	case ".npmrc", ".yarnrc.yml", ".pypirc":
+		return true
+	}
+	return (strings.HasPrefix(name, ".envrc") || strings.HasSuffix(name, ".tfvars") || strings.HasSuffix(name, ".tfvars.json")) && !isSample(name)
+}
+
+func isSample(name string) bool {
 	for part := range strings.SplitSeq(name, ".") {
 		switch part {
 		case "example", "sample", "template", "tmpl", "dist", "defaults", "schema":
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }
+
+// maxSecretFile is far more than any file of secrets has.
+const maxSecretFile = 256 << 10
+
+func textOf(path string) string { return textfile.Decode([]byte(head(path, maxSecretFile))) }
+
+func secretsOf(path string) []secret { return fileSecrets(path, textOf(path)) }
 
 const keyMark = "PRIVATE KEY"
 

@@ -5,7 +5,6 @@ package secrets
 import (
 	"cmp"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,14 +23,16 @@ const keyPlaceholder = "[key]"
 // wherever those words occur.
 const minLength = 8
 
-// Redactor knows the provider keys and the secrets in a project's .env files.
-// It is safe for concurrent use, and its zero value knows none yet.
+// Redactor knows the provider keys, and the secrets in the environment and in a
+// project's files. It is safe for concurrent use, and its zero value knows none yet.
 type Redactor struct {
 	keyVariables []string
-	dotenv       dotenv
+	known        known
 
 	mu   sync.Mutex
 	keys []string
+	// disclosed holds what only its shape marks as a secret, and the model has anyway.
+	disclosed map[string]bool
 }
 
 // New returns a redactor that knows the keys which env holds in keyVariables.
@@ -54,41 +55,70 @@ func (r *Redactor) Add(keys ...string) {
 	}
 }
 
-// knownKeys returns a slice that the caller may change.
-func (r *Redactor) knownKeys() []string {
+func (r *Redactor) keyMasks(placeholder string) []mask {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.keys)
+	masks := make([]mask, len(r.keys))
+	for i, key := range r.keys {
+		masks[i] = mask{key, placeholder}
+	}
+	return masks
 }
 
-// Redact hides the keys, and those values from .env files that could be nothing
-// but secrets. It is for any text that is shown, stored or sent.
+// Redact hides the keys, the known values that could be nothing but secrets, and
+// whatever has the shape of one. It is for any text that is shown, stored or sent.
 func (r *Redactor) Redact(text string) string {
-	distinct, _ := r.dotenv.values()
-	return replaceAll(text, append(r.knownKeys(), distinct...), Placeholder)
+	everywhere, _ := r.known.masks()
+	return r.maskShapes(replaceAll(text, r.keyMasks(Placeholder), everywhere))
 }
 
-// RedactOutput is [Redactor.Redact] for what a command prints. It also hides
-// private keys, and passwords that are ordinary words: to hide "postgres" in
-// the project's source would make it impossible to edit.
+// RedactOutput is [Redactor.Redact] for what a program prints. It also hides the
+// weaker passwords, which in the project's source would make a line impossible to edit.
 func (r *Redactor) RedactOutput(text string) string {
-	_, all := r.dotenv.values()
-	text = replaceAll(text, append(r.knownKeys(), all...), Placeholder)
-	if !strings.Contains(text, keyMark+"-----") {
+	_, inOutput := r.known.masks()
+	return r.maskShapes(replaceAll(text, r.keyMasks(Placeholder), inOutput))
+}
+
+// Disclose takes text that the user gave the model, or that the model wrote. What has
+// the shape of a secret in it is not masked from now on, so that the model can read
+// back its own work. Keys and known values stay masked.
+func (r *Redactor) Disclose(text string) {
+	found := shapes(text)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, s := range found {
+		if r.disclosed == nil {
+			r.disclosed = map[string]bool{}
+		}
+		r.disclosed[strings.Clone(s.in(text))] = true
+	}
+}
+
+func (r *Redactor) maskShapes(text string) string {
+	found := shapes(text)
+	if len(found) == 0 {
 		return text
 	}
-	block, body := keyPatterns()
-	return block.ReplaceAllStringFunc(text, func(key string) string { return body.ReplaceAllLiteralString(key, Placeholder) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var out strings.Builder
+	done := 0
+	for _, s := range found {
+		if s.end <= max(done, s.start) || r.disclosed[s.in(text)] {
+			continue
+		}
+		if s.start >= done {
+			out.WriteString(text[done:s.start] + Placeholder)
+		}
+		done = s.end
+	}
+	return out.String() + text[done:]
 }
-
-var keyPatterns = sync.OnceValues(func() (block, body *regexp.Regexp) {
-	return regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END|$)`), regexp.MustCompile(`[A-Za-z0-9+/=]{40,}`)
-})
 
 // RedactKeys hides the keys alone, and says that they were keys. It is for a
 // provider's errors: some servers quote the key that they refuse.
 func (r *Redactor) RedactKeys(text string) string {
-	return replaceAll(text, r.knownKeys(), keyPlaceholder)
+	return replaceAll(text, r.keyMasks(keyPlaceholder))
 }
 
 // Writer applies [Redactor.RedactKeys] to a stream of records, such as a trace.
@@ -111,30 +141,23 @@ func (w writer) Write(data []byte) (int, error) {
 // it would put the [Placeholder] in place of the secret.
 func HoldsPlaceholder(text string) bool { return strings.Contains(text, Placeholder) }
 
-// replaceAll may reorder and overwrite secrets.
-func replaceAll(text string, secrets []string, placeholder string) string {
-	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return !strings.Contains(text, secret) })
-	if len(secrets) == 0 {
+func replaceAll(text string, lists ...[]mask) string {
+	var present []mask
+	for _, masks := range lists {
+		for _, m := range masks {
+			if strings.Contains(text, m.text) {
+				present = append(present, m)
+			}
+		}
+	}
+	if len(present) == 0 {
 		return text
 	}
 	// One secret may be the start of another.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortFunc(present, func(a, b mask) int { return cmp.Compare(len(b.text), len(a.text)) })
 	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, placeholder)
+	for _, m := range present {
+		pairs = append(pairs, m.text, m.masked)
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
-}
-
-// WithoutKeys returns env less each variable that holds a key, unless keep names it.
-func (r *Redactor) WithoutKeys(env environ.Env, keep []string) environ.Env {
-	keys := r.knownKeys()
-	return env.Without(func(name, value string) bool {
-		isName := func(other string) bool { return environ.SameName(name, other) }
-		// The keys of local servers are made up: "lm-studio" must not take
-		// away a PATH that leads to that program.
-		isInValue := func(key string) bool { return value == key || distinctive(key) && strings.Contains(value, key) }
-		holdsKey := slices.ContainsFunc(r.keyVariables, isName) || slices.ContainsFunc(keys, isInValue)
-		return holdsKey && !slices.ContainsFunc(keep, isName)
-	})
 }
