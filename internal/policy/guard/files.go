@@ -5,23 +5,21 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/fspath"
-	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 )
 
 // The reasons for a question about a path.
 const (
-	outside    = "it is outside the project"
-	hiddenPath = "it is a hidden path"
-	secretFile = "it may hold secrets"
-	configFile = "it decides what git or assay runs"
-	broad      = "the project is your whole home folder, or more"
-	confirming = "confirmEdits is on"
+	outside      = "it is outside the project"
+	hiddenPath   = "it is a hidden path"
+	readOnlyPath = "it is a read-only path"
+	secretFile   = "it may hold secrets"
+	configFile   = "it decides what git, assay or another agent runs"
+	broad        = "the project is your whole home folder, or more"
+	confirming   = "confirmEdits is on"
 )
 
 var errPlan = errors.New("refused: plan mode changes nothing. Finish looking, then give the user your plan")
@@ -31,22 +29,24 @@ var errPlan = errors.New("refused: plan mode changes nothing. Finish looking, th
 func (g *Guard) Read(ctx context.Context, path string) (string, error) {
 	mode, r := g.state()
 	named, resolved := g.resolve(path)
+	ruled, err := r.ruling(reads, named, resolved)
+	if err != nil {
+		return "", err
+	}
 	reason := g.readReason(r, named, resolved)
-	if reason != "" && mode != Full {
-		q := ask.Question{Title: "Read this?", Body: g.show(named, resolved), Reason: reason, Remedy: fullMode}
-		folder := folderOf(resolved)
-		if reason == outside {
-			q.Always, q.Remedy = "read in "+folder+" until assay exits", "--add-dir "+quote(folder)
-		}
-		always, err := g.Approve(ctx, q)
-		if err != nil {
-			return "", err
-		}
-		if always {
-			g.mu.Lock()
-			g.opened = append(g.opened, folder)
-			g.mu.Unlock()
-		}
+	q := ask.Question{Title: "Read this?", Body: g.show(named, resolved), Reason: reason, Remedy: fullMode}
+	switch {
+	case ruled != "":
+		q.Reason, q.Remedy = ruled, withoutTheRule
+		_, err = g.Approve(ctx, q)
+	case reason == "" || mode == Full:
+	case reason == outside:
+		err = g.approveOutside(ctx, q, resolved)
+	default:
+		_, err = g.Approve(ctx, q)
+	}
+	if err != nil {
+		return "", err
 	}
 	if reason == secretFile {
 		g.config.Redactor.Reveal(resolved)
@@ -54,10 +54,34 @@ func (g *Guard) Read(ctx context.Context, path string) (string, error) {
 	return resolved, nil
 }
 
+// approveOutside offers the whole folder of a path that lies outside the project.
+func (g *Guard) approveOutside(ctx context.Context, q ask.Question, resolved string) error {
+	folder := folderOf(resolved)
+	q.Always, q.Remedy = "read in "+folder+" until assay exits", "--add-dir "+quote(folder)
+	return g.approveUnless(ctx, func() bool { return g.wasOpened(resolved) }, q, func(always bool) error {
+		if always {
+			g.locked(func() { g.opened = append(g.opened, folder) })
+		}
+		return nil
+	})
+}
+
+func (g *Guard) wasOpened(path string) (opened bool) {
+	g.locked(func() { opened = fspath.WithinAny(g.opened, path) })
+	return opened
+}
+
+// ReadsUnasked reports whether a path can be read with no question, in any mode.
+func (g *Guard) ReadsUnasked(path string) bool {
+	_, r := g.state()
+	named, resolved := g.resolve(path)
+	return g.readReason(r, named, resolved) == ""
+}
+
 // Private reports whether searches must pass over an absolute path.
 func (g *Guard) Private(path string) bool {
 	_, r := g.state()
-	return g.hidden(r, path) || secrets.IsFile(path)
+	return r.covers(reads, path) || g.hidden(r, path) || secrets.IsFile(path)
 }
 
 func (g *Guard) resolve(path string) (named, resolved string) {
@@ -104,16 +128,15 @@ func (g *Guard) readReason(r *rules, named, resolved string) string {
 	switch {
 	case holdsSecrets(named, resolved):
 		return secretFile
+	case r.covers(reads, named, resolved):
+		return hiddenPath
 	case skill:
 		return ""
 	case g.hidden(r, resolved):
 		return hiddenPath
 	case g.inProject(r, resolved), g.shared(resolved), g.inTemp(resolved):
 		return ""
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if fspath.WithinAny(g.opened, resolved) {
+	case g.wasOpened(resolved):
 		return ""
 	}
 	return outside
@@ -132,8 +155,10 @@ func (g *Guard) inTemp(path string) bool {
 
 func (g *Guard) changeReason(r *rules, named, resolved string) string {
 	switch {
-	case fspath.WithinAny(r.hidden(), resolved):
+	case fspath.WithinAny(r.hidden(), resolved), r.covers(reads, named, resolved):
 		return hiddenPath
+	case r.covers(changes, named, resolved):
+		return readOnlyPath
 	case g.controls(named) || g.controls(resolved) || fspath.WithinAny(g.linkedControls(), resolved):
 		return configFile
 	case holdsSecrets(named, resolved):
@@ -146,35 +171,4 @@ func (g *Guard) changeReason(r *rules, named, resolved string) string {
 		return broad
 	}
 	return ""
-}
-
-// controlNames are the files and folders that decide what git or assay runs.
-func controlNames() []string { return append(sources.ProtectedNames(), ".git") }
-
-// controls reports whether path goes through one of the [controlNames], under
-// any spelling that some file system takes for it.
-func (g *Guard) controls(path string) bool {
-	if project := g.config.Dirs.Project; fspath.Within(project, path) {
-		path = path[len(project):]
-	}
-	names := append(controlNames(), "git~1") // the short name of .git on Windows
-	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-		name, _, _ = strings.Cut(name, ":") // an NTFS stream
-		name = strings.TrimRight(name, ". ")
-		if slices.ContainsFunc(names, func(control string) bool { return strings.EqualFold(name, control) }) {
-			return true
-		}
-	}
-	return false
-}
-
-// linkedControls returns where the project's [controlNames] lead, if they are links.
-func (g *Guard) linkedControls() (targets []string) {
-	for _, name := range controlNames() {
-		path := filepath.Join(g.config.Dirs.Project, name)
-		if _, err := os.Readlink(path); err == nil {
-			targets = append(targets, fspath.Resolve(path))
-		}
-	}
-	return targets
 }

@@ -17,8 +17,10 @@ import (
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/listing"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
+	"github.com/assay-agent/assay/internal/config/permission"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
 	"github.com/assay-agent/assay/internal/policy/secrets"
@@ -31,7 +33,7 @@ type Config struct {
 	Settings config.Settings
 	// Env is the user's environment.
 	Env environ.Env
-	// Redactor knows the provider keys. The guard tells it of the .env files.
+	// Redactor knows the provider keys. The guard tells it of all other secrets.
 	Redactor *secrets.Redactor
 	// Mode, if not empty, takes the place of the one in Settings.
 	Mode Mode
@@ -55,21 +57,26 @@ type common struct {
 	// skills holds the folders of the user's own skills, which the model may read.
 	skills []string
 
-	visiting chan struct{} // a lock on visited, which a cancelled call can give up on
-	visited  []string
+	// folders serves the searches of the project that come before each command.
+	folders listing.Cache
+	nested  nestedRepositories
+	// asking is held while an "always" could be given. A cancelled call can give up on it.
+	asking chan struct{}
 
-	mu     sync.Mutex
-	mode   Mode
-	rules  *rules
-	grants []allowRule // answers of "always"
-	opened []string    // folders outside the project that may be read
+	mu      sync.Mutex
+	mode    Mode
+	rules   *rules
+	grants  []allowRule // answers of "always"
+	opened  []string    // folders outside the project that may be read
+	visited []string    // web sites that were allowed in this run
 }
 
 // rules is what the settings and the rule files come to. It never changes.
 type rules struct {
-	settings config.Settings
-	commands *cmdrule.Rules
-	allow    []allowRule
+	settings    config.Settings
+	commands    *cmdrule.Rules
+	permissions *permission.Rules
+	allow       []allowRule
 	// writable holds the folders that count as part of the project.
 	writable []string
 	hidden   func() []string
@@ -96,8 +103,9 @@ func New(c Config) (*Guard, error) {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}
 	}
-	g := &Guard{common: &common{config: c, skills: sources.HomePaths(c.Dirs, sources.Skills), visiting: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
+	g := &Guard{common: &common{config: c, skills: sources.HomePaths(c.Dirs, sources.Skills), asking: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
 	c.Redactor.Watch(append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)...)
+	c.Redactor.WatchEnvironment(c.Env)
 	if err := g.Reload(c.Settings); err != nil {
 		return nil, err
 	}
@@ -115,6 +123,10 @@ func (g *Guard) Reload(settings config.Settings) error {
 		return err
 	}
 	r := &rules{settings: settings, commands: commands}
+	r.permissions, err = permission.Load(d, settings)
+	if err != nil {
+		return err
+	}
 	allow := slices.Clone(settings.Allow)
 	for _, prefix := range g.config.Allow {
 		allow = append(allow, config.AllowRule{Prefix: prefix})
@@ -126,7 +138,7 @@ func (g *Guard) Reload(settings config.Settings) error {
 	if err := r.place(d, g.config.AddDirs); err != nil {
 		return err
 	}
-	for _, warning := range commands.Warnings {
+	for _, warning := range slices.Concat(commands.Warnings, r.permissions.Warnings) {
 		g.config.Warn(warning)
 	}
 	g.mu.Lock()
@@ -166,15 +178,8 @@ func (g *Guard) AtMost(mode Mode) *Guard {
 	return &Guard{common: g.common, loosest: mode}
 }
 
-// Redactor returns the redactor, which knows the project's .env files too.
+// Redactor returns the redactor, which knows the secrets of the project and the environment too.
 func (g *Guard) Redactor() *secrets.Redactor { return g.config.Redactor }
-
-// Environ returns the environment for commands, hooks and MCP servers: the
-// user's, less each variable that holds a provider key and is not in passEnv.
-func (g *Guard) Environ() []string {
-	_, r := g.state()
-	return g.Redactor().WithoutKeys(g.config.Env, r.settings.Sandbox.PassEnv)
-}
 
 // Approve puts an approval to the user. Anything but a yes is an error for the
 // model. In a headless run it matches [ask.ErrNobody].
@@ -192,6 +197,36 @@ func (g *Guard) Approve(ctx context.Context, q ask.Question) (always bool, err e
 	default:
 		return false, errors.New("the user refused. Do not try to reach the same end another way; go on without it, or ask what they want")
 	}
+}
+
+// approveUnless is [Guard.Approve] for a question that an earlier answer may have
+// settled. Calls take turns at it, and approved records an answer before the next
+// call looks, so that "always" also answers those that were waiting.
+func (g *Guard) approveUnless(ctx context.Context, settled func() bool, q ask.Question, approved func(always bool) error) error {
+	if settled() {
+		return nil
+	}
+	select {
+	case g.asking <- struct{}{}:
+		defer func() { <-g.asking }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if settled() {
+		return nil
+	}
+	always, err := g.Approve(ctx, q)
+	if err != nil {
+		return err
+	}
+	return approved(always)
+}
+
+// locked runs use with the lock on what the answers have changed.
+func (g *Guard) locked(use func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	use()
 }
 
 // remember warns if an answer of "always" could not be saved.

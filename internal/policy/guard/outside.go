@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/config"
@@ -23,19 +24,28 @@ const (
 // own tools, such as that they only read, counts for nothing.
 func (g *Guard) MCP(ctx context.Context, server, tool, detail string) error {
 	mode, r := g.state()
-	if mode == Full || mode != Plan && (g.allows(r, mcpRule+server) || g.allows(r, mcpRule+tool)) {
-		return nil
+	ruled, err := nameRuling(r.permissions.Deny.MCP, r.permissions.Ask.MCP, mcpRule+tool)
+	if err != nil {
+		return err
 	}
+	g.config.Redactor.BeforeProgram()
 	offer := []config.AllowRule{{Prefix: mcpRule + tool}}
 	q := ask.Question{Title: "Call " + tool + "?", Body: detail, Reason: "MCP servers run outside the sandbox", Always: describe(offer), Remedy: remedy(offer)}
-	if mode == Plan {
+	switch {
+	case ruled != "":
+		q.Reason, q.Always, q.Remedy = ruled, "", withoutTheRule
+	case mode == Plan:
 		q.Reason, q.Always, q.Remedy = "in plan mode each MCP call asks", "", "another --mode"
 	}
-	always, err := g.Approve(ctx, q)
-	if always {
-		err = g.grant(offer)
+	allowed := func() bool {
+		return q.Always != "" && (mode == Full || g.allows(r, mcpRule+server) || g.allows(r, mcpRule+tool))
 	}
-	return err
+	return g.approveUnless(ctx, allowed, q, func(always bool) error {
+		if always {
+			return g.grant(offer)
+		}
+		return nil
+	})
 }
 
 // Visit decides whether a web request may be made, asking once for each site.
@@ -46,13 +56,6 @@ func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
 	if g.Redactor().Redact(address) != address {
 		return errors.New("refused: the URL holds a secret")
 	}
-	// Several fetches from one site share one question.
-	select {
-	case g.visiting <- struct{}{}:
-		defer func() { <-g.visiting }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 	site, reason := v.Site, "this is the first request to "+v.Site
 	if v.Private.IsValid() {
 		reason = v.Private.String() + " is not a public address"
@@ -61,21 +64,28 @@ func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
 		}
 	}
 	mode, r := g.state()
-	if mode == Full || slices.Contains(g.visited, site) || slices.Contains(r.settings.Hosts, site) || g.allows(r, fetchRule+site) {
-		return nil
+	ruled, err := nameRuling(r.permissions.Deny.Hosts, r.permissions.Ask.Hosts, strings.TrimSuffix(strings.ToLower(v.URL.Hostname()), "."))
+	if err != nil {
+		return err
 	}
 	q := ask.Question{Title: "Fetch from " + v.Site + "?", Body: address, Reason: reason, Always: "fetch from " + site, Remedy: "--allow " + quote(fetchRule+site)}
 	if v.Redirected {
 		q.Title = "Follow a redirect to " + v.Site + "?"
 	}
-	always, err := g.Approve(ctx, q)
-	if err == nil {
-		g.visited = append(g.visited, site)
+	if ruled != "" {
+		q.Reason, q.Always, q.Remedy = ruled, "", withoutTheRule
 	}
-	if always {
-		g.remember(config.SaveHost(g.config.Dirs, site))
+	allowed := func() (visited bool) {
+		g.locked(func() { visited = slices.Contains(g.visited, site) })
+		return ruled == "" && (visited || mode == Full || slices.Contains(r.settings.Hosts, site) || g.allows(r, fetchRule+site))
 	}
-	return err
+	return g.approveUnless(ctx, allowed, q, func(always bool) error {
+		g.locked(func() { g.visited = append(g.visited, site) })
+		if always {
+			g.remember(config.SaveHost(g.config.Dirs, site))
+		}
+		return nil
+	})
 }
 
 // Service asks whether the project's commands may reach something that the host

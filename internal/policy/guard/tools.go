@@ -22,10 +22,14 @@ func (g *Guard) ChangeAll(ctx context.Context, paths []string, diff string) ([]s
 	for _, path := range paths {
 		named, resolved := g.resolve(path)
 		resolvedPaths, names = append(resolvedPaths, resolved), append(names, g.show(named, resolved))
-		if mode == Full {
-			continue
+		reason, err := r.ruling(changes, named, resolved)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", g.show(named, resolved), err)
 		}
-		reason, remedy := g.changeReason(r, named, resolved), fullMode
+		remedy := withoutTheRule
+		if reason == "" && mode != Full {
+			reason, remedy = g.changeReason(r, named, resolved), fullMode
+		}
 		switch reason {
 		case "":
 			continue
