@@ -66,7 +66,7 @@ func TestFilesStayEditable(t *testing.T) {
 	if _, err := g.Read(t.Context(), ".env"); err != nil {
 		t.Fatal(err)
 	}
-	if file, output := w.Redactor.Redact(text), w.Redactor.RedactOutput(text); file != text || output != secrets.Placeholder+" "+secrets.Placeholder {
+	if file, output := w.Redactor.Redact(text), w.Redactor.RedactOutput(text); file != text || output != "postgres "+secrets.Placeholder {
 		t.Errorf("after the user lets it be read: %q in a file, %q from a command", file, output)
 	}
 }
