@@ -18,14 +18,20 @@ import (
 // error names the file and the place; for a missing file it matches
 // [io/fs.ErrNotExist].
 func DecodeFile[T any](path string, v *T) error {
+	_, err := decodeFile(path, v)
+	return err
+}
+
+func decodeFile[T any](path string, v *T) (hujson.Value, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
-		return err
+		return hujson.Value{}, err
 	}
-	if _, err := decode(text, v); err != nil {
-		return fmt.Errorf("%s: %w; correct the file or move it away", path, err)
+	tree, err := decode(text, v)
+	if err != nil {
+		return tree, fmt.Errorf("%s: %w; correct the file or move it away", path, err)
 	}
-	return nil
+	return tree, nil
 }
 
 // decode fills v from text, and returns the syntax tree, comments included.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -86,7 +87,8 @@ func load(d dirs.Dirs, trusted bool) (s Settings, held map[string][]string, warn
 	for _, source := range sources.Find(d, sources.Settings) {
 		path := source.Path
 		var f file
-		if err := DecodeFile(path, &f); errors.Is(err, fs.ErrNotExist) {
+		tree, err := decodeFile(path, &f)
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return s, nil, warnings, err
@@ -95,13 +97,19 @@ func load(d dirs.Dirs, trusted bool) (s Settings, held map[string][]string, warn
 		if err != nil {
 			return s, nil, warnings, fmt.Errorf("%s: %w", path, err)
 		}
-		for _, note := range notes {
+		home := source.Scope == sources.Home
+		if !home && (f.Projects != nil || f.KeyConsent != nil) {
+			notes = append(notes, `"projects" and "keyConsent" count only in home's settings.json`)
+		}
+		for _, note := range append(unknownKeys(tree, reflect.TypeFor[file](), ""), notes...) {
 			warnings = append(warnings, path+": "+note)
 		}
-		home := source.Scope == sources.Home
-		held[path] = s.apply(f, home || trusted)
+		g := &gate{source: path, trusted: home || trusted}
+		s.apply(f, g)
+		held[path], s.Entries = g.held, append(s.Entries, g.entries...)
 		if home {
 			s.grant(f.Projects[d.Project])
+			s.Entries = append(s.Entries, f.Projects[d.Project].entries(path)...)
 			s.KeyConsent = f.KeyConsent
 		}
 	}
@@ -162,10 +170,8 @@ func (f *file) check() (notes []string, err error) {
 	return notes, nil
 }
 
-// apply lays f over s. Unless f is trusted, it leaves out whatever loosens or
-// redirects, and returns a line for each such setting.
-func (s *Settings) apply(f file, trusted bool) []string {
-	g := &gate{trusted: trusted}
+// apply lays f over s. Unless f is trusted, it leaves out whatever loosens or redirects.
+func (s *Settings) apply(f file, g *gate) {
 	for _, p := range f.Providers {
 		if admit(g, "providers."+p.Name, p) {
 			s.Providers = s.Providers.With(p)
@@ -209,15 +215,14 @@ func (s *Settings) apply(f file, trusted bool) []string {
 		return slices.Index(modes(), to) > slices.Index(modes(), old)
 	})
 
-	s.Sandbox.Hidden = union(s.Sandbox.Hidden, f.Sandbox.Hidden...)
-	s.Sandbox.ReadOnly = union(s.Sandbox.ReadOnly, f.Sandbox.ReadOnly...)
+	add(g, "sandbox.hidden", &s.Sandbox.Hidden, f.Sandbox.Hidden)
+	add(g, "sandbox.readOnly", &s.Sandbox.ReadOnly, f.Sandbox.ReadOnly)
 	addGated(g, "sandbox.readable", &s.Sandbox.Readable, f.Sandbox.Readable)
 	addGated(g, "allow", &s.Allow, f.Allow)
 	addGated(g, "sandbox.writable", &s.Sandbox.Writable, f.Sandbox.Writable)
 	addGated(g, "sandbox.ports", &s.Sandbox.Ports, f.Sandbox.Ports)
 	addGated(g, "sandbox.sockets", &s.Sandbox.Sockets, f.Sandbox.Sockets)
 	addGated(g, "sandbox.passEnv", &s.Sandbox.PassEnv, f.Sandbox.PassEnv)
-	return g.held
 }
 
 func (s *Settings) grant(g Grants) {
@@ -228,10 +233,14 @@ func (s *Settings) grant(g Grants) {
 	s.Hosts = g.Hosts
 }
 
-// gate holds back the settings that need trust.
+// gate holds back the settings of one file that need trust.
 type gate struct {
+	source  string
 	trusted bool
+	// held has a line for each setting that was held back, and entries one for each
+	// item of a list that was taken.
 	held    []string
+	entries []Entry
 }
 
 func admit[T any](g *gate, name string, value T) bool {
@@ -256,8 +265,13 @@ func setGated[T any](g *gate, name string, field, value *T, loosens func(old, to
 
 func addGated[T comparable](g *gate, name string, field *[]T, values []T) {
 	if len(values) > 0 && admit(g, name, values) {
-		*field = union(*field, values...)
+		add(g, name, field, values)
 	}
+}
+
+func add[T comparable](g *gate, name string, field *[]T, values []T) {
+	*field = union(*field, values...)
+	g.entries = append(g.entries, entries(name, g.source, values)...)
 }
 
 // union appends to list the values that it lacks.

@@ -65,10 +65,10 @@ func SaveHost(d dirs.Dirs, host string) error {
 	return saveGrant(d, func(g *Grants) { g.Hosts = union(g.Hosts, host) })
 }
 
-func saveGrant(d dirs.Dirs, add func(*Grants)) error {
+func saveGrant(d dirs.Dirs, change func(*Grants)) error {
 	return Save(d, func(e *Editable) {
 		grants := e.Projects[d.Project]
-		add(&grants)
+		change(&grants)
 		if e.Projects == nil {
 			e.Projects = map[string]Grants{}
 		}

@@ -52,6 +52,8 @@ type Settings struct {
 	// KeyConsent lists the fallback keys that may go to a host other than
 	// their vendor's, each as "SOURCE to HOST".
 	KeyConsent []string
+	// Entries says where each item of Allow, Hosts and the sandbox's lists is from.
+	Entries []Entry
 }
 
 // Defaults returns the settings of a user who has no files.
