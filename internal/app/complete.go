@@ -9,15 +9,16 @@ import (
 	"github.com/sahilm/fuzzy"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/conversation"
 )
 
 const maxCompletions = 50
 
 func (c *commands) complete(ctx context.Context, draft string) []Completion {
-	start := strings.LastIndexFunc(draft, unicode.IsSpace) + 1
-	if typed, ok := strings.CutPrefix(draft[start:], "@"); ok {
-		return c.completePath(ctx, typed, start)
+	if at := conversation.MentionStart(draft); at >= 0 {
+		return c.completePath(ctx, draft[at+1:], at)
 	}
+	start := strings.LastIndexFunc(draft, unicode.IsSpace) + 1
 	if !strings.HasPrefix(draft, "/") || strings.Contains(draft, "\n") {
 		return nil
 	}
