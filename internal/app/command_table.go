@@ -13,7 +13,7 @@ func (a *App) newCommands() *commands {
 	switches := &switchCommands{console: out, config: a.config, providers: p.providers, models: p.models, thinkingWhenOn: llm.ThinkingMedium}
 	undo := undoCommands{console: out, ask: ask, sessions: a.sessions, checkpoints: p.checkpoints, dirs: a.config.dirs, private: p.Guard.Private}
 	sessions := sessionCommands{sessions: a.sessions, ask: ask, probe: a.probe}
-	contexts := contextCommands{console: out, sessions: a.sessions}
+	contexts := contextCommands{console: out, sessions: a.sessions, inbox: a.inbox}
 	skills := skillCommands{console: out, config: a.config, sessions: a.sessions}
 	servers := mcpCommands{console: out, mcp: p.mcp}
 
@@ -41,8 +41,8 @@ func (a *App) newCommands() *commands {
 		{name: "export", args: "[PATH]", help: "Write the session out as Markdown", run: sessions.export},
 
 		{name: "compact", args: "[FOCUS]", help: "Summarise the conversation to make room", run: contexts.compact},
-		{name: "context", help: "Show what fills the window", run: contexts.showContext},
-		{name: "usage", aliases: []string{"usages"}, help: "Show tokens and cost, by model and by session", run: contexts.showUsage},
+		{name: "context", help: "Show what fills the window", run: contexts.showContext, anytime: true},
+		{name: "usage", aliases: []string{"usages"}, help: "Show tokens and cost, by model and by session", run: contexts.showUsage, anytime: true},
 		{name: "skills", help: "List the skills", run: skills.listSkills, anytime: true},
 		{name: "skill", args: "NAME", help: "Load a skill for the rest of the session", run: skills.loadSkill, options: skills.skillOptions},
 		{name: "hot-reload", args: "[ID]", help: "Read instructions, settings, skills and hooks again", run: a.reloading.hotReload, options: sessions.sessionOptions},

@@ -20,6 +20,7 @@ import (
 type contextCommands struct {
 	console  *console
 	sessions *sessions
+	inbox    *inbox
 }
 
 // compact is /compact.
@@ -37,17 +38,21 @@ func (c contextCommands) compact(ctx context.Context, focus string) error {
 	return errors.Join(current.Summarise(ctx, focus), current.SaveUsage())
 }
 
-// showContext is /context.
+// showContext is /context. It may run beside a turn.
 func (c contextCommands) showContext(context.Context, string) error {
-	if err := c.sessions.current.Prepare(); err != nil {
-		return err
+	if c.inbox.onWorker() { // a new session has no system prompt until it is prepared
+		if err := c.sessions.current.Prepare(); err != nil {
+			return err
+		}
+		c.sessions.showStatus()
 	}
-	context := c.sessions.current.Context()
+	now := c.sessions.status.snapshot()
+	context := now.Context
 	sizes := map[session.Kind]int{}
 	for _, item := range context.Items {
 		sizes[item.Kind] += compact.Size(item)
 	}
-	system := compact.Tokens(len(c.sessions.current.Session.Setup.System))
+	system := compact.Tokens(len(now.System))
 	rows := [][]string{{"part", "tokens (estimated)"}}
 	for _, part := range []struct {
 		name   string
@@ -69,12 +74,13 @@ func (c contextCommands) showContext(context.Context, string) error {
 	return nil
 }
 
-// showUsage is /usage.
+// showUsage is /usage. It may run beside a turn.
 func (c contextCommands) showUsage(context.Context, string) error {
-	if err := c.sessions.current.SaveUsage(); err != nil {
+	now, home := c.sessions.status.snapshot(), c.sessions.config.dirs.Home
+	if err := c.sessions.services.Meter.Save(home, now.Path); err != nil {
 		return err
 	}
-	report, err := usage.Load(c.sessions.config.dirs.Home)
+	report, err := usage.Load(home)
 	if err != nil {
 		return err
 	}
@@ -90,9 +96,9 @@ func (c contextCommands) showUsage(context.Context, string) error {
 	}
 	rows = append(rows, make([]string, 1+len(columns)), append([]string{"  session"}, columns...))
 	for _, path := range slices.Sorted(maps.Keys(report.Sessions)) {
-		if filepath.Dir(path) == filepath.Dir(c.sessions.current.Session.Path) {
+		if filepath.Dir(path) == filepath.Dir(now.Path) {
 			id := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-			rows = append(rows, usageRow(marked(id, id == c.sessions.current.Session.ID), report.Sessions[path]))
+			rows = append(rows, usageRow(marked(id, id == now.ID), report.Sessions[path]))
 		}
 	}
 	c.console.print(table(rows))

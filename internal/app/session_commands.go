@@ -49,7 +49,7 @@ func (s sessionCommands) openSession(ctx context.Context, id string) error {
 		return s.removeSession(fields[1])
 	}
 	if id == "" {
-		options := s.sessionOptions(ctx)
+		options := s.sessionChoices()
 		if len(options) == 0 {
 			return errors.New("this project has no sessions yet")
 		}
@@ -129,15 +129,44 @@ func (s sessionCommands) listSessions(context.Context, string) error {
 	return nil
 }
 
-func (s sessionCommands) sessionOptions(context.Context) []ask.Option {
+// sessionOptions completes a session's id.
+func (s sessionCommands) sessionOptions(context.Context) (options []ask.Option) {
 	list, _ := s.store.List(offeredSessions)
-	current := s.status.get().SessionID
-	options := make([]ask.Option, len(list))
-	for i, info := range list {
-		description := fmt.Sprintf("%s · %s · %s", info.Modified.Format("Jan 2 15:04"), words.Plural(info.Messages, "message"), info.Title)
-		options[i] = ask.Option{Value: info.ID, Description: description, Current: info.ID == current}
+	for _, info := range list {
+		options = append(options, ask.Option{Value: info.ID, Description: info.Title + " · " + age(time.Since(info.Modified))})
 	}
 	return options
+}
+
+// sessionChoices is for the picker. The newest session comes first, but the
+// current one last, as nobody opens a picker to stay where they are.
+func (s sessionCommands) sessionChoices() []ask.Option {
+	list, _ := s.store.List(offeredSessions)
+	var others, current []ask.Option
+	for _, info := range list {
+		facts := []string{age(time.Since(info.Modified)), words.Plural(info.Messages, "message"), info.ID}
+		option := ask.Option{Value: info.ID, Label: info.Title, Description: strings.Join(facts, " · ")}
+		if info.ID == s.current.Session.ID {
+			option.Description = "this session · " + option.Description
+			current = append(current, option)
+		} else {
+			others = append(others, option)
+		}
+	}
+	return append(others, current...)
+}
+
+func age(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%d min ago", d/time.Minute)
+	case d < day:
+		return words.Plural(int(d/time.Hour), "hour") + " ago"
+	}
+	return words.Plural(int(d/day), "day") + " ago"
 }
 
 // SessionTable lays out a list of sessions, with a mark on the current one.

@@ -159,6 +159,7 @@ func (s *sessions) prepareModel(ctx context.Context) error {
 // showStatus brings up to date what the status says of the conversation, along
 // with any other changes.
 func (s *sessions) showStatus(also ...func(*Status)) {
+	s.status.publish(s.current)
 	context, settings := s.current.Context(), s.config.settings()
 	model := context.Model
 	s.status.update(func(status *Status) {

@@ -3,11 +3,13 @@ package app
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
 )
 
 // statusBoard holds the status, for any goroutine to read and change.
 type statusBoard struct {
-	console *console
+	console   *console
+	published atomic.Pointer[snapshot]
 
 	mu      sync.Mutex
 	current Status

@@ -15,7 +15,6 @@ import (
 	"github.com/assay-agent/assay/internal/conversation"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/conversation/usage"
-	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/workspace/checkpoint"
 )
 
@@ -54,7 +53,7 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 	t.console.emit(TurnEnded{Took: time.Since(began), Cost: c.Session.Cost - costBefore, Priced: c.Model().Cost != nil})
 	c.Observe(hooks.Stop)
 	if err == nil {
-		t.offerPlan(ctx)
+		t.offerPlan(ctx, answer)
 	}
 	return answer, err
 }
@@ -103,16 +102,4 @@ func (t *turns) roundLimit() string { return words.Plural(t.config.settings().Ma
 
 func (t *turns) askToGoOn(ctx context.Context) bool {
 	return t.questions.confirm(ctx, fmt.Sprintf("The model has worked for %s. Go on?", t.roundLimit()))
-}
-
-// offerPlan follows a turn. If that made a plan, the user may have it carried out.
-func (t *turns) offerPlan(ctx context.Context) {
-	if t.modes.guard.Mode() != guard.Plan || len(t.modes.status.get().Queued) > 0 {
-		return
-	}
-	mode := t.modes.afterPlan()
-	if t.questions.confirm(ctx, fmt.Sprintf("Carry out this plan in %s mode?", mode)) {
-		t.modes.set(mode)
-		t.inbox.add(Input{Text: "Carry out the plan.", FollowUp: true})
-	}
 }

@@ -143,7 +143,7 @@ func (c undoCommands) diff(ctx context.Context, scope string) error {
 	case text == "":
 		c.console.inform("no file has changed")
 	default:
-		c.console.printAs(ask.Diff, text)
+		c.console.printDiff(text)
 	}
 	return nil
 }

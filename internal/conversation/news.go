@@ -38,7 +38,7 @@ func (c *Conversation) facts() []fact {
 
 func modeNews(mode guard.Mode) string {
 	if mode == guard.Plan {
-		return "[The mode is plan: nothing can be changed. Look into the task, and end with a plan for the user to approve.]"
+		return "[The mode is plan: nothing can be changed. Look into the task, and end with a plan in numbered steps, for the user to approve.]"
 	}
 	return fmt.Sprintf("[The mode is now %s: %s.]", mode, mode.Meaning())
 }

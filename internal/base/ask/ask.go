@@ -3,6 +3,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"errors"
 )
@@ -54,14 +55,22 @@ type Question struct {
 	// `--allow "make test"`.
 	Remedy  string
 	Options []Option
+	// Plan is the model's plan, if a [Confirm] is about one. The answer's Text is
+	// then the plan as the user edited it, with Yes, or else what to change.
+	Plan string
 }
 
 // Option is one answer to a [Choice].
 type Option struct {
-	Value       string
+	Value string
+	// Label is shown in place of a Value that would tell a person little.
+	Label       string
 	Description string
 	Current     bool
 }
+
+// Name returns what the option is shown as.
+func (o Option) Name() string { return cmp.Or(o.Label, o.Value) }
 
 // Answer is the user's reply. The zero value refuses or dismisses.
 type Answer struct {

@@ -19,7 +19,7 @@ func (r *repl) ask(q app.Asked) {
 		if option.Current {
 			mark = "*"
 		}
-		r.out.Line(lines.Normal, fmt.Sprintf("%s %d. %s  %s", mark, i+1, option.Value, option.Description))
+		r.out.Line(lines.Normal, fmt.Sprintf("%s %d. %s  %s", mark, i+1, option.Name(), option.Description))
 	}
 	var hint string
 	switch {
