@@ -161,7 +161,7 @@ func (f *file) check() (notes []string, err error) {
 	clamp("logMaxLines", f.LogMaxLines, 10, math.MaxInt)
 	clamp("loopKiller.maxRepeats", f.LoopKiller.MaxRepeats, 0, math.MaxInt)
 	f.Providers = slices.DeleteFunc(f.Providers, func(p Provider) bool {
-		empty := p == Provider{Name: p.Name}
+		empty := p.Style+p.Base+p.Proxy+p.KeyCommand == "" && len(p.Headers) == 0
 		if empty {
 			notes = append(notes, fmt.Sprintf("provider %q has no style, base or proxy. Keys are not read from this file; store one with `assay --provider %s --key -`", p.Name, p.Name))
 		}

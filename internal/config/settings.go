@@ -133,6 +133,10 @@ type Provider struct {
 	Style string `json:"style,omitempty"`
 	Base  string `json:"base,omitempty"`
 	Proxy string `json:"proxy,omitempty"`
+	// KeyCommand is a shell command that prints a short-lived key.
+	KeyCommand string `json:"keyCommand,omitempty"`
+	// Headers go with each request. A value may name a variable, as ${NAME}.
+	Headers map[string]string `json:"headers,omitempty"`
 }
 
 // Providers is written as an object with a member for each name. It keeps the
