@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,23 +29,37 @@ func (c shellCommands) jobs(_ context.Context, args string) error {
 	if args != "" {
 		return c.stopJob(args)
 	}
+	jobs := c.shell.Jobs()
+	if len(jobs) == 0 {
+		c.console.inform("no background commands")
+		return nil
+	}
+	published := c.sandbox.Publish()
+	unowned := slices.Clone(published)
 	var rows [][]string
-	for _, job := range c.shell.Jobs() {
+	for _, job := range jobs {
 		state := "running for " + time.Since(job.Started).Round(time.Second).String()
 		if _, exit := job.Status(); !job.Running() {
 			state = fmt.Sprintf("exitcode=%d", exit.Code)
 		}
 		rows = append(rows, []string{strconv.Itoa(job.ID), state, termtext.Line(job.Line, summaryLength)})
+		for _, port := range job.Ports() {
+			// A confined server cannot be reached if the host has its port in use.
+			if slices.Contains(published, port) || job.Profile == sandbox.Unconfined {
+				rows = append(rows, servingRow(port))
+				unowned = slices.DeleteFunc(unowned, func(other int) bool { return other == port })
+			}
+		}
 	}
-	if rows == nil {
-		c.console.inform("no background commands")
-		return nil
-	}
-	for _, port := range c.sandbox.Publish() {
-		rows = append(rows, []string{"", "serving", fmt.Sprintf("http://localhost:%d", port)})
+	for _, port := range unowned { // above the jobs, so as not to stand under the wrong one
+		rows = slices.Insert(rows, 0, servingRow(port))
 	}
 	c.console.print(table(rows))
 	return nil
+}
+
+func servingRow(port int) []string {
+	return []string{"", "serving", fmt.Sprintf("http://localhost:%d", port)}
 }
 
 func (c shellCommands) stopJob(args string) error {

@@ -1,0 +1,67 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Ports returns the TCP ports that the job listens on. Its processes may be in
+// another PID namespace, so they are known by their output: they are those in a
+// session in which some process holds the job's pipe.
+func (j *Job) Ports() (ports []int) {
+	info, err := j.pipe.Stat()
+	if err != nil {
+		return nil // the job has ended
+	}
+	pipe := fmt.Sprintf("pipe:[%d]", info.Sys().(*syscall.Stat_t).Ino)
+	own, _ := unix.Getsid(0)
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	held, members := map[int][]string{}, map[int]string{} // by session
+	for _, folder := range folders {
+		pid, _ := strconv.Atoi(filepath.Base(folder))
+		if session, err := unix.Getsid(pid); err == nil && session != own {
+			held[session], members[session] = append(held[session], openFiles(folder)...), folder
+		}
+	}
+	for session, files := range held {
+		if slices.Contains(files, pipe) {
+			ports = append(ports, listeningAmong(files, members[session])...)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
+func openFiles(process string) (files []string) {
+	entries, _ := os.ReadDir(filepath.Join(process, "fd"))
+	for _, entry := range entries {
+		if target, err := os.Readlink(filepath.Join(process, "fd", entry.Name())); err == nil {
+			files = append(files, target)
+		}
+	}
+	return files
+}
+
+// listeningAmong returns the ports of those files that are listening sockets in
+// the network of a process.
+func listeningAmong(files []string, process string) (ports []int) {
+	const address, state, inode, listen = 1, 3, 9, "0A"
+	for _, name := range []string{"tcp", "tcp6"} {
+		table, _ := os.ReadFile(filepath.Join(process, "net", name))
+		for line := range strings.Lines(string(table)) {
+			if row := strings.Fields(line); len(row) > inode && row[state] == listen && slices.Contains(files, "socket:["+row[inode]+"]") {
+				_, hex, _ := strings.Cut(row[address], ":")
+				port, _ := strconv.ParseUint(hex, 16, 16)
+				ports = append(ports, int(port))
+			}
+		}
+	}
+	return ports
+}
