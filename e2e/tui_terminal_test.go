@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -64,7 +65,7 @@ func TestTUIResizeWithWideCharacters(t *testing.T) {
 	for _, width := range []int{20, 2, 80} {
 		s.Resize(width, 24)
 		// A row that was too wide would wrap, and the next would lack its bar.
-		redrawn := regexp.MustCompile("\n\n(┃.*\n)+" + strings.Repeat("─", width) + "\nf(ull|…)")
+		redrawn := regexp.MustCompile(fmt.Sprintf("\n\n(┃.*\n)+─.{%d}\nf(ull|…)", width-1))
 		s.Until("a frame of the new width", func() bool { return redrawn.MatchString(s.Screen()) })
 	}
 	s.waitForDraft(draft)
@@ -193,4 +194,33 @@ func TestTUISuspends(t *testing.T) {
 	s.Type(enter)
 	s.Wait("done", atRest)
 	s.quit()
+}
+
+func TestTUISetsTheScreenAgainAfterAResize(t *testing.T) {
+	for name, earlier := range map[string]string{"in a new terminal": "", "after a shell's output": numbered("shell %d.\n", 40)} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.env = append(w.env, "TERM=xterm-256color", "XTERM_VERSION=1") // the emulator cuts rows off, as xterm does
+			prose := numbered("word%03dxyz ", 20)
+			w.play(say(prose + "\n\nname | meaning\n-|-\nsome | a cell that is too long for the narrow screen to hold"))
+			s := w.screen(w.command("work"), termtest.Options{Earlier: earlier})
+			s.Wait("screen to hold", atRest)
+			s.Resize(40, 24)
+			s.Wait("word019xyz word020xyz", "some │ a cell that is too long for the\n     │ narrow screen to hold", atRest)
+			s.once(append(strings.Fields(prose), "❯ work", "◆ assay", atRest)...)
+			contains(t, s.All(), earlier)
+		})
+	}
+}
+
+func TestTUIShowsWhereItIs(t *testing.T) {
+	w := newWorld(t)
+	w.git("switch", "-q", "-c", "trunk")
+	w.play(call("bash", args{"command": untilGo, "background": true}), llmtest.Reply{Text: "Half an answer", Stall: true})
+	s := w.tui("--mode", "full")
+	s.send("work")
+	s.Wait("project · trunk ─", "no sandbox · 1 job")
+	s.Type(escape)
+	s.Wait(atRest)
+	contains(t, s.Raw(), "\x1b]2;working · project", "\x1b]2;ready · project")
 }

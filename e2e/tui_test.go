@@ -125,6 +125,8 @@ func TestTUIApprovesOnlyOnPurpose(t *testing.T) {
 		"n":                   {[]string{"n"}, "refused"},
 		"a word begun with y": {[]string{"you should not", enter}, "you should not"},
 		"a pasted y":          {[]string{"\x1b[200~y\r\x1b[201~", enter}, "says: y"},
+		"a numbered list":     {[]string{"1. use make", enter}, "says: 1. use make"},
+		"the arrows, on no":   {[]string{up, down, enter}, "refused"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -145,7 +147,7 @@ func TestTUIAlwaysSavesARule(t *testing.T) {
 	w.play(bash("git status"), bash("git status --short"), say("Both ran."))
 	s := w.tui("--mode", "ask")
 	s.send("work")
-	s.Wait("a always: git status")
+	s.Wait("2. Yes, and always: git status")
 	s.Type("a")
 	s.Wait("always allow in this project")
 	s.Type("y")
@@ -268,7 +270,7 @@ func TestTUIPickers(t *testing.T) {
 	w.run("--session", "earlier", "-p", "an old question").exits(0)
 	s := w.tui()
 	s.send("/session")
-	s.Wait("Open a session", "› earlier", "an old question")
+	s.Wait("Open a session", "› an old question", "just now")
 	s.Type(enter)
 	s.Wait("An old answer.", atRest)
 
@@ -378,7 +380,7 @@ func TestTUIDraft(t *testing.T) {
 	s.waitForDraft("[paste #1, 50 lines][image #2]")
 	s.Type(enter)
 	s.Wait("Second.")
-	contains(t, w.lastPrompt(), long)
+	contains(t, w.lastPrompt(), long, "my picture.png")
 	if messages := w.server.Last().Messages; len(llm.Blocks[llm.Image](messages[len(messages)-1])) != 1 {
 		t.Error("the image was not sent")
 	}

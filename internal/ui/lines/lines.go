@@ -10,6 +10,8 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/tools"
 )
 
 // Style is a colour or weight, as the parameter of a terminal's SGR sequence.
@@ -21,10 +23,14 @@ const (
 	Bold   Style = "1"
 	Dim    Style = "2"
 	Red    Style = "31"
+	Green  Style = "32"
 	Yellow Style = "33"
 )
 
 const subjectLength = 160
+
+// ScriptLines is how many lines of a command are shown with its call.
+const ScriptLines = 8
 
 // Printer writes text that cannot act on a terminal.
 type Printer struct {
@@ -56,6 +62,9 @@ func (p *Printer) EndLine() {
 	}
 }
 
+// MidLine reports whether a line is begun.
+func (p *Printer) MidLine() bool { return p.midLine }
+
 // LineEnded notes that the terminal has ended the line, by echoing Enter.
 func (p *Printer) LineEnded() { p.midLine = false }
 
@@ -81,12 +90,11 @@ func (p *Printer) Progress(event app.Event) {
 			p.Line(Red, "assay: "+event.Text)
 		}
 	case app.ToolFinished:
-		if style := Dim; !event.Dropped {
-			if event.Failed {
-				style = Yellow
-			}
-			p.Line(style, fmt.Sprintf("[%s] %s", name(event.Call), event.Summary))
+		if !event.Dropped {
+			p.result(event)
 		}
+	case app.TurnEnded:
+		p.receipt(event)
 	case app.Refused:
 		text := fmt.Sprintf("refused, as it needs approval: %s (%s)", name(event.Call), event.Reason)
 		if event.Remedy != "" {
@@ -97,6 +105,28 @@ func (p *Printer) Progress(event app.Event) {
 		p.Line(Yellow, fmt.Sprintf("[retrying in %s] %s", event.Delay.Round(100*time.Millisecond), event.Reason))
 	case app.Compaction:
 		p.Line(Dim, fmt.Sprintf("[compacted from %d to %d tokens]", event.Before, event.After))
+	}
+}
+
+// result shows a finished call. A command of several lines keeps them.
+func (p *Printer) result(event app.ToolFinished) {
+	style, call, script := Dim, event.Call, []string(nil)
+	if event.Failed {
+		style = Yellow
+	}
+	if call.Kind == tools.Command {
+		all := strings.Split(strings.TrimSpace(call.Subject), "\n")
+		call.Subject, script = all[0], all[1:]
+	}
+	if more := len(script) - (ScriptLines - 1); more > 0 {
+		script = append(script[:ScriptLines-1], "… "+words.Plural(more, "more line"))
+	}
+	p.Line(style, fmt.Sprintf("[%s] %s", name(call), event.Summary))
+	for _, line := range script {
+		p.Line(Dim, fmt.Sprintf("  > %.*s", subjectLength, line))
+	}
+	if changed := Changed(event.Changed); changed != "" {
+		p.Line(Dim, "  "+changed)
 	}
 }
 

@@ -43,6 +43,9 @@ type repl struct {
 	// prompting says that the next line is a prompt.
 	prompting bool
 	thinking  bool
+	// streaming says that a reply is arriving. Remarks wait in postponed for the end of its line.
+	streaming bool
+	postponed []app.Event
 	// banner is the last one shown.
 	banner string
 }
@@ -82,7 +85,7 @@ func Run(ctx context.Context, a *app.App, o Options) error {
 			if _, quit := event.(app.Quit); quit {
 				return nil
 			}
-			r.show(event)
+			r.receive(event)
 		case line := <-input:
 			if err := r.take(line); errors.Is(err, io.EOF) {
 				return nil
@@ -127,20 +130,67 @@ func (r *repl) prompt() {
 	}
 }
 
+// receive shows an event, but lets none from the background split a line.
+func (r *repl) receive(event app.Event) {
+	switch event := event.(type) {
+	case app.TextDelta:
+		r.stream(event.Text, false)
+	case app.ThinkingDelta:
+		r.stream(event.Text, true)
+	case app.Notice, app.ToolFinished, app.Usage:
+		r.postponed = append(r.postponed, event)
+		if !r.streaming || !r.out.MidLine() {
+			r.catchUp()
+			r.repeatPrompt()
+		}
+	case app.Reply, app.Retrying, app.Asked, app.TurnEnded, app.Idle:
+		r.streaming = false
+		r.catchUp()
+		r.show(event)
+	default:
+		r.show(event)
+	}
+}
+
+func (r *repl) stream(text string, thinking bool) {
+	if r.thinking && !thinking {
+		r.out.EndLine()
+	}
+	r.streaming, r.thinking = true, thinking
+	style := lines.Normal
+	if thinking {
+		style = lines.Dim
+	}
+	for piece := range strings.Lines(text) {
+		r.out.Write(style, piece)
+		if !r.out.MidLine() {
+			r.catchUp()
+		}
+	}
+}
+
+func (r *repl) catchUp() {
+	for _, event := range r.postponed {
+		r.show(event)
+	}
+	r.postponed = nil
+}
+
+// repeatPrompt asks again for the line that is wanted, after a remark has come between.
+func (r *repl) repeatPrompt() {
+	switch {
+	case r.question != nil:
+		r.promptFor(r.question.Question)
+	case r.prompting:
+		r.prompt()
+	}
+}
+
 func (r *repl) show(event app.Event) {
 	r.out.Progress(event)
 	switch event := event.(type) {
 	case app.SessionOpened:
 		r.showHistory(event.History)
-	case app.ThinkingDelta:
-		r.thinking = true
-		r.out.Write(lines.Dim, event.Text)
-	case app.TextDelta:
-		if r.thinking {
-			r.thinking = false
-			r.out.EndLine()
-		}
-		r.out.Write(lines.Normal, event.Text)
 	case app.Reply:
 		r.out.EndLine()
 	case app.Usage:

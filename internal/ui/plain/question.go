@@ -21,16 +21,38 @@ func (r *repl) ask(q app.Asked) {
 		}
 		r.out.Line(lines.Normal, fmt.Sprintf("%s %d. %s  %s", mark, i+1, option.Name(), option.Description))
 	}
+	if q.Kind == ask.Approval {
+		var choices []string
+		for i, word := range approvalWords(q.Question) {
+			choices = append(choices, fmt.Sprintf("%d. %s", i+1, word))
+		}
+		r.out.Line(lines.Dim, strings.Join(choices, "  ")+"  (or say what to do instead)")
+	}
+	if q.Kind == ask.Secret {
+		r.in.hide()
+	}
+	r.promptFor(q.Question)
+}
+
+// approvalWords lists the answers to a question of yes or no, in the order of their numbers.
+func approvalWords(q ask.Question) []string {
+	if q.Always != "" {
+		return []string{"yes", "always", "no"}
+	}
+	return []string{"yes", "no"}
+}
+
+func (r *repl) promptFor(q ask.Question) {
 	var hint string
 	switch {
+	case q.Plan != "":
+		hint = "[y/N, or say what to change] "
 	case q.Kind == ask.Approval && q.Always != "":
 		hint = fmt.Sprintf("[y/N, or a to always allow %s] ", q.Always)
 	case q.Kind == ask.Approval, q.Kind == ask.Confirm:
 		hint = "[y/N] "
 	case q.Kind == ask.Choice:
 		hint = "[number or name; Enter for none] "
-	case q.Kind == ask.Secret:
-		r.in.hide()
 	}
 	r.out.EndLine()
 	r.out.Write(lines.Bold, q.Title+" "+hint)
@@ -41,7 +63,11 @@ func (r *repl) answer(text string) {
 	q, text := r.question, strings.TrimSpace(text)
 	r.question = nil
 	var answer ask.Answer
-	switch word := strings.ToLower(text); {
+	word, listed := strings.ToLower(text), approvalWords(q.Question)
+	if n, err := strconv.Atoi(text); err == nil && q.Kind == ask.Approval && n >= 1 && n <= len(listed) {
+		word = listed[n-1]
+	}
+	switch {
 	case q.Kind == ask.Line, q.Kind == ask.Secret:
 		answer.Text = text
 	case q.Kind == ask.Choice:

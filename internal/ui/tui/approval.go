@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,10 +13,21 @@ import (
 )
 
 // A question can arrive while the user is typing something else. So it waits
-// for the keyboard to be quiet, and a letter answers it only if it stands alone.
+// for the keyboard to be quiet, and a key answers it only if it stands alone.
 const (
 	quietBefore = 700 * time.Millisecond // longer than a held key takes to repeat
 	quietAfter  = 300 * time.Millisecond
+)
+
+// choice is an answer to an approval. Its value is the key that picks it.
+type choice string
+
+const (
+	yes      choice = "y"
+	always   choice = "a"
+	no       choice = "n"
+	explain  choice = "tab"
+	editPlan choice = "e"
 )
 
 // approval is a question of yes or no.
@@ -23,16 +35,34 @@ type approval struct {
 	ask.Question
 	m      *model
 	answer func(ask.Answer)
+	why    string // the model's own reason for the call
 
 	shown   bool
-	always  bool   // "always" is chosen, and waits for its yes
-	letter  string // an answer, unless more is typed at once
+	choices []choice
+	marked  choice
+	letter  string // picks a choice, unless more is typed at once
 	letters int    // counts them, to tell one's timer from another's
 	note    *field // set once the user is writing, when letters are only letters
+	edited  string // the plan, once the user has changed it
 
 	body    []styled.Line
 	width   int  // for which body was made
 	printed bool // the body is too long for the screen, and is in scrollback
+}
+
+// newApproval marks "no", so that a stray Enter approves nothing.
+func newApproval(m *model, q ask.Question, why string, answer func(ask.Answer)) *approval {
+	a := &approval{Question: q, m: m, answer: answer, why: why, choices: []choice{yes, no}, marked: no}
+	switch {
+	case q.Plan != "":
+		a.choices = []choice{yes, no, explain, editPlan}
+	case q.Always != "":
+		a.choices = []choice{yes, always, no, explain}
+	case q.Kind == ask.Approval:
+		a.choices = []choice{yes, no, explain}
+	}
+	a.showWhenQuiet()
+	return a
 }
 
 func (a *approval) showWhenQuiet() {
@@ -44,21 +74,26 @@ func (a *approval) showWhenQuiet() {
 }
 
 func (a *approval) press(key tea.KeyPressMsg) {
-	name := key.String()
-	switch {
+	switch name := key.String(); {
 	case name == "esc":
 		a.escape()
 	case name == "enter" || name == "ctrl+j":
 		a.enter()
 	case a.note != nil:
 		edit(&a.note.Editor, key)
-	case a.letter == "" && a.isAnswer(strings.ToLower(key.Text)):
+	case name == "up" || name == "ctrl+p":
+		a.move(-1)
+	case name == "down" || name == "ctrl+n":
+		a.move(1)
+	case name == "ctrl+g" && a.Plan != "":
+		a.choose(editPlan)
+	case a.letter == "" && a.pickedBy(key.Text) != "":
 		a.letter = key.Text
 		a.letters++
 		this := a.letters
 		a.m.effects.after(quietAfter, func() {
 			if a.m.question == a && a.letters == this && a.letter != "" && len(a.m.burst.keys) == 0 {
-				a.act()
+				a.pick()
 			}
 		})
 	case key.Text != "" || name == "tab":
@@ -68,52 +103,101 @@ func (a *approval) press(key tea.KeyPressMsg) {
 	}
 }
 
-func (a *approval) isAnswer(letter string) bool {
-	return letter == "y" || letter == "n" || letter == "a" && a.Always != ""
+// pickedBy returns the choice that has text as its letter or its number, if any.
+func (a *approval) pickedBy(text string) choice {
+	if a.marked == always && strings.EqualFold(text, string(yes)) {
+		return always // it confirms the rule
+	}
+	for i, c := range a.choices {
+		if strings.EqualFold(text, string(c)) || text == strconv.Itoa(i+1) {
+			return c
+		}
+	}
+	return ""
+}
+
+func (a *approval) move(by int) {
+	to := slices.Index(a.choices, a.marked) + by
+	a.marked, a.letter = a.choices[min(max(to, 0), len(a.choices)-1)], ""
 }
 
 func (a *approval) paste(text string) {
 	if a.note == nil {
 		a.note = &field{}
 		a.note.Insert(a.letter)
-		a.letter, a.always = "", false
+		a.letter, a.marked = "", no
 	}
 	a.note.Insert(strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ").Replace(text))
 }
 
+func (a *approval) words() string {
+	if a.note == nil {
+		return a.edited
+	}
+	return strings.TrimSpace(a.note.Text() + "\n\n" + a.edited)
+}
+
 func (a *approval) escape() {
-	if a.note != nil || a.always {
-		a.note, a.always, a.letter = nil, false, ""
-		return
+	switch {
+	case a.note != nil:
+		a.m.giveBack(a.note.Text())
+		a.note = nil
+	case a.marked == always:
+		a.marked, a.letter = no, ""
+	default:
+		if a.Kind == ask.Approval {
+			a.m.interrupt()
+		}
+		a.choose(no)
 	}
-	if a.Kind == ask.Approval {
-		a.m.interrupt()
-	}
-	a.settle(ask.Answer{})
 }
 
 func (a *approval) enter() {
 	switch {
-	case a.letter != "":
-		a.act()
+	case a.note != nil && (a.Kind == ask.Approval || a.Plan != ""):
+		a.settle(ask.Answer{Text: a.words()})
 	case a.note != nil:
-		a.settle(ask.Answer{Text: strings.TrimSpace(a.note.Text())})
+		a.choose(no) // nobody would read the words, so they go to the draft
+	case a.letter == "":
+		a.choose(a.marked)
+	case strings.EqualFold(a.letter, string(always)): // it may be a word, so it needs a yes of its own
+		a.pick()
 	default:
-		a.settle(ask.Answer{})
+		a.choose(a.pickedBy(a.letter))
 	}
 }
 
-func (a *approval) act() {
-	letter := strings.ToLower(a.letter)
-	a.letter = ""
-	switch letter {
-	case "y":
-		a.settle(ask.Answer{Yes: true, Always: a.always})
-	case "a":
-		a.always = !a.always
-	default:
-		a.settle(ask.Answer{})
+// pick acts on a key that stood alone. A rule lasts, so it takes two keys.
+func (a *approval) pick() {
+	picked := a.pickedBy(a.letter)
+	if picked == always && !strings.EqualFold(a.letter, string(yes)) {
+		a.marked, a.letter = always, ""
+		return
 	}
+	a.choose(picked)
+}
+
+func (a *approval) choose(c choice) {
+	a.letter = ""
+	switch c {
+	case yes, always:
+		a.settle(ask.Answer{Yes: true, Always: c == always, Text: a.edited})
+	case no:
+		a.m.giveBack(a.words())
+		a.settle(ask.Answer{})
+	case explain:
+		a.paste("")
+	case editPlan:
+		a.editPlan()
+	}
+}
+
+func (a *approval) editPlan() {
+	a.m.editOutside(a.Plan, func(text string) {
+		if strings.TrimSpace(text) != strings.TrimSpace(a.Plan) && text != "" {
+			a.Plan, a.Body, a.edited, a.width, a.printed = text, text, text, 0, false
+		}
+	})
 }
 
 // settle answers. A call's own row will show what came of an approval; of any
@@ -125,56 +209,9 @@ func (a *approval) settle(answer ask.Answer) {
 			word = " yes"
 		}
 		record := styled.Text(styled.Muted, a.Title).Add(styled.Bold, word)
-		a.m.scrollback.block(record.Wrap(styled.Hanging(styled.Text(styled.Muted, "? ")), a.m.width)...)
+		a.m.scrollback.block(func(width int) []styled.Line {
+			return record.Wrap(styled.Hanging(styled.Text(styled.Muted, "? ")), width)
+		})
 	}
 	a.answer(answer)
-}
-
-func (a *approval) page() page {
-	return page{
-		title: styled.Text(styled.Bold, a.Title),
-		rows:  func(width int) []styled.Line { return bodyRows(a.Body, a.Format, true, width) },
-	}
-}
-
-func (a *approval) view(width, height int) panel {
-	title := styled.WrapAll(styled.Lines(styled.Bold, a.Title), styled.Margin{}, width)
-	reason := styled.WrapAll(styled.Lines(styled.Yellow, a.Reason), styled.Margin{}, width)
-	answers := a.answers(width)
-	if a.width != width {
-		a.body, a.width = a.page().rows(width), width
-	}
-	body := a.body
-	if !a.printed && len(body) > 0 && len(title)+len(body)+len(reason)+len(answers.Rows)+3 > height {
-		a.printed = true
-		a.m.scrollback.block(beside(styled.Text(styled.Yellow, "┃ "), slices.Concat(title, spaced(body)))...)
-	}
-	if a.printed {
-		where := "All " + plural(len(body), "row") + " of it are above: scroll up, or press ctrl+o."
-		body = styled.Text(styled.Plain, where).Wrap(styled.Margin{}, width)
-	}
-	return under(append(slices.Concat(title, spaced(body), spaced(reason)), styled.Line{}), answers)
-}
-
-// answers shows what can be done now.
-func (a *approval) answers(width int) panel {
-	if a.note != nil {
-		p := a.note.view("what to do instead", width)
-		p.Rows = append(p.Rows, keyHints(width, "enter", "refuse with these words", "esc", "back")...)
-		return p
-	}
-	hints := []string{"y", "yes", "n", "no"}
-	if a.Kind == ask.Approval {
-		hints = append(hints, "tab", "no, and say why")
-	}
-	if a.Always != "" {
-		hints = append(hints, "a", "always: "+a.Always)
-	}
-	if a.always {
-		hints = []string{"y", "yes, and always allow in this project: " + a.Always, "esc", "back"}
-	}
-	rows := keyHints(width-2, hints...)
-	last := len(rows) - 1
-	rows[last] = rows[last].Pad(1).Add(styled.Accent|styled.Bold, a.letter)
-	return panel{Rows: rows, Row: last, Before: rows[last].String()}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 	"github.com/assay-agent/assay/internal/ui/tui/syntax"
 )
@@ -32,8 +33,13 @@ func banner(options Options, width int) []styled.Line {
 
 // sessionRow marks where another session begins.
 func sessionRow(id string, width int) styled.Line {
-	row := styled.Text(styled.Border, "── ").Add(styled.Muted, "session "+id+" ")
-	return row.Add(styled.Border, strings.Repeat("─", max(min(width, 40)-row.Width(), 0)))
+	return ruleWith(styled.Text(styled.Muted, "session "+id), min(width, 40))
+}
+
+// ruleWith returns a rule that has a title near its start.
+func ruleWith(title styled.Line, width int) styled.Line {
+	row := styled.Text(styled.Border, "── ").Join(title).Pad(1)
+	return row.Add(styled.Border, strings.Repeat("─", max(width-row.Width(), 0)))
 }
 
 func userRows(e app.UserMessage, width int) []styled.Line {
@@ -43,10 +49,10 @@ func userRows(e app.UserMessage, width int) []styled.Line {
 	}
 	lines := styled.Lines(styled.Bold, text)
 	if more > 0 {
-		lines = append(lines, styled.Text(styled.Muted, "… "+plural(more, "more line")))
+		lines = append(lines, styled.Text(styled.Muted, "… "+words.Plural(more, "more line")))
 	}
 	if e.Images > 0 {
-		lines = append(lines, styled.Text(styled.Muted, "with "+plural(e.Images, "image")))
+		lines = append(lines, styled.Text(styled.Muted, "with "+words.Plural(e.Images, "image")))
 	}
 	rows := styled.WrapAll(lines, styled.Hanging(styled.Text(styled.Accent|styled.Bold, "❯ ")), width)
 	for i, row := range rows {
@@ -156,13 +162,6 @@ func keyHints(width int, pairs ...string) []styled.Line {
 		}
 	}
 	return rows
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // count writes a number of tokens in about three digits.

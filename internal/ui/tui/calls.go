@@ -8,7 +8,9 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/ui/lines"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 	"github.com/assay-agent/assay/internal/ui/tui/syntax"
 )
@@ -27,11 +29,14 @@ func (m *model) showResult(e app.ToolFinished) {
 	case e.Failed:
 		mark = styled.Text(styled.Red, "✗ ")
 	}
-	rows := append([]styled.Line{callRow(mark, e.Call, resultNote(e), m.width)}, previewRows(e, m.width)...)
-	if m.scrollback.add(callRun, rows...); len(rows) > 1 {
+	rows := m.scrollback.add(callRun, func(width int) []styled.Line {
+		changed := styled.WrapAll(styled.Lines(styled.Yellow, lines.Changed(e.Changed)), styled.Hanging(styled.Text(styled.Yellow, "  ± ")), width)
+		return slices.Concat(callRows(mark, e.Call, resultNote(e), width), previewRows(e, width), changed)
+	})
+	if rows > 1 {
 		m.scrollback.end(callRun)
 	}
-	m.keep(page{title: callRow(mark, e.Call, "", 200), rows: func(width int) []styled.Line { return resultRows(e, width) }})
+	m.pages.keep(page{title: callRow(mark, e.Call, "", 200), rows: func(width int) []styled.Line { return resultRows(e, width) }})
 }
 
 // resultNote says how a call went, less what its mark and its preview say.
@@ -48,6 +53,23 @@ func resultNote(e app.ToolFinished) string {
 	return strings.Join(notes, dot)
 }
 
+// callRows shows a call. A command of several lines, such as a here-document, keeps them.
+func callRows(mark styled.Line, call app.Call, note string, width int) []styled.Line {
+	if call.Kind != tools.Command {
+		return []styled.Line{callRow(mark, call, note, width)}
+	}
+	script, more := firstLines(strings.TrimSpace(call.Subject), lines.ScriptLines)
+	call.Subject, script, _ = strings.Cut(script, "\n")
+	rows := []styled.Line{callRow(mark, call, note, width)}
+	for _, text := range styled.Lines(styled.Plain, script) {
+		rows = append(rows, styled.Text(styled.Muted, "  > ").Join(text).Truncate(width))
+	}
+	if more > 0 {
+		rows = append(rows, styled.Text(styled.Muted, "  > ").Add(styled.Muted|styled.Italic, "… "+words.Plural(more, "more line")).Truncate(width))
+	}
+	return rows
+}
+
 // callRow shows a call on one row. The subject gives way before the note does.
 func callRow(mark styled.Line, call app.Call, note string, width int) styled.Line {
 	row := mark.Add(styled.Blue|styled.Bold, call.Tool)
@@ -62,13 +84,13 @@ func callRow(mark styled.Line, call app.Call, note string, width int) styled.Lin
 }
 
 // previewRows returns what is worth seeing of a result without being asked for:
-// a change, the end of a command's output, or why a call failed.
+// a change, a command's output, why a call failed, or what a sub-agent found.
 func previewRows(e app.ToolFinished, width int) []styled.Line {
 	switch {
 	case e.Printed:
 	case e.Diff != "":
 		var rows []styled.Line
-		for row := range syntax.Diff(e.Diff, false, width) {
+		for row := range syntax.Diff(e.Diff, severalFiles(e.Diff), width) {
 			if len(rows) == diffRows {
 				return append(rows, moreRow("the rest", width))
 			}
@@ -76,21 +98,28 @@ func previewRows(e app.ToolFinished, width int) []styled.Line {
 		}
 		return rows
 	case e.Command != nil:
-		// The call's row gives the exit code.
-		text, more := lastLines(e.Command.Output(e.Text), outputLines)
-		if more == 0 {
-			return outputRows(text, width)
-		}
-		return append([]styled.Line{moreRow(plural(more, "earlier line"), width)}, outputRows(text, width)...)
+		// The call's row says how it ended.
+		return excerptRows(strings.TrimSuffix(e.Command.Output(e.Text), "["+e.Summary+"]"), e.Failed, width)
 	case e.Failed:
 		text, more := firstLines(e.Text, outputLines)
-		rows := styled.WrapAll(styled.Lines(styled.Muted, text), styled.Beside(gutter()), width)
-		if more > 0 || len(rows) > outputLines {
-			return append(rows[:min(len(rows), outputLines)], moreRow("the rest", width))
-		}
-		return rows
+		return folded(styled.WrapAll(styled.Lines(styled.Muted, text), styled.Margin{}, width-gutter().Width()), more > 0, width)
+	case e.Call.Kind == tools.Delegate:
+		text, more := firstLines(e.Text, 2*outputLines)
+		rows := markdownRows(styled.Muted, text, width-gutter().Width())
+		return folded(slices.DeleteFunc(rows, styled.Line.Empty), more > 0, width)
 	}
 	return nil
+}
+
+func severalFiles(diff string) bool { return strings.Count(diff, "\n+++ ") > 1 }
+
+// folded shows the first of rows, and says if they, or what they are from, go on.
+func folded(rows []styled.Line, more bool, width int) []styled.Line {
+	shown := beside(gutter(), rows[:min(len(rows), outputLines)])
+	if more || len(rows) > outputLines {
+		return append(shown, moreRow("the rest", width))
+	}
+	return shown
 }
 
 func gutter() styled.Line { return styled.Text(styled.Border, "  │ ") }
@@ -113,7 +142,10 @@ func outputRows(text string, width int) []styled.Line {
 // resultRows shows a call and its result in full.
 func resultRows(e app.ToolFinished, width int) []styled.Line {
 	if e.Diff != "" {
-		return bodyRows(e.Diff, ask.Diff, false, width)
+		return bodyRows(e.Diff, ask.Diff, severalFiles(e.Diff), width)
+	}
+	if e.Call.Kind == tools.Delegate {
+		return markdownRows(styled.Plain, e.Text, width)
 	}
 	rows := styled.ChopAll(styled.Lines(styled.Plain, e.Text), styled.Margin{}, width)
 	if e.Call.Kind == tools.Command {

@@ -18,6 +18,8 @@ type dialog interface {
 	press(tea.KeyPressMsg)
 	paste(text string)
 	view(width, height int) panel
+	// words returns what was typed that would be lost if the dialog closed now.
+	words() string
 }
 
 // dialog returns the one that has the keyboard, if any.
@@ -31,17 +33,16 @@ func (m *model) dialog() dialog {
 func (m *model) ask(e app.Asked) {
 	answer := func(a ask.Answer) {
 		m.question = nil
+		m.work.approved(e)
 		e.Answer(a)
 	}
 	switch e.Kind {
 	case ask.Choice:
-		m.question = newPicker(e.Question, answer)
+		m.question = newPicker(e.Question, answer, m.giveBack)
 	case ask.Line, ask.Secret:
-		m.question = &textQuestion{Question: e.Question, answer: answer}
+		m.question = &textQuestion{Question: e.Question, answer: answer, giveBack: m.giveBack}
 	default:
-		a := &approval{m: m, Question: e.Question, answer: answer}
-		m.question = a
-		a.showWhenQuiet()
+		m.question = newApproval(m, e.Question, m.reply.reasonFor(e.Call), answer)
 	}
 	m.notify(e.Title)
 }
@@ -79,7 +80,15 @@ func (f *field) view(placeholder string, width int) panel {
 type textQuestion struct {
 	ask.Question
 	field
-	answer func(ask.Answer)
+	answer   func(ask.Answer)
+	giveBack func(words string)
+}
+
+func (q *textQuestion) words() string {
+	if q.Kind == ask.Secret {
+		return ""
+	}
+	return q.Text()
 }
 
 func (q *textQuestion) press(key tea.KeyPressMsg) {
@@ -87,6 +96,7 @@ func (q *textQuestion) press(key tea.KeyPressMsg) {
 	case "enter", "ctrl+j":
 		q.answer(ask.Answer{Text: strings.TrimSpace(q.Text())})
 	case "esc":
+		q.giveBack(q.words())
 		q.answer(ask.Answer{})
 	default:
 		edit(&q.Editor, key)
@@ -108,18 +118,28 @@ func (q *textQuestion) view(width, _ int) panel {
 type picker struct {
 	question ask.Question
 	list
-	filter field
-	answer func(ask.Answer)
+	filter   field
+	answer   func(ask.Answer)
+	giveBack func(words string)
 }
 
-func newPicker(q ask.Question, answer func(ask.Answer)) *picker {
+func newPicker(q ask.Question, answer func(ask.Answer), giveBack func(words string)) *picker {
 	current := slices.IndexFunc(q.Options, func(o ask.Option) bool { return o.Current })
-	return &picker{question: q, list: list{options: q.Options, chosen: max(current, 0)}, answer: answer}
+	return &picker{question: q, list: list{options: q.Options, chosen: max(current, 0)}, answer: answer, giveBack: giveBack}
+}
+
+// words takes text that matches nothing to be meant for the draft.
+func (p *picker) words() string {
+	if len(p.options) > 0 {
+		return ""
+	}
+	return p.filter.Text()
 }
 
 func (p *picker) press(key tea.KeyPressMsg) {
 	switch name := key.String(); {
 	case name == "esc":
+		p.giveBack(p.words())
 		p.answer(ask.Answer{})
 	case name == "enter" || name == "tab":
 		if len(p.options) > 0 {
@@ -145,7 +165,7 @@ func (p *picker) narrow() {
 	p.list = list{}
 	texts := make([]string, len(all))
 	for i, o := range all {
-		texts[i] = strings.ToLower(o.Value + " " + o.Description)
+		texts[i] = strings.ToLower(o.Name() + " " + o.Description)
 		if strings.Contains(texts[i], typed) {
 			p.options = append(p.options, o)
 		}

@@ -81,18 +81,20 @@ func (m *model) show(event app.Event) {
 	case app.Idle:
 		m.idle(e)
 	case app.UserMessage:
-		m.scrollback.block(userRows(e, m.width)...)
+		m.scrollback.block(func(width int) []styled.Line { return userRows(e, width) })
 	case app.TextDelta:
 		m.work.retry = nil
-		m.reply.stream(styled.Plain, e.Text, m.width)
+		m.reply.stream(styled.Plain, e.Text)
 	case app.ThinkingDelta:
 		m.work.retry = nil
-		m.reply.stream(reasoning, e.Text, m.width)
+		m.reply.stream(reasoning, e.Text)
 	case app.Reply:
-		m.work.retry = nil
-		m.reply.finish(e, m.width)
+		m.work.retry, m.work.writing = nil, nil
+		m.reply.finish(e)
 	case app.Retrying:
 		m.retrying(e)
+	case app.CallProgress:
+		m.work.retry, m.work.writing = nil, &e
 	case app.ToolStarted:
 		m.work.start(e.Call)
 	case app.ToolProgress:
@@ -100,17 +102,25 @@ func (m *model) show(event app.Event) {
 	case app.ToolFinished:
 		m.work.finish(e.Call)
 		m.showResult(e)
+		m.place = m.app.Place()
+	case app.TurnEnded:
+		m.reply.end()
+		m.scrollback.block(func(width int) []styled.Line { return receiptRows(e, width) })
 	case app.Usage:
 		m.usage = &e
 	case app.Compaction:
 		m.notice(app.Info, compactionText(e))
 	case app.Notice:
 		m.notice(e.Level, e.Text)
+		m.place = m.app.Place() // it may say that a job has ended
 	case app.Output:
-		m.scrollback.block(bodyRows(e.Text, e.Format, true, m.width)...)
+		m.scrollback.block(func(width int) []styled.Line { return bodyRows(e.Text, e.Format, true, width) })
 	case app.Asked:
 		m.ask(e)
 	case app.Settled:
+		if m.question != nil { // it was withdrawn
+			m.giveBack(m.question.words())
+		}
 		m.question = nil
 	case app.StatusChanged:
 		m.status = e.Status
@@ -121,7 +131,8 @@ func (m *model) show(event app.Event) {
 
 func (m *model) openSession(e app.SessionOpened) {
 	if m.work.busy || len(e.History) > 0 {
-		m.scrollback.block(sessionRow(e.ID, m.width))
+		id := e.ID
+		m.scrollback.block(func(width int) []styled.Line { return []styled.Line{sessionRow(id, width)} })
 	}
 	m.usage = nil
 	for _, past := range e.History {
@@ -130,7 +141,8 @@ func (m *model) openSession(e app.SessionOpened) {
 }
 
 func (m *model) idle(e app.Idle) {
-	m.reply.end(m.width)
+	m.reply.end()
+	m.place = m.app.Place()
 	worked := m.work.busy // the start-up ends with an Idle too
 	m.work, m.started = work{ticking: m.work.ticking}, true
 	var limit *app.LimitError
@@ -149,14 +161,14 @@ func (m *model) idle(e app.Idle) {
 
 func (m *model) retrying(e app.Retrying) {
 	if m.reply.streamed {
-		m.reply.end(m.width)
+		m.reply.end()
 		m.notice(app.Warning, "That reply was cut off and does not count: "+e.Reason)
 	}
-	m.work.retry, m.work.retryAt = &e, time.Now().Add(e.Delay)
+	m.work.retry, m.work.retryAt, m.work.writing = &e, time.Now().Add(e.Delay), nil
 }
 
 func (m *model) notice(level app.Level, text string) {
-	m.scrollback.block(noticeRows(level, text, m.width)...)
+	m.scrollback.block(func(width int) []styled.Line { return noticeRows(level, text, width) })
 }
 
 func compactionText(e app.Compaction) string {

@@ -3,15 +3,17 @@ package tui
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/ui/lines"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 
 // footer is what stands below the draft.
 type footer struct {
 	status app.Status
+	place  app.Place
 	// usage is that of the last request, if there was one.
 	usage *app.Usage
 	// hint takes the mode's place.
@@ -21,9 +23,9 @@ type footer struct {
 	width   int
 }
 
-// rows returns a rule, and under it the state of the session.
+// rows returns a rule with the folder and the branch, and under it the state of the session.
 func (f footer) rows() []styled.Line {
-	rows := []styled.Line{styled.Text(styled.Border, strings.Repeat("─", f.width))}
+	rows := []styled.Line{f.rule()}
 	mode := f.modeLine()
 	if f.hint != "" {
 		mode = styled.Text(styled.Yellow, f.hint)
@@ -31,6 +33,16 @@ func (f footer) rows() []styled.Line {
 	rows = slices.Concat(rows, apart(mode, f.sessionLine(), f.width), apart(f.modelLine(), f.requestLine(), f.width))
 	// Bubble Tea makes no room for a blank last row, and would then print over the shell's output.
 	return slices.DeleteFunc(rows, styled.Line.Empty)
+}
+
+func (f footer) rule() styled.Line {
+	const margins = 6
+	var branch styled.Line
+	if f.place.Branch != "" {
+		branch = styled.Text(styled.Muted, dot).Add(styled.Cyan, f.place.Branch).Truncate(f.width / 2)
+	}
+	folder := shorten(f.place.Folder, f.width-margins-branch.Width())
+	return ruleWith(styled.Text(styled.Muted, folder).Join(branch), f.width)
 }
 
 // apart sets left and right at the two ends of a row, or on two rows if need be.
@@ -57,6 +69,9 @@ func (f footer) modeLine() styled.Line {
 	line := styled.Text(style|styled.Bold, f.status.Mode)
 	if f.status.Sandbox != "" {
 		line = line.Add(styled.Muted, dot+f.status.Sandbox)
+	}
+	if f.place.Jobs > 0 {
+		line = line.Add(styled.Muted, dot).Add(styled.Blue, words.Plural(f.place.Jobs, "job"))
 	}
 	if !f.status.Tools {
 		line = line.Add(styled.Muted, dot).Add(styled.Yellow, "tools=off")
@@ -86,16 +101,9 @@ func (f footer) sessionLine() styled.Line {
 		line = line.Add(style, fmt.Sprintf("%d%% of %s", percent, count(s.Window))).Add(styled.Muted, dot)
 	}
 	if s.Priced {
-		line = line.Add(styled.Muted, dollars(s.Cost)+dot)
+		line = line.Add(styled.Muted, lines.Dollars(s.Cost)+dot)
 	}
 	return line.Add(styled.Muted, s.SessionID)
-}
-
-func dollars(cost float64) string {
-	if cost > 0 && cost < 0.1 {
-		return fmt.Sprintf("$%.3f", cost)
-	}
-	return fmt.Sprintf("$%.2f", cost)
 }
 
 // requestLine gives the figures of the last request.

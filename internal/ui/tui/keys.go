@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	quitHint = "ctrl+c again to quit"
-	quitWait = 2 * time.Second
+	quitHint   = "ctrl+c again to quit"
+	rewindHint = "esc again to rewind"
+	quitWait   = 2 * time.Second
 )
 
 // keyHelp is shown while the draft is a question mark.
@@ -26,6 +27,7 @@ func keyHelp() []string {
 		"ctrl+r", "search history", "ctrl+g", "edit in $EDITOR",
 		"ctrl+v", "paste an image", "!", "run a command",
 		"ctrl+c", "clear; twice to quit", "ctrl+z", "suspend",
+		"esc esc", "rewind to a turn",
 	}
 }
 
@@ -50,6 +52,10 @@ func (m *model) press(key tea.KeyPressMsg) {
 		m.cancel()
 	case m.dialog() != nil:
 		m.dialog().press(key)
+	case name == "alt+esc" && m.atRest(), name == "esc" && hint == rewindHint: // two at once read as Alt+Esc
+		m.app.Send(app.Input{Text: "/rewind"})
+	case name == "esc" && m.atRest():
+		m.hint = rewindHint
 	case !m.pressMenu(name):
 		before := m.draft.BeforeCursor()
 		if m.pressDraft(key) && m.draft.BeforeCursor() != before {
@@ -58,10 +64,13 @@ func (m *model) press(key tea.KeyPressMsg) {
 	}
 }
 
+func (m *model) atRest() bool { return !m.work.busy && m.draft.Empty() }
+
 // clearScreen moves the live rows to the top of an empty screen. One row stays
 // above them: tmux takes a redraw from the very top for a clear, and keeps a copy.
 func (m *model) clearScreen() {
 	if at := m.frame.Cursor; at != nil {
+		m.scrollback.forget()
 		eraseLive := "\r" + ansi.CursorUp(at.Y) + ansi.EraseScreenBelow // some terminals move the rest to scrollback
 		m.effects.do(tea.Sequence(tea.Raw(eraseLive+ansi.EraseEntireScreen+ansi.CursorPosition(at.X+1, at.Y+2)), tea.ClearScreen))
 	}
@@ -97,7 +106,7 @@ func (m *model) pressDraft(key tea.KeyPressMsg) bool {
 	case "shift+enter", "ctrl+enter", "ctrl+j":
 		m.draft.Insert("\n")
 		return true
-	case "esc":
+	case "esc", "alt+esc":
 		m.interrupt()
 	case "shift+tab":
 		m.app.CycleMode()
@@ -108,7 +117,8 @@ func (m *model) pressDraft(key tea.KeyPressMsg) bool {
 	case "ctrl+r":
 		m.searchHistory()
 	case "ctrl+g":
-		m.editOutside()
+		text, _ := m.draft.Value()
+		m.editOutside(text, m.draft.Set)
 	case "ctrl+v", "alt+v":
 		m.pasteImage()
 	case "ctrl+d":
@@ -145,6 +155,9 @@ func (m *model) send(followUp bool) {
 	m.menu.close()
 	m.typing = time.Time{}
 	m.app.Send(app.Input{Text: text, Images: images, FollowUp: followUp})
+	if a, ok := m.question.(*approval); ok && a.Plan != "" && !strings.HasPrefix(text, "/") {
+		a.answer(ask.Answer{}) // the message is the answer to a plan that was yet to be offered
+	}
 	if err := m.history.Add(m.app.Redact(text)); err != nil {
 		m.notice(app.Warning, "Input history is not being saved: "+err.Error())
 	}
@@ -165,13 +178,25 @@ func (m *model) interrupt() {
 		}
 		m.draft.Paste(input.Text)
 		for _, image := range input.Images {
-			m.draft.Attach(image)
+			m.draft.Attach(image, "")
 		}
 		if !last {
 			m.draft.Insert("\n")
 		}
 	}
 	m.draft.Press("ctrl+end")
+}
+
+// giveBack adds to the draft the words that a question did not take.
+func (m *model) giveBack(words string) {
+	if strings.TrimSpace(words) == "" {
+		return
+	}
+	m.draft.Press("ctrl+end")
+	if !m.draft.Empty() {
+		m.draft.Insert("\n")
+	}
+	m.draft.Paste(words)
 }
 
 func (m *model) searchHistory() {
@@ -185,5 +210,5 @@ func (m *model) searchHistory() {
 		if a.Text != "" {
 			m.draft.Set(a.Text)
 		}
-	})
+	}, m.giveBack)
 }

@@ -47,7 +47,7 @@ func (l *list) rows(width, height int) []styled.Line {
 	visible := l.options[l.first : l.first+shown]
 	column := 0
 	for _, o := range visible {
-		label := termtext.Line(o.Value, width)
+		label := termtext.Line(o.Name(), width)
 		if o.Current {
 			label += currentMark
 		}
@@ -59,7 +59,11 @@ func (l *list) rows(width, height int) []styled.Line {
 		if l.first+i == l.chosen {
 			mark, style, tint = "› ", styled.Accent|styled.Bold, styled.Chosen
 		}
-		row := styled.Text(style, mark+shorten(o.Value, width-2))
+		name := shorten(o.Name(), width-2)
+		if o.Label != "" {
+			name = termtext.Line(o.Label, column) // a long title must leave room for what tells it from the others
+		}
+		row := styled.Text(style, mark+name)
 		if o.Current {
 			row = row.Add(styled.Green, currentMark)
 		}

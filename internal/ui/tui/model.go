@@ -31,6 +31,7 @@ type model struct {
 	focus         focus
 	frame         tea.View
 	scrollback    scrollback
+	resizer       resizer
 	// handover takes the terminal (to quit, suspend or edit) once all is printed.
 	handover tea.Cmd
 	away     bool
@@ -38,10 +39,11 @@ type model struct {
 
 	started bool // the app's start-up, which chooses the model, is over
 	status  app.Status
+	place   app.Place
 	usage   *app.Usage
 	work    work
 	reply   reply
-	pages   []page
+	pages   pages
 
 	draft    editor.Editor
 	history  editor.History
@@ -59,17 +61,22 @@ func newModel(ctx context.Context, a App, options Options, profile colorprofile.
 	m := &model{
 		ctx: ctx, app: a, options: options,
 		width: 80, height: 24, profile: profile, theme: styled.NewTheme(profile, nil),
-		scrollback: scrollback{out: out, paused: true},
+		scrollback: scrollback{out: out, width: 80, paused: true},
 		history:    editor.History{Path: options.HistoryFile},
 		lastKey:    time.Now(),
 	}
 	m.reply.out = &m.scrollback
 	m.burst = burst{effects: &m.effects, press: m.press, paste: m.paste}
+	m.resizer = resizer{
+		effects: &m.effects, out: &m.scrollback, frame: &m.frame, rewraps: terminalRewraps(options.Env),
+		inUse: func() bool { return m.scrollback.busy || m.pager != nil || m.away },
+	}
 	return m
 }
 
 func (m *model) Init() tea.Cmd {
-	m.status = m.app.Status()
+	m.status, m.place, m.scrollback.width = m.app.Status(), m.app.Place(), m.width
+	m.resizer.start()
 	m.frame = m.compose()
 	// Printing draws the first frame at once; otherwise it would wait for a tick.
 	m.effects.do(tea.Sequence(tea.Println(ansi.ResetStyle), func() tea.Msg { return action(m.start) }))
@@ -81,7 +88,9 @@ func (m *model) Init() tea.Cmd {
 
 func (m *model) start() {
 	m.scrollback.printed()
-	m.scrollback.queue = banner(m.options, m.width) // under the blank line that Init printed
+	m.scrollback.shown = []line{{}} // the blank line that Init printed
+	m.scrollback.block(func(width int) []styled.Line { return banner(m.options, width) })
+	m.scrollback.queue = m.scrollback.queue[1:] // it needs no other
 	m.listen()
 	m.app.Start()
 	if m.options.First != "" {
@@ -94,8 +103,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case action:
 		msg()
 	case tea.KeyPressMsg:
+		if msg.Code == tea.KeyF3 {
+			return m, nil // a report of the cursor on the first row is also read as this key
+		}
 		m.lastKey = time.Now()
-		m.burst.gather(msg)
+		m.burst.gather(inLatin(msg))
 		if len(m.burst.keys) > 0 {
 			return m, m.effects.take() // a long paste must not draw a frame for each character
 		}
@@ -104,11 +116,16 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.burst.end()
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		if msg.Width != m.width {
+			m.resizer.widthChanged()
+		}
+		m.width, m.height, m.scrollback.width = msg.Width, msg.Height, msg.Width
+	case tea.CursorPositionMsg:
+		m.resizer.cursorAt(msg.Y)
 	case tea.BackgroundColorMsg:
 		m.theme, m.scrollback.paused = styled.NewTheme(m.profile, msg.Color), false
 	case tea.FocusMsg:
-		m.focus = focused
+		m.focus, m.place = focused, m.app.Place()
 	case tea.BlurMsg:
 		m.focus = blurred
 	case tea.ModeReportMsg:
@@ -131,11 +148,12 @@ func (m *model) refresh() {
 	}
 	m.frame = m.compose()
 	switch {
-	case m.away, m.pager != nil:
+	case m.away, m.pager != nil, m.resizer.holding:
 	case m.scrollback.ready():
-		m.effects.do(m.scrollback.print(m.frame, m.width, m.height, &m.theme))
+		m.effects.do(m.scrollback.print(m.frame, m.height, &m.theme))
 	case m.handover != nil:
 		m.effects.do(m.handover)
+		m.scrollback.forget()
 		m.handover, m.away = nil, true
 	}
 }
@@ -147,7 +165,7 @@ func (m *model) leave(cmd tea.Cmd) {
 }
 
 func (m *model) quit() {
-	m.reply.end(m.width)
+	m.reply.end()
 	m.quitting = true
 	m.leave(tea.Quit)
 }

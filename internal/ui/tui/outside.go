@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +20,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
-// paste gives pasted text to whatever has the keyboard. A file that is dropped
-// on a terminal arrives as its path; an image's is attached.
+// paste gives pasted text to whatever has the keyboard.
 func (m *model) paste(text string) {
 	m.hint, m.typing = "", time.Now()
 	switch d := m.dialog(); {
@@ -31,26 +29,10 @@ func (m *model) paste(text string) {
 		d.paste(text)
 	default:
 		m.menu.close()
-		if path := imagePath(text); path != "" {
-			if image, err := m.app.LoadImage(path); err == nil {
-				m.draft.Attach(image)
-				return
-			}
+		if !attachDropped(&m.draft, text, m.app.LoadImage) {
+			m.draft.Paste(text)
 		}
-		m.draft.Paste(text)
 	}
-}
-
-// imagePath returns the path that text is, quoted or not, if it names an image.
-func imagePath(text string) string {
-	path := strings.Trim(text, " \r\n'\"")
-	if runtime.GOOS != "windows" {
-		path = strings.ReplaceAll(path, `\ `, " ")
-	}
-	if !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) {
-		return ""
-	}
-	return strings.TrimPrefix(path, "file://")
 }
 
 // pasteImage attaches the clipboard's image. Terminals paste only text.
@@ -68,7 +50,7 @@ func (m *model) pasteImage() {
 		if err != nil {
 			return func() { m.notice(app.Failure, err.Error()) }
 		}
-		return func() { m.draft.Attach(image) }
+		return func() { m.draft.Attach(image, "") }
 	})
 }
 
@@ -101,10 +83,10 @@ func saveClipboard(ctx context.Context, env environ.Env, folder, name string) er
 	return nil
 }
 
-// editOutside opens the draft in the user's editor.
-func (m *model) editOutside() {
+// editOutside opens text in the user's editor, and gives done what is saved there.
+func (m *model) editOutside(text string, done func(edited string)) {
 	failed := func(err error) {
-		m.notice(app.Failure, "The draft is unchanged, for the editor failed: "+err.Error()+". Check $VISUAL and $EDITOR.")
+		m.notice(app.Failure, "Nothing was changed, for the editor failed: "+err.Error()+". Check $VISUAL and $EDITOR.")
 	}
 	argv, err := editorCommand(m.options.Env)
 	if err != nil {
@@ -116,7 +98,6 @@ func (m *model) editOutside() {
 		failed(err)
 		return
 	}
-	text, _ := m.draft.Value()
 	_, err = file.WriteString(text)
 	finish := func(err error) {
 		defer os.Remove(file.Name())
@@ -128,7 +109,7 @@ func (m *model) editOutside() {
 			failed(err)
 			return
 		}
-		m.draft.Set(strings.TrimRight(textfile.Decode(edited), "\n"))
+		done(strings.TrimRight(textfile.Decode(edited), "\n"))
 	}
 	err = errors.Join(err, file.Close())
 	if err != nil {

@@ -25,11 +25,14 @@ type pager struct {
 	width, height int // of rows
 }
 
-func (m *model) keep(p page) {
-	if len(m.pages) == maxPages {
-		m.pages = slices.Delete(m.pages, 0, 1)
+// pages are the latest results.
+type pages []page
+
+func (ps *pages) keep(p page) {
+	if len(*ps) == maxPages {
+		*ps = slices.Delete(*ps, 0, 1)
 	}
-	m.pages = append(m.pages, p)
+	*ps = append(*ps, p)
 }
 
 // openPager shows the open approval, or else the latest result.

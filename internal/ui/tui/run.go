@@ -22,6 +22,7 @@ type App interface {
 	Start()
 	Events() iter.Seq[app.Event]
 	Status() app.Status
+	Place() app.Place
 	Send(app.Input)
 	Interrupt() []app.Input
 	CycleMode()
@@ -54,7 +55,7 @@ func Run(ctx context.Context, a App, options Options) error {
 		profile = max(colorprofile.Env(options.Env), profile) // Detect would run tmux
 	}
 	out := &output{File: os.Stdout}
-	defer out.release()
+	defer out.release("")
 
 	m := newModel(ctx, a, options, profile, out)
 	if width, height, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 0 && height > 0 {

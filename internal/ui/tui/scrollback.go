@@ -1,27 +1,53 @@
 package tui
 
 import (
+	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/term"
 
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
+
+// maxRemembered is how many printed lines are kept, to be printed again at
+// another width.
+const maxRemembered = 2000
 
 // scrollback is the one printer of finished output. Bubble Tea inserts lines
 // above the live rows, which only works while both fit on the screen; so lines
 // wait here and go out in order, a screenful at most at a time.
 type scrollback struct {
 	out    *output
-	queue  []styled.Line
-	busy   bool // a print is on its way
+	width  int
+	queue  []line
+	shown  []line // what is on the terminal, without a gap, up to the live rows
+	alone  bool   // the terminal holds nothing else, in its scrollback either
+	busy   bool   // a print is on its way
 	paused bool
 	prints int
 	last   run // what the last lines belong to
+}
+
+// layout sets a piece of output in lines, for a screen of any width.
+type layout func(width int) []styled.Line
+
+// line is a line of output, with what it takes to set it again.
+type line struct {
+	styled.Line
+	// source is shared by the lines that it gave, and is nil for a blank between them.
+	source *layout
+	first  bool // of its source's lines
+	width  int  // of the screen that it was printed on
+}
+
+func linesOf(source *layout, first bool, texts []styled.Line) []line {
+	lines := make([]line, len(texts))
+	for i, text := range texts {
+		lines[i] = line{Line: text, source: source, first: first && i == 0}
+	}
+	return lines
 }
 
 // run is a kind of output whose pieces follow each other without a blank line.
@@ -41,15 +67,26 @@ func (s *scrollback) lead(r run, lines []styled.Line) []styled.Line {
 	return spaced(lines)
 }
 
-// add queues lines as a piece of r.
-func (s *scrollback) add(r run, lines ...styled.Line) {
-	if len(lines) > 0 {
-		s.queue, s.last = append(s.queue, s.lead(r, lines)...), r
+// extend queues lines as a piece of r.
+func (s *scrollback) extend(r run, lines []line) {
+	if len(lines) == 0 {
+		return
 	}
+	if gap := len(s.lead(r, []styled.Line{lines[0].Line})) > 1; gap {
+		s.queue = append(s.queue, line{})
+	}
+	s.queue, s.last = append(s.queue, lines...), r
 }
 
-// block queues lines that stand by themselves.
-func (s *scrollback) block(lines ...styled.Line) { s.add(noRun, lines...) }
+// add queues all of source as a piece of r, and returns how many lines that is.
+func (s *scrollback) add(r run, source layout) int {
+	lines := linesOf(&source, true, source(s.width))
+	s.extend(r, lines)
+	return len(lines)
+}
+
+// block queues output that stands by itself.
+func (s *scrollback) block(source layout) { s.add(noRun, source) }
 
 // end puts a blank line before the next piece of r, if r is the last run.
 func (s *scrollback) end(r run) {
@@ -58,34 +95,41 @@ func (s *scrollback) end(r run) {
 	}
 }
 
+// forget gives up what was printed, as something else is about to use the terminal.
+func (s *scrollback) forget() { s.shown, s.alone = nil, false }
+
 func (s *scrollback) ready() bool { return len(s.queue) > 0 && !s.paused }
 
 // print returns the command that prints as many lines as fit above frame.
-func (s *scrollback) print(frame tea.View, width, height int, theme *styled.Theme) tea.Cmd {
+func (s *scrollback) print(frame tea.View, height int, theme *styled.Theme) tea.Cmd {
 	free := max(height-strings.Count(frame.Content, "\n")-1, 1)
-	var lines []string
+	var texts []string
 	for room := free; len(s.queue) > 0; {
-		line := s.queue[0]
-		rows := line.Chop(styled.Margin{}, width)
+		next := s.queue[0]
+		rows := next.Chop(styled.Margin{}, s.width)
 		// The terminal is left to wrap a long line, so that it is copied whole,
 		// unless it has wide characters, whose rows Bubble Tea would miscount.
-		if len(rows) > 1 && (len(rows) > free || strings.ContainsFunc(line.String(), func(r rune) bool { return r > unicode.MaxASCII })) {
-			s.queue = append(rows, s.queue[1:]...)
+		if len(rows) > 1 && (len(rows) > free || strings.ContainsFunc(next.String(), func(r rune) bool { return r > unicode.MaxASCII })) {
+			s.queue = append(linesOf(next.source, next.first, rows), s.queue[1:]...)
 			continue
 		}
 		room -= len(rows)
 		if room < 0 {
 			break
 		}
-		lines, s.queue = append(lines, theme.Print(line)), s.queue[1:]
+		next.width = s.width
+		texts, s.shown, s.queue = append(texts, theme.Print(next.Line)), append(s.shown, next), s.queue[1:]
 	}
 	if len(s.queue) == 0 {
 		s.queue = nil
 	}
+	if len(s.shown) > maxRemembered {
+		s.shown, s.alone = slices.Delete(s.shown, 0, max(len(s.shown)-maxRemembered, maxRemembered/4)), false
+	}
 	s.busy = true
 	s.out.hold()
 	// Println ignores an empty string, hence the reset.
-	return tea.Sequence(tea.Println(strings.Join(lines, "\n")+ansi.ResetStyle), func() tea.Msg { return action(s.printed) })
+	return tea.Sequence(tea.Println(strings.Join(texts, "\n")+ansi.ResetStyle), func() tea.Msg { return action(s.printed) })
 }
 
 func (s *scrollback) printed() {
@@ -98,46 +142,18 @@ func (s *scrollback) printed() {
 // cursor on the first live row, and only a changed frame puts it back.
 func (s *scrollback) mark() string { return strings.Repeat(ansi.ResetStyle, s.prints%2) }
 
-// output is the terminal. A print takes three writes (shrink the live rows,
-// insert above them, put the cursor back), which output joins so that the
-// steps between are never seen.
-type output struct {
-	term.File
-
-	mu      sync.Mutex
-	held    []byte
-	holding bool
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.holding && len(o.held) == 0 {
-		return o.File.Write(p)
+// reprint queues again, set for the present width, the lines shown from an index on.
+func (s *scrollback) reprint(from int) {
+	old := slices.Concat(s.shown[from:], s.queue)
+	s.shown, s.queue = s.shown[:from], nil
+	whole := map[*layout]bool{}
+	for _, l := range old {
+		switch {
+		case l.first:
+			whole[l.source] = true
+			s.queue = append(s.queue, linesOf(l.source, true, (*l.source)(s.width))...)
+		case !whole[l.source]: // its start is out of reach, so each line is wrapped by itself
+			s.queue = append(s.queue, linesOf(l.source, false, l.Wrap(styled.Margin{}, s.width))...)
+		}
 	}
-	o.held = append(o.held, p...)
-	if o.holding {
-		return len(p), nil
-	}
-	_, err := o.File.Write(o.held)
-	o.held = nil
-	return len(p), err
-}
-
-func (o *output) hold() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.holding = true
-}
-
-func (o *output) releaseWithNext() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.holding = false
-}
-
-// release writes what is still held when the program has ended.
-func (o *output) release() {
-	o.releaseWithNext()
-	_, _ = o.Write(nil)
 }

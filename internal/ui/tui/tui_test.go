@@ -26,7 +26,10 @@ type brokenApp struct{ App }
 func (brokenApp) Start()                      {}
 func (brokenApp) Events() iter.Seq[app.Event] { return func(func(app.Event) bool) { select {} } }
 func (brokenApp) Status() app.Status          { return app.Status{Mode: "auto", SessionID: "id"} }
-func (brokenApp) Redact(line string) string   { return line }
+func (brokenApp) Place() app.Place {
+	return app.Place{Folder: "~/some/folder", Branch: "main", Jobs: 1}
+}
+func (brokenApp) Redact(line string) string { return line }
 
 const childVariable = "ASSAY_TEST_BROKEN_APP"
 

@@ -1,11 +1,13 @@
 package tui
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/ui/tui/editor"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
@@ -29,13 +31,17 @@ func barred(style styled.Style, p panel) panel {
 	return panel{Rows: beside(styled.Text(style, bar), p.Rows), Row: p.Row, Before: bar + p.Before}
 }
 
-// compose draws the live rows. They are always fewer than the screen's. Rows as
-// wide as the screen stand below the cursor where they can: when a window is
-// narrowed, those that wrap above it can no longer be found and erased.
+// compose draws the live rows. They are always fewer than the screen's.
 func (m *model) compose() tea.View {
-	view := tea.View{ReportFocus: true}
+	view := tea.View{ReportFocus: true, KeyboardEnhancements: tea.KeyboardEnhancements{ReportAlternateKeys: true}}
+	if m.away || m.handover != nil && !m.resizer.holding {
+		return view
+	}
+	view.WindowTitle = windowTitle(m.place.Folder, m.work.busy, m.question != nil)
 	switch {
-	case m.handover != nil || m.away:
+	case m.resizer.holding:
+		// One blank row, so that Bubble Tea goes on from wherever the cursor is put.
+		view.Content, view.Cursor = " ", tea.NewCursor(0, 0)
 		return view
 	case m.pager != nil:
 		view.AltScreen = true
@@ -43,8 +49,8 @@ func (m *model) compose() tea.View {
 		return view
 	}
 	limit := max(m.height-2, 1)
-	top := m.reply.rows(m.width)
-	below := footer{status: m.status, usage: m.usage, hint: m.hint, started: m.started, width: m.width}.rows()
+	top := m.reply.rows()
+	below := footer{status: m.status, place: m.place, usage: m.usage, hint: m.hint, started: m.started, width: m.width}.rows()
 	if len(below) > limit/3 {
 		below = below[:limit/3]
 	}
@@ -70,6 +76,19 @@ func (m *model) compose() tea.View {
 	view.Content = draw(live.Rows[first:min(first+limit, len(live.Rows))], &m.theme, m.width) + m.scrollback.mark()
 	view.Cursor = tea.NewCursor(min(m.method.StringWidth(live.Before), m.width-1), live.Row-first)
 	return view
+}
+
+// windowTitle leads with the state, as a tab shows only the start.
+func windowTitle(folder string, busy, asking bool) string {
+	const longest = 60
+	state := "ready"
+	switch {
+	case asking:
+		state = "needs you"
+	case busy:
+		state = "working"
+	}
+	return state + dot + termtext.Line(filepath.Base(folder), longest) + dot + "assay"
 }
 
 func draw(rows []styled.Line, theme *styled.Theme, width int) string {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
@@ -21,6 +22,7 @@ type work struct {
 	busy    bool
 	since   time.Time
 	calls   []running
+	writing *app.CallProgress // the call that the model is still writing
 	retry   *app.Retrying
 	retryAt time.Time
 	ticking bool
@@ -33,7 +35,7 @@ type running struct {
 }
 
 func (w *work) start(call app.Call) {
-	w.calls, w.retry = append(w.calls, running{Call: call, since: time.Now()}), nil
+	w.calls, w.retry, w.writing = append(w.calls, running{Call: call, since: time.Now()}), nil, nil
 }
 
 func (w *work) find(id string) int {
@@ -43,6 +45,13 @@ func (w *work) find(id string) int {
 func (w *work) progress(e app.ToolProgress) {
 	if i := w.find(e.ID); i >= 0 {
 		w.calls[i].tail, _ = lastLines(e.Text, outputLines)
+	}
+}
+
+// approved starts a call's clock anew, as it has done nothing but wait for the answer.
+func (w *work) approved(e app.Asked) {
+	if i := w.find(e.Call.ID); i >= 0 && e.Kind == ask.Approval {
+		w.calls[i].since = time.Now()
 	}
 }
 
@@ -74,9 +83,13 @@ func elapsed(since time.Time) string { return time.Since(since).Truncate(time.Se
 // callRows shows the running calls where their results will be printed.
 func (w *work) callRows(width int) []styled.Line {
 	var rows []styled.Line
+	mark := styled.Text(styled.Accent, "● ")
 	for _, c := range w.calls {
-		rows = append(rows, callRow(styled.Text(styled.Accent, "● "), c.Call, elapsed(c.since), width))
+		rows = append(rows, callRows(mark, c.Call, elapsed(c.since), width)...)
 		rows = append(rows, outputRows(c.tail, width)...)
+	}
+	if c := w.writing; c != nil {
+		rows = append(rows, callRow(mark, app.Call{Tool: c.Name}, fmt.Sprintf("%.1f KB so far", float64(c.Bytes)/1000), width))
 	}
 	return rows
 }
@@ -95,9 +108,9 @@ func (m *model) progressRows() []styled.Line {
 		}
 		rows = append(rows, spinner().Add(styled.Yellow, text).Add(styled.Muted, dot+termtext.Line(w.retry.Reason, m.width)))
 	case w.busy:
-		rows = append(rows, spinner().Add(styled.Plain, m.activity()).Add(styled.Muted, dot+elapsed(w.since)+dot+"esc interrupts"))
+		rows = append(rows, spinner().Add(styled.Plain, activity(m.status, &m.reply)).Add(styled.Muted, dot+elapsed(w.since)+dot+"esc interrupts"))
 	case m.status.Activity != "":
-		rows = append(rows, spinner().Add(styled.Muted, m.activity()))
+		rows = append(rows, spinner().Add(styled.Muted, activity(m.status, &m.reply)))
 	}
 	for i, input := range m.status.Queued {
 		if i == maxQueued {
@@ -112,11 +125,11 @@ func (m *model) progressRows() []styled.Line {
 	return rows
 }
 
-func (m *model) activity() string {
-	switch activity := m.status.Activity; {
+func activity(status app.Status, r *reply) string {
+	switch activity := status.Activity; {
 	case activity != "":
 		return strings.ToUpper(activity[:1]) + activity[1:]
-	case m.reply.thinking():
+	case r.thinking():
 		return "Thinking"
 	}
 	return "Working"

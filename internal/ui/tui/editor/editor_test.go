@@ -59,7 +59,7 @@ func TestUpAndDownFollowWrappedRows(t *testing.T) {
 func TestFolds(t *testing.T) {
 	var e Editor
 	e.Paste(strings.Repeat("line\r\n", 20))
-	e.Attach(llm.Image{MediaType: "image/png"})
+	e.Attach(llm.Image{MediaType: "image/png"}, "")
 	if text, images := e.Value(); e.Text() != "[paste #1, 20 lines][image #2]" || text != strings.Repeat("line\n", 20)+"[image #2]" || len(images) != 1 {
 		t.Fatalf("%q holds %q and %d images", e.Text(), text, len(images))
 	}

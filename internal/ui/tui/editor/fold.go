@@ -46,9 +46,14 @@ func (e *Editor) foldIf(long bool, text string) string {
 }
 
 // Attach inserts a label for image, which is sent as long as the label stays.
-func (e *Editor) Attach(image llm.Image) {
+// If the image has a path, that is sent after the label.
+func (e *Editor) Attach(image llm.Image, path string) {
 	label := fmt.Sprintf("[image #%d]", len(e.folds)+1)
-	e.folds = append(e.folds, fold{label: label, text: label, image: &image})
+	text := label
+	if path != "" {
+		text += " (" + path + ")"
+	}
+	e.folds = append(e.folds, fold{label: label, text: text, image: &image})
 	if !strings.Contains(e.text, label) { // it is there already in input that was taken back
 		e.replace(e.cursor, e.cursor, label)
 	}

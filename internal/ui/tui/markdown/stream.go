@@ -69,6 +69,11 @@ func (s *Stream) Live() []styled.Line {
 	return styled.ChopAll(ended.Close(), styled.Margin{}, s.Width)
 }
 
+// Settled reports whether all the text so far has been given as rows.
+func (s *Stream) Settled() bool {
+	return s.pending == "" && s.begun == nil && s.table.candidate == "" && s.table.dashes == nil
+}
+
 // Close returns the remaining rows.
 func (s *Stream) Close() []styled.Line {
 	if s.pending != "" {

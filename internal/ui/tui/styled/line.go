@@ -4,6 +4,7 @@
 package styled
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -78,6 +79,15 @@ func (l Line) Pad(n int) Line { return l.Add(Plain, strings.Repeat(" ", max(n, 0
 func (l Line) Fill(tint Tint) Line {
 	l.fill = tint
 	return l
+}
+
+// Mark returns l with the part between two byte offsets of its String [Marked].
+func (l Line) Mark(from, to int) Line {
+	part := l.Slice(from, to)
+	for i := range part.spans {
+		part.spans[i].style |= Marked
+	}
+	return l.Slice(0, from).Join(part).Join(l.Slice(to, math.MaxInt))
 }
 
 // String returns the text without styles.

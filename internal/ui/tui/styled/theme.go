@@ -1,6 +1,7 @@
 package styled
 
 import (
+	"cmp"
 	"image/color"
 	"strings"
 
@@ -33,6 +34,8 @@ const (
 	Italic
 	Underline
 	Struck
+	// Marked text stands out from the tint of its line.
+	Marked
 
 	colourBits = Bold - 1
 )
@@ -57,6 +60,7 @@ const (
 type Theme struct {
 	colour [colours]string
 	tint   [tints]string
+	marked [tints]string
 }
 
 // NewTheme returns the theme for a terminal. While the background is unknown
@@ -78,11 +82,7 @@ func NewTheme(profile colorprofile.Profile, background color.Color) Theme {
 		t.colour[c] = ansi.Style{}.ForegroundColor(profile.Convert(p.colour[c]))[0]
 	}
 	for i := Panel; i < tints; i++ {
-		var c color.Color = p.tint[i].indexed
-		if profile == colorprofile.TrueColor {
-			c = blend(background, p.tint[i].towards, p.tint[i].percent)
-		}
-		t.tint[i] = ansi.Style{}.BackgroundColor(c)[0]
+		t.tint[i], t.marked[i] = p.tint[i].on(background, profile), p.marked[i].on(background, profile)
 	}
 	return t
 }
@@ -90,6 +90,7 @@ func NewTheme(profile colorprofile.Profile, background color.Color) Theme {
 type palette struct {
 	colour [colours]rgb
 	tint   [tints]tint
+	marked [tints]tint
 }
 
 // tint is the background moved some way towards a colour.
@@ -99,12 +100,25 @@ type tint struct {
 	indexed ansi.IndexedColor // chosen, for the nearest of 256 colours would be a grey
 }
 
+// on returns the code that sets the tint, or "" for the zero one.
+func (t tint) on(background color.Color, profile colorprofile.Profile) string {
+	switch {
+	case t == tint{}:
+		return ""
+	case profile == colorprofile.TrueColor:
+		return ansi.Style{}.BackgroundColor(blend(background, t.towards, t.percent))[0]
+	}
+	return ansi.Style{}.BackgroundColor(t.indexed)[0]
+}
+
 var darkPalette, lightPalette = palette{
 	colour: [colours]rgb{Muted: 0x8b90a0, Border: 0x4b4f5e, Accent: 0xb69cff, Blue: 0x7fb4ff, Cyan: 0x6fd3d8, Green: 0x8fd694, Yellow: 0xe9c46a, Orange: 0xf4a672, Red: 0xff8088},
 	tint:   [tints]tint{Panel: {0xffffff, 5, 235}, Chosen: {0xb69cff, 16, 237}, Added: {0x2ea043, 20, 22}, Removed: {0xf85149, 18, 52}},
+	marked: [tints]tint{Added: {0x2ea043, 48, 28}, Removed: {0xf85149, 42, 88}},
 }, palette{
 	colour: [colours]rgb{Muted: 0x686d7a, Border: 0xbfc3cc, Accent: 0x6f42d9, Blue: 0x0b5fcc, Cyan: 0x0a7480, Green: 0x1a7a37, Yellow: 0x8f6200, Orange: 0xb04c00, Red: 0xc8232f},
 	tint:   [tints]tint{Panel: {0x202040, 5, 255}, Chosen: {0x6f42d9, 11, 189}, Added: {0x2ea043, 15, 194}, Removed: {0xf85149, 14, 224}},
+	marked: [tints]tint{Added: {0x2ea043, 38, 157}, Removed: {0xf85149, 34, 217}},
 }
 
 type rgb uint32
@@ -142,7 +156,11 @@ func (t *Theme) paint(l Line) string {
 	var b strings.Builder
 	for _, s := range l.spans {
 		var codes ansi.Style
-		for _, code := range [...]string{t.colour[s.style&colourBits], t.tint[l.fill]} {
+		background := t.tint[l.fill]
+		if s.style&Marked != 0 {
+			background = cmp.Or(t.marked[l.fill], "7") // reverse video, where there are no tints
+		}
+		for _, code := range [...]string{t.colour[s.style&colourBits], background} {
 			if code != "" {
 				codes = append(codes, code)
 			}

@@ -10,12 +10,16 @@ import (
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 
-// maxColoured is how many lines of one diff get their syntax coloured.
-const maxColoured = 1000
+const (
+	// maxColoured is how many lines of one diff get their syntax coloured.
+	maxColoured = 1000
+	// maxHeld is how many lines on either side of a change are compared at once.
+	maxHeld = 50
+)
 
 // Diff yields the rows of a unified diff, with line numbers and coloured code.
-// The names of files are shown if named is set. What is not part of a hunk is
-// shown as it is.
+// Changed words are marked. The names of files are shown if named is set. What is
+// not part of a hunk is shown as it is.
 func Diff(diff string, named bool, width int) iter.Seq[styled.Line] {
 	return func(yield func(styled.Line) bool) {
 		d := diffReader{named: named, width: width}
@@ -24,6 +28,11 @@ func Diff(diff string, named bool, width int) iter.Seq[styled.Line] {
 				if !yield(row) {
 					return
 				}
+			}
+		}
+		for _, row := range d.endChange() {
+			if !yield(row) {
+				return
 			}
 		}
 	}
@@ -41,14 +50,21 @@ type diffReader struct {
 type side struct {
 	number, left int
 	code         Highlighter
+	// held are the lines of a change that may go on, up to the one before number.
+	held []styled.Line
 }
 
 func (d *diffReader) read(line string) []styled.Line {
-	if d.before.left > 0 || d.after.left > 0 {
-		if rows := d.hunkLine(line); rows != nil {
-			return rows
-		}
+	if line == "" && d.before.left > 0 {
+		line = " "
 	}
+	if (d.before.left > 0 || d.after.left > 0) && strings.IndexAny(line, "+- ") == 0 {
+		return d.hunkLine(line[0], line[1:])
+	}
+	return append(d.endChange(), d.otherLine(line)...)
+}
+
+func (d *diffReader) otherLine(line string) []styled.Line {
 	var before, after string
 	if n, _ := fmt.Sscanf(line, "@@ -%s +%s", &before, &after); n == 2 {
 		return d.startHunk(before, after)
@@ -90,35 +106,49 @@ func newSide(lines string, code Highlighter) side {
 	return s
 }
 
-func (d *diffReader) hunkLine(line string) []styled.Line {
-	if line == "" {
-		line = " "
+// hunkLine holds a changed line back until the change ends, to compare its words.
+func (d *diffReader) hunkLine(sign byte, text string) (rows []styled.Line) {
+	from := &d.after
+	if sign == '-' {
+		from = &d.before
 	}
-	from, style, tint := &d.after, styled.Muted, styled.NoTint
-	switch line[0] {
-	case '+':
-		style, tint = styled.Green, styled.Added
-	case '-':
-		from, style, tint = &d.before, styled.Red, styled.Removed
-	case ' ':
-		d.before.number++
-		d.before.left--
-	default:
-		return nil
+	if sign == ' ' || sign == '-' && len(d.after.held) > 0 || len(from.held) == maxHeld {
+		rows = d.endChange()
 	}
 	if d.lines++; d.lines > maxColoured {
 		from.code = Highlighter{}
 	}
-	gutter := styled.Text(style, fmt.Sprintf("%*d %c ", d.digits, from.number, line[0]))
-	code := from.code.Line(line[1:])
+	code := from.code.Line(text)
+	if sign == ' ' {
+		rows = append(rows, d.rows(from.number, " ", styled.Muted, code)...)
+		d.before.number, d.before.left, d.before.code = d.before.number+1, d.before.left-1, d.after.code
+	} else {
+		from.held = append(from.held, code)
+	}
 	from.number++
 	from.left--
-	if line[0] == ' ' {
-		d.before.code = d.after.code
+	return rows
+}
+
+func (d *diffReader) endChange() (rows []styled.Line) {
+	removed, added := d.before.held, d.after.held
+	d.before.held, d.after.held = nil, nil
+	if d.lines <= maxColoured {
+		markChanges(removed, added)
 	}
-	margin := styled.Hanging(gutter)
+	for i, code := range removed {
+		rows = append(rows, d.rows(d.before.number-len(removed)+i, "-", styled.Red, code.Fill(styled.Removed))...)
+	}
+	for i, code := range added {
+		rows = append(rows, d.rows(d.after.number-len(added)+i, "+", styled.Green, code.Fill(styled.Added))...)
+	}
+	return rows
+}
+
+func (d *diffReader) rows(number int, sign string, style styled.Style, code styled.Line) []styled.Line {
+	gutter := styled.Text(style, fmt.Sprintf("%*d %s ", d.digits, number, sign))
 	if gutter.Width() > d.width/2 { // the margin would be dropped, and the sign must not be
-		margin, code = styled.Margin{}, styled.Text(style, line[:1]).Join(code)
+		return styled.Text(style, sign).Join(code).Chop(styled.Margin{}, d.width)
 	}
-	return code.Fill(tint).Chop(margin, d.width)
+	return code.Chop(styled.Hanging(gutter), d.width)
 }

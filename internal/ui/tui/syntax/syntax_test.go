@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,5 +57,21 @@ afterword
 	}
 	if got.String() != want {
 		t.Errorf("got:\n%swant:\n%s", &got, want)
+	}
+}
+
+func TestChangedWordsAreMarked(t *testing.T) {
+	const diff = "--- a\n+++ a\n@@ -1,2 +1,3 @@\n-return min(wait, limit)\n-the old text stays here\n+return max(wait, limit)\n+something else altogether\n+the very new text stays here\n"
+	var plain styled.Theme
+	var marked []string
+	for row := range Diff(diff, false, 80) {
+		var parts string
+		for _, match := range regexp.MustCompile("\x1b\\[7m([^\x1b]*)").FindAllStringSubmatch(plain.Print(row), -1) {
+			parts += match[1]
+		}
+		marked = append(marked, parts)
+	}
+	if got := strings.Join(marked, "|"); got != "min|old|max||very new" {
+		t.Errorf("marked %q", got)
 	}
 }

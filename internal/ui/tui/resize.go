@@ -1,0 +1,148 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+)
+
+const (
+	// resizeWait is how long the width must stay the same; a drag changes it often.
+	resizeWait = 80 * time.Millisecond
+	// cursorWait is how long a terminal gets to say where its cursor is.
+	cursorWait = time.Second
+)
+
+// resizer prints again what is on the screen after the width has changed, since
+// a terminal breaks long rows anywhere. Output is held until the width settles.
+// Then the cursor's row tells how much of what was printed is still on the
+// screen. Only that is erased and printed again: the rest is in scrollback, which
+// could be cleared only along with what the shell put there.
+type resizer struct {
+	effects *effects
+	out     *scrollback
+	// rewraps says that the terminal moves the end of a long row to a new one.
+	// Others cut it off.
+	rewraps bool
+	// inUse reports whether something else has the terminal for now.
+	inUse func() bool
+	// frame is the live rows, as last drawn.
+	frame *tea.View
+
+	changes int  // counts them, to tell one's timer from another's
+	holding bool // from a change of width until the screen is mended
+	// live is what stood before the cursor in the live rows, when the hold began.
+	live []line
+	// asked holds a handler for each query of the cursor's row that awaits its answer.
+	asked []func(row int)
+}
+
+func terminalRewraps(env environ.Env) bool {
+	name, _, _ := strings.Cut(env.Get("TERM"), "-")
+	return name != "linux" && name != "st" && (name != "xterm" || env.Get("XTERM_VERSION") == "")
+}
+
+func (r *resizer) askRow(then func(row int)) {
+	r.asked = append(r.asked, then)
+	r.out.out.query(ansi.RequestCursorPositionReport)
+}
+
+// cursorAt takes the terminal's answer.
+func (r *resizer) cursorAt(row int) {
+	if len(r.asked) > 0 {
+		then := r.asked[0]
+		r.asked = r.asked[1:]
+		then(row)
+	}
+}
+
+// start finds out, before anything is printed, whether the terminal is new.
+func (r *resizer) start() {
+	r.askRow(func(row int) { r.out.alone = row == 0 })
+}
+
+// widthChanged begins the hold, or prolongs it.
+func (r *resizer) widthChanged() {
+	r.changes++
+	this := r.changes
+	unlessOvertaken := func(f func()) func() {
+		return func() {
+			if r.changes == this {
+				f()
+			}
+		}
+	}
+	if r.inUse() {
+		r.effects.after(resizeWait, unlessOvertaken(r.widthChanged))
+		return
+	}
+	if !r.holding {
+		r.holding, r.live = true, beforeCursor(*r.frame)
+		r.out.out.hold()
+	}
+	r.effects.after(resizeWait, unlessOvertaken(func() {
+		r.askRow(func(row int) { unlessOvertaken(func() { r.finish(r.mend(row)) })() })
+		r.effects.after(cursorWait, unlessOvertaken(func() { r.finish("") }))
+	}))
+}
+
+func beforeCursor(frame tea.View) (lines []line) {
+	if frame.Cursor == nil {
+		return nil
+	}
+	rows := strings.Split(ansi.Strip(frame.Content), "\n")[:frame.Cursor.Y]
+	for _, row := range append(rows, strings.Repeat("x", frame.Cursor.X+1)) {
+		lines = append(lines, line{Line: styled.Text(styled.Plain, strings.TrimRight(row, " "))})
+	}
+	return lines
+}
+
+func (r *resizer) finish(erase string) {
+	r.changes++
+	r.holding = false
+	r.out.out.release(erase)
+}
+
+// mend queues again what can be reached from the cursor's row, and returns the
+// sequence that erases it.
+func (r *resizer) mend(cursor int) string {
+	top, from := cursor, len(r.out.shown)
+	if len(r.live) > 0 {
+		top++
+	}
+	for _, l := range r.live {
+		top -= r.rows(l)
+	}
+	for _, l := range slices.Backward(r.out.shown) {
+		if top < r.rows(l) {
+			break
+		}
+		top, from = top-r.rows(l), from-1
+	}
+	history := ""
+	if r.out.alone {
+		top, from, history = 0, 0, ansi.EraseEntireDisplay
+	}
+	r.out.reprint(from)
+	// The first row is erased by itself: tmux takes an erase from the very top
+	// for a clear, and keeps a copy.
+	home := ansi.CursorPosition(1, max(top, 0)+1)
+	return home + ansi.EraseEntireLine + ansi.CursorDown(1) + ansi.EraseScreenBelow + home + history
+}
+
+// rows returns how many rows a line that is on the terminal takes now.
+func (r *resizer) rows(l line) int {
+	switch {
+	case r.rewraps:
+		return len(l.Chop(styled.Margin{}, r.out.width))
+	case l.width > 0:
+		return len(l.Chop(styled.Margin{}, l.width))
+	}
+	return 1
+}

@@ -1,0 +1,67 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
+)
+
+// The emulator of the e2e tests does not rewrap rows, as most terminals do. So
+// here a terminal is a list of rows, of which the last few are the screen.
+func TestResizingDoublesAndLosesNothing(t *testing.T) {
+	var text strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&text, "w%03dxyz ", i)
+		if i%30 == 29 {
+			text.WriteString("\n\n")
+		}
+	}
+	for _, width := range []int{33, 61, 120} {
+		for _, cursor := range []int{0, 7, 20, 200} {
+			m := newModel(t.Context(), brokenApp{}, Options{}, colorprofile.ASCII, &output{})
+			m.show(app.TextDelta{Text: text.String()})
+			for m.scrollback.paused = false; m.scrollback.ready(); {
+				m.scrollback.print(m.frame, 24, &m.theme)
+			}
+			rows := slices.Repeat([]string{"shell"}, 200)
+			for _, l := range m.scrollback.shown {
+				for _, row := range l.Chop(styled.Margin{}, width) {
+					rows = append(rows, row.String())
+				}
+			}
+			screenTop := len(rows) - cursor
+
+			m.scrollback.width = width
+			var firstErased int
+			erase := m.resizer.mend(cursor)
+			if _, err := fmt.Sscanf(erase, "\x1b[%d;", &firstErased); err != nil {
+				firstErased = 1 // the first row goes without a number
+			}
+			rows = rows[:screenTop+firstErased-1]
+			kept := len(rows)
+			for _, l := range m.scrollback.queue {
+				rows = append(rows, l.String())
+			}
+
+			squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+			if got := strings.Join(rows, "\n"); squeeze(got) != strings.Repeat("shell", 200)+squeeze(text.String()) || strings.Contains(erase, ansi.EraseEntireDisplay) {
+				t.Fatalf("at width %d with the cursor on row %d:\n%s", width, cursor, got)
+			}
+			if stale := kept - max(screenTop, 200); stale > 2 {
+				t.Errorf("at width %d with the cursor on row %d, %d rows of the screen were left", width, cursor, stale)
+			}
+			for _, row := range rows[kept:] {
+				if len(row) > width || len(squeeze(row))%len("w000xyz") != 0 {
+					t.Errorf("at width %d, a word is split: %q", width, row)
+				}
+			}
+		}
+	}
+}
