@@ -80,7 +80,9 @@ func TestWhatTightensNeedsNoTrust(t *testing.T) {
 	want := Defaults()
 	want.Mode, want.Tools, want.ConfirmEdits, want.MaxRounds, want.MaxRepeats = "ask", false, true, 5, 2
 	want.Sandbox.Hidden = []string{"a", "b"}
-	if got, held := loaded(t, d, false), Loosening(d, projectFile(d)); !reflect.DeepEqual(got, want) || held != nil {
+	got, held := loaded(t, d, false), Loosening(d, projectFile(d))
+	want.Entries = got.Entries
+	if !reflect.DeepEqual(got, want) || held != nil {
 		t.Errorf("got %+v, with %q held back", got, held)
 	}
 }

@@ -60,7 +60,7 @@ func describePath(rule pathrule.Rule) string {
 	return rule.Text
 }
 
-// Forget takes back a saved answer of "always". It holds until the next [Guard.Reload].
+// Forget takes back a saved answer of "always". The caller then reloads the settings.
 func (g *Guard) Forget(saved config.Entry) error {
 	g.locked(func() {
 		isIt := func(value string) bool { return value == saved.Value }
