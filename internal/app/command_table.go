@@ -15,6 +15,7 @@ func (a *App) newCommands() *commands {
 	sessions := sessionCommands{sessions: a.sessions, ask: ask, probe: a.probe}
 	contexts := contextCommands{console: out, sessions: a.sessions, inbox: a.inbox}
 	skills := skillCommands{console: out, config: a.config, sessions: a.sessions}
+	rules := permissionCommands{a.reloading.loader}
 	servers := mcpCommands{console: out, mcp: p.mcp}
 
 	builtin := []command{
@@ -25,6 +26,7 @@ func (a *App) newCommands() *commands {
 		{name: "think", args: "[on|off]", help: "Turn reasoning on or off", run: switches.toggleThinking, options: onOrOff},
 		{name: "tool", args: "[on|off]", help: "Turn the tools on or off", run: switches.toggleTools, options: onOrOff},
 		{name: "mode", args: "[MODE]", help: "Set what runs unasked: plan, ask, auto or full", run: a.modes.choose, options: a.modes.options, anytime: true},
+		{name: "permissions", args: "[remove N]", help: "List the rules in force, or take back an \"always\"", run: rules.permissions, options: rules.options},
 		{name: "trust", help: "Decide again on this project's hooks, servers and settings", run: a.reloading.reviewTrust},
 
 		{name: "diff", args: "[last]", help: "Show what this session, or its last turn, changed", run: undo.diff},

@@ -126,7 +126,7 @@ func (a *App) connect(store session.Store) {
 		OnCompaction: func(done conversation.Compaction) { out.emit(Compaction(done)) },
 		TakeInput:    a.turns.steer, GoOn: a.turns.askToGoOn,
 	}
-	a.reloading = reloadCommands{loader: loader{console: out, config: c, parts: p}, ask: a.questions.ask, sessions: a.sessions}
+	a.reloading = reloadCommands{loader: loader{console: out, config: c, parts: p, modes: a.modes}, ask: a.questions.ask, sessions: a.sessions}
 	a.shell = shellCommands{console: out, sessions: a.sessions, shell: p.Shell, sandbox: p.Sandbox}
 	a.commands = a.newCommands()
 }

@@ -16,6 +16,7 @@ type loader struct {
 	console *console
 	config  *configuration
 	parts   *parts
+	modes   *modes
 }
 
 // loadLibrary reads the instructions, skills, templates and hooks, and tells the
@@ -49,6 +50,7 @@ func (l loader) reload() error {
 		return err
 	}
 	l.console.warnAll(warnings)
+	l.modes.followSetting(l.config.settings().Mode, settings.Mode)
 	settings.Thinking = l.config.settings().Thinking
 	l.config.loaded.Store(&settings)
 	l.parts.models.Reload(settings, l.config.trusted)

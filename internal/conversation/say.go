@@ -32,6 +32,7 @@ type Message struct {
 // Say adds a prompt or steering, with the files that it attaches.
 func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) error {
 	said := words.Paragraphs(m.Text, m.Data)
+	c.redactor.Disclose(m.Typed)
 	text, images := said, m.Images
 	var detail tools.Detail
 	for _, mention := range mentions(c.workspace.Dirs, m.Typed) {

@@ -51,7 +51,7 @@ func bashTool(w *Workspace) Tool {
 
 func (args bashArgs) run(ctx context.Context, w *Workspace, profile sandbox.Profile) (agent.Result, error) {
 	command := shell.Command{
-		Line: args.Command, Dir: w.Dirs.Cwd, Env: w.Guard.Environ(), Profile: profile,
+		Line: args.Command, Dir: w.Dirs.Cwd, Env: w.Guard.EnvironFor(profile), Profile: profile,
 		Timeout: seconds(args.Timeout), MaxOutput: w.Budget() - noteRoom, Tail: w.reporter(ctx),
 	}
 	if args.Background {

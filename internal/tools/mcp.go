@@ -83,7 +83,7 @@ func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, err
 		return agent.Result{}, err
 	}
 	// Redact before cutting: half of a secret would not be recognised.
-	text := w.Guard.Redactor().Redact(content.Text)
+	text := w.Guard.Redactor().RedactOutput(content.Text)
 	note := words.Count(strings.Count(strings.TrimSpace(text), "\n")+1, "line", "lines")
 	if size := w.Budget() - noteRoom; len(text) > size {
 		text = fmt.Sprintf("%s\n[cut from %d bytes; %s]", paginate(text, size)[0], len(text), w.keep(text))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -79,7 +80,7 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		}
 		return e.perform(ctx, w)
 	})
-	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor().Redact, guarded.Run)
+	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor(), guarded.Run)
 
 	inspect := func(arguments string) (subject string, repeatable bool) {
 		var args A
@@ -95,8 +96,10 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 type runFunc = func(context.Context, llm.ToolCall) (agent.Result, error)
 
 // redacted hides secrets in all that can come out of run: a result, an error or a panic.
-func redacted(redact func(string) string, run runFunc) runFunc {
+func redacted(redactor *secrets.Redactor, run runFunc) runFunc {
+	redact := redactor.Redact
 	return func(ctx context.Context, call llm.ToolCall) (agent.Result, error) {
+		redactor.DiscloseJSON(call.Arguments)
 		defer func() {
 			if cause := recover(); cause != nil {
 				panic(redact(fmt.Sprint(cause))) // the stack still shows the first panic

@@ -4,6 +4,7 @@ package secrets
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -91,6 +92,16 @@ func (r *Redactor) Disclose(text string) {
 			r.disclosed = map[string]bool{}
 		}
 		r.disclosed[strings.Clone(s.in(text))] = true
+	}
+}
+
+// DiscloseJSON is [Redactor.Disclose] for the arguments of a tool call.
+func (r *Redactor) DiscloseJSON(arguments string) {
+	decoder := json.NewDecoder(strings.NewReader(arguments))
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if text, ok := token.(string); ok {
+			r.Disclose(text)
+		}
 	}
 }
 
