@@ -20,6 +20,8 @@ const (
 	KindOverflow   Kind = "overflow"  // the request does not fit the window
 	KindNotFound   Kind = "not-found" // no such model or endpoint
 	KindNoTools    Kind = "no-tools"  // the model or server cannot call tools
+	KindPolicy     Kind = "policy"    // the vendor forbids the content; to repeat it may count against the account
+	KindMemory     Kind = "memory"    // a local server has no room for the model at this window
 	KindRequest    Kind = "request"   // refused for any other reason
 )
 

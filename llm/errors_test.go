@@ -63,7 +63,34 @@ func TestErrors(t *testing.T) {
 		{status: 500, body: `{"error":{"type":"exceed_context_size_error","n_ctx":8}}`, kind: llm.KindOverflow, window: 8},
 		{status: 400, body: `{"error":"prompt is longer than the context length"}`, kind: llm.KindOverflow},
 
+		{status: 400, body: fault("The number of tokens to keep from the initial prompt is greater than the context length"), kind: llm.KindOverflow},
+		{status: 400, body: fault("Requested token count exceeds the model's maximum context length of 131,072 tokens"), kind: llm.KindOverflow, window: 131072},
+		{status: 400, body: fault("This model's maximum prompt length is 8 but the request contains 9 tokens"), kind: llm.KindOverflow, window: 8},
+		{status: 400, body: fault("Please reduce the length of the messages or completion."), kind: llm.KindOverflow},
+		{status: 400, body: fault("Prompt contains 9000 tokens, too large for model with 8000 maximum context length"), kind: llm.KindOverflow, window: 8000},
+		{status: 400, body: fault("The input (9000 tokens) is longer than the model's context length (8000 tokens)."), kind: llm.KindOverflow, window: 8000},
+		{status: 400, body: fault("Your request exceeded model token limit: 8000 (requested: 9000)"), kind: llm.KindOverflow, window: 8000},
+		{status: 400, body: fault("Prompt too long"), kind: llm.KindOverflow},
+		{status: 400, body: fault("Prompt exceeds max length"), kind: llm.KindOverflow},
+		{status: 400, body: fault("invalid params, context window exceeds limit"), kind: llm.KindOverflow},
+		{status: 400, body: fault("Range of input length should be [1, 8000]"), kind: llm.KindOverflow, window: 8000},
+		{status: 429, body: fault("Request too large for m on tokens per min (TPM): Limit 8000, Requested 9000."), kind: llm.KindOverflow, window: 8000},
+		// New words, and figures that are about something else.
+		{status: 400, body: fault("m-20261201 got 9,000 tokens and holds 8,000"), kind: llm.KindOverflow, window: 8000},
+		{status: 400, body: fault("max_tokens: 64000 > 32000, which is the most output tokens"), kind: llm.KindRequest},
+		{status: 400, body: fault("unexpected token at 1200, request 4000-77"), kind: llm.KindRequest},
+
+		{status: 400, body: `{"error":{"code":"content_filter"}}`, kind: llm.KindPolicy},
+		{status: 403, body: `{"message":"denied by a service control policy"}`, kind: llm.KindAuth},
+		{status: 429, body: `{"error":{"code":"subscription_sharing_usage_limit_exceeded"}}`, kind: llm.KindBilling},
+		{status: 500, body: `{"error":"model requires more system memory (9 GiB) than is available"}`, kind: llm.KindMemory},
+
 		// Inside a 200.
+		{api: llm.Responses, body: sse(`{"type":"response.failed","response":{"error":{"code":"bio_policy"}}}`), kind: llm.KindPolicy},
+		{api: llm.Responses, body: sse(`{"type":"response.failed","response":{"error":{"code":"misalignment_policy_violation"}}}`), kind: llm.KindPolicy},
+		{api: llm.Responses, body: sse(`{"type":"response.failed","response":{"error":{"code":"data_residency_mismatch"}}}`), kind: llm.KindRequest},
+		{body: sse(`{"choices":[{"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"}]}`), kind: llm.KindStream, retry: retry},
+		{api: llm.OllamaChat, body: `{"message":{"content":"a"}}` + "\n" + `{"error":"the runner stopped"}`, kind: llm.KindServer, retry: retry},
 		{body: "error: {\"type\":\"exceed_context_size_error\",\"n_ctx\":8}\n\n", kind: llm.KindOverflow, window: 8},
 		{body: sse(`{"error":{"code":429,"message":"slow down"}}`), kind: llm.KindRateLimit, retry: retry},
 		{body: sse(delta(`"content":"a"`), `{"choices":[]}`), kind: llm.KindStream, retry: retry},
@@ -91,6 +118,9 @@ func TestErrors(t *testing.T) {
 func TestStopReasons(t *testing.T) {
 	for _, api := range apis {
 		for _, want := range []llm.Stop{llm.StopEnd, llm.StopLength, llm.StopRefusal} {
+			if api == llm.OllamaChat && want == llm.StopRefusal {
+				continue // It has no word for that.
+			}
 			server := serve(t, llmtest.Reply{Text: "a", Stop: want})
 			if done, err := llm.Complete(t.Context(), providerFor(api, llm.Endpoint{BaseURL: server.URL}), hello(api)); err != nil || done.Stop != want {
 				t.Errorf("%s: got %s, %v; want %s", api, done.Stop, err, want)
@@ -109,11 +139,14 @@ func TestRetryWaitsAsAskedAndSaysSo(t *testing.T) {
 		first    time.Duration
 	}{
 		"back-off":           {status: 500, attempts: 7, first: s / 2},
-		"seconds":            {status: 429, header: "Retry-After=3", attempts: 7, first: 3 * s},
-		"milliseconds":       {status: 429, header: "Retry-After-Ms=1500", attempts: 7, first: 3 * s / 2},
-		"date":               {status: 429, header: "Retry-After=Sat, 01 Jan 2000 00:00:09 GMT", attempts: 7, first: 9 * s},
+		"seconds":            {status: 429, header: "Retry-After=3", attempts: 8, first: 3 * s},
+		"milliseconds":       {status: 429, header: "Retry-After-Ms=1500", attempts: 8, first: 3 * s / 2},
+		"date":               {status: 429, header: "Retry-After=Sat, 01 Jan 2000 00:00:09 GMT", attempts: 8, first: 9 * s},
 		"gemini's delay":     {status: 429, body: `{"error":{"details":[{"retryDelay":"13s"}]}}`, attempts: 7, first: 13 * s},
-		"credit held":        {status: 402, header: "Retry-After=2", attempts: 7, first: 2 * s},
+		"credit held":        {status: 402, header: "Retry-After=2", attempts: 8, first: 2 * s},
+		"in the message":     {status: 429, body: fault("Please try again in 20s."), attempts: 7, first: 20 * s},
+		"a minute's limit":   {status: 429, attempts: 8, first: s / 2},
+		"policy, even told":  {status: 500, header: "X-Should-Retry=true", body: `{"error":{"code":"bio_policy"}}`, attempts: 1},
 		"told to":            {status: 400, header: "X-Should-Retry=true", attempts: 7, first: s / 2},
 		"told not to":        {status: 500, header: "X-Should-Retry=false", attempts: 1},
 		"too long a wait":    {status: 429, header: "Retry-After=3600", attempts: 1},
@@ -132,6 +165,9 @@ func TestRetryWaitsAsAskedAndSaysSo(t *testing.T) {
 			}
 			if err == nil || len(events) != c.attempts-1 || announced != time.Since(began) {
 				t.Fatalf("%s: %d retries announced %s of %s (%v)", name, len(events), announced, time.Since(began), err)
+			}
+			if c.status == http.StatusTooManyRequests && c.attempts > 1 && announced < time.Minute {
+				t.Errorf("%s: gave up after %s", name, announced)
 			}
 			if c.first > 0 {
 				if delay := events[0].(llm.Retrying).Delay; delay > c.first || delay < c.first*3/4 {

@@ -1,6 +1,6 @@
 // Package llm talks to language models in one vocabulary, whatever their wire
 // format. A [Provider] turns a [Request] into a stream of events; the packages
-// openai, anthropic and bedrock below this one each implement it.
+// openai, anthropic, bedrock and ollama below this one each implement it.
 package llm
 
 import (
@@ -56,10 +56,14 @@ type Tool struct {
 	Description string
 	// Schema is the JSON Schema of the arguments, an object.
 	Schema json.RawMessage
+	// Grammar, in Lark, makes this a tool that takes free text where the
+	// protocol has such tools; see [Model.TakesPatches]. Its calls have the
+	// arguments {"input": TEXT}, which Schema must describe for the others.
+	Grammar string
 }
 
-// Event is a step of a reply: [TextDelta], [ReasoningDelta], [CallReady],
-// [Retrying] or [Done].
+// Event is a step of a reply: [TextDelta], [ReasoningDelta], [CallDelta],
+// [CallReady], [Mended], [Retrying] or [Done].
 type Event interface{ event() }
 
 // TextDelta is the next piece of the answer.
@@ -68,10 +72,22 @@ type TextDelta struct{ Text string }
 // ReasoningDelta is the next piece of the model's thinking.
 type ReasoningDelta struct{ Text string }
 
+// CallDelta is the next piece of a call's arguments, for showing its progress.
+// The ID and the name are empty until the server has sent them.
+type CallDelta struct{ ID, Name, Text string }
+
 // CallReady reports a tool call whose arguments are complete. Calls are
 // reported in the order that they have in the final message; a provider may
 // leave the last ones to [Done]. The call's Echo may still be missing.
 type CallReady struct{ Call ToolCall }
+
+// Mended says that the server refused an optional part of the request, and took
+// the request without it. The provider leaves that part out from now on.
+type Mended struct {
+	// Without names the part, as in "reasoning summaries".
+	Without string
+	Err     error
+}
 
 // Retrying says that the attempt failed and that another follows after Delay.
 // The events before it are void.
@@ -91,6 +107,8 @@ type Done struct {
 func (TextDelta) event()      {}
 func (ReasoningDelta) event() {}
 func (CallReady) event()      {}
+func (CallDelta) event()      {}
+func (Mended) event()         {}
 func (Retrying) event()       {}
 func (Done) event()           {}
 

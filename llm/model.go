@@ -15,6 +15,7 @@ const (
 	Responses       API = "openai-responses"
 	Messages        API = "anthropic-messages"
 	Converse        API = "bedrock-converse-stream"
+	OllamaChat      API = "ollama-chat"
 )
 
 // Model holds what differs between models as data. Its JSON form is an entry
@@ -54,6 +55,12 @@ type Compat struct {
 	SupportsStrictMode *bool `json:"supportsStrictMode,omitempty"`
 	// SupportsReasoningEffort sends the thinking level as an effort.
 	SupportsReasoningEffort *bool `json:"supportsReasoningEffort,omitempty"`
+	// SupportsReasoningSummary asks for the model's reasoning to be shown.
+	SupportsReasoningSummary *bool `json:"supportsReasoningSummary,omitempty"`
+	// SupportsPromptCache sends cache marks or a cache key.
+	SupportsPromptCache *bool `json:"supportsPromptCache,omitempty"`
+	// SupportsEagerToolInputStreaming has Claude send a call's arguments as it writes them.
+	SupportsEagerToolInputStreaming *bool `json:"supportsEagerToolInputStreaming,omitempty"`
 	// SupportsUsageInStreaming asks for usage through stream_options.
 	SupportsUsageInStreaming *bool `json:"supportsUsageInStreaming,omitempty"`
 	// SupportsTemperature sends [Request.Temperature].
@@ -73,10 +80,32 @@ type Compat struct {
 	RequiresAssistantAfterToolResult bool `json:"requiresAssistantAfterToolResult,omitempty"`
 	// RequiresThinkingAsText returns the model's reasoning to it as plain text.
 	RequiresThinkingAsText bool `json:"requiresThinkingAsText,omitempty"`
+	// ChatGPTPlan keeps to the part of Responses that a ChatGPT sign-in may use.
+	ChatGPTPlan bool `json:"chatgptPlan,omitempty"`
 }
 
 // Sees reports whether the model takes images.
 func (m Model) Sees() bool { return slices.Contains(m.Input, "image") }
+
+// GPT returns 54 for gpt-5.4, 1 for the o series, and zero for a model that is
+// not one of OpenAI's reasoning models. A gateway's prefix does not matter.
+func (m Model) GPT() int {
+	id := strings.TrimPrefix(strings.ToLower(m.ID[strings.LastIndexByte(m.ID, '/')+1:]), "openai.")
+	digit := func(i int) bool { return i < len(id) && '0' <= id[i] && id[i] <= '9' }
+	switch {
+	case strings.HasPrefix(id, "o") && digit(1):
+		return 1
+	case !strings.HasPrefix(id, "gpt-") || !digit(4) || id[4] < '5' || strings.Contains(id, "-chat"):
+		return 0
+	case digit(6) && id[5] == '.':
+		return int(id[4]-'0')*10 + int(id[6]-'0')
+	}
+	return int(id[4]-'0') * 10
+}
+
+// TakesPatches reports whether the model was trained on OpenAI's patch tool, and
+// is reached by a protocol that has tools with a [Tool.Grammar].
+func (m Model) TakesPatches() bool { return m.API == Responses && m.GPT() >= 50 }
 
 // Origin returns what the model's messages are marked with.
 func (m Model) Origin() Origin { return Origin{API: m.API, Provider: m.Provider, Model: m.ID} }
@@ -95,11 +124,20 @@ func (m Model) Level(want Thinking) Thinking {
 	}
 	slices.Reverse(levels[:at])
 	for _, level := range slices.Concat(levels[at:], levels[:at]) {
-		if word, listed := m.ThinkingLevelMap[level]; !listed || word != nil {
+		if m.takes(level) {
 			return level
 		}
 	}
 	return ThinkingOff
+}
+
+func (m Model) takes(level Thinking) bool {
+	word, listed := m.ThinkingLevelMap[level]
+	if !listed && level == ThinkingMax {
+		// A map that goes as far as xhigh has said where the model's levels end.
+		_, listed = m.ThinkingLevelMap[ThinkingXHigh]
+	}
+	return !listed || word != nil
 }
 
 // Thinking is how hard a model should reason. The empty level means
@@ -114,18 +152,19 @@ const (
 	ThinkingMedium  Thinking = "medium"
 	ThinkingHigh    Thinking = "high"
 	ThinkingXHigh   Thinking = "xhigh"
+	ThinkingMax     Thinking = "max"
 )
 
 // ThinkingLevels lists the levels, least first.
 func ThinkingLevels() []Thinking {
-	return []Thinking{ThinkingOff, ThinkingMinimal, ThinkingLow, ThinkingMedium, ThinkingHigh, ThinkingXHigh}
+	return []Thinking{ThinkingOff, ThinkingMinimal, ThinkingLow, ThinkingMedium, ThinkingHigh, ThinkingXHigh, ThinkingMax}
 }
 
 // ParseThinking reads the name of a level, in any letter case.
 func ParseThinking(name string) (Thinking, error) {
 	level := Thinking(strings.ToLower(name))
 	if !slices.Contains(ThinkingLevels(), level) {
-		return "", fmt.Errorf("unknown thinking level %q; use off, minimal, low, medium, high or xhigh", name)
+		return "", fmt.Errorf("unknown thinking level %q; use off, minimal, low, medium, high, xhigh or max", name)
 	}
 	return level, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/assay-agent/assay/llm/anthropic"
 	"github.com/assay-agent/assay/llm/bedrock"
 	"github.com/assay-agent/assay/llm/llmtest"
+	"github.com/assay-agent/assay/llm/ollama"
 	"github.com/assay-agent/assay/llm/openai"
 )
 
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var apis = []llm.API{llm.ChatCompletions, llm.Responses, llm.Messages, llm.Converse}
+var apis = []llm.API{llm.ChatCompletions, llm.Responses, llm.Messages, llm.Converse, llm.OllamaChat}
 
 func providerFor(api llm.API, e llm.Endpoint) llm.Provider {
 	switch api {
@@ -40,6 +41,8 @@ func providerFor(api llm.API, e llm.Endpoint) llm.Provider {
 		return anthropic.New(e)
 	case llm.Converse:
 		return bedrock.New(e)
+	case llm.OllamaChat:
+		return ollama.New(e)
 	}
 	e.BaseURL += "/v1"
 	if api == llm.Responses {
@@ -49,8 +52,8 @@ func providerFor(api llm.API, e llm.Endpoint) llm.Provider {
 }
 
 func modelFor(api llm.API) llm.Model {
-	id := map[llm.API]string{llm.ChatCompletions: "deepseek-v4", llm.Responses: "gpt-5.5", llm.Messages: "claude-opus-5-5", llm.Converse: "us.anthropic.claude-sonnet-4-5-v1:0"}[api]
-	return llm.Model{ID: id, API: api, Provider: strings.Split(id, "-")[0], Reasoning: true, Input: []string{"text", "image"}}
+	id := map[llm.API]string{llm.OllamaChat: "qwen4", llm.ChatCompletions: "deepseek-v4", llm.Responses: "gpt-5.5", llm.Messages: "claude-opus-5-5", llm.Converse: "us.anthropic.claude-sonnet-4-5-v1:0"}[api]
+	return llm.Model{ID: id, API: api, Provider: strings.Split(id, "-")[0], Reasoning: true, ContextWindow: 100_000, Input: []string{"text", "image"}}
 }
 
 func serve(t *testing.T, replies ...llmtest.Reply) *llmtest.Server {
@@ -154,7 +157,7 @@ func TestEveryThinkingLevelSuitsEveryModel(t *testing.T) {
 	gpts := []string{"o3", "gpt-5", "gpt-5.4", "gpt-5.6-sol"}
 	server := serve(t)
 	for api, ids := range map[llm.API][]string{
-		llm.Messages: claudes, llm.Converse: append(claudes, "openai.gpt-oss-120b"), llm.Responses: gpts, llm.ChatCompletions: append(gpts, "gemini-3-pro"),
+		llm.Messages: claudes, llm.Converse: append(claudes, "openai.gpt-oss-120b"), llm.Responses: append(gpts, "gpt-5.1", "gpt-5.3-codex", "gpt-6.2-sol"), llm.ChatCompletions: append(gpts, "gemini-3-pro"),
 	} {
 		p := providerFor(api, llm.Endpoint{BaseURL: server.URL})
 		for _, id := range ids {

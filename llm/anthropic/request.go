@@ -10,9 +10,11 @@ import (
 )
 
 type head struct {
-	Model  string  `json:"model"`
-	Tools  []tool  `json:"tools,omitempty"`
-	System []block `json:"system,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Version takes the place of Model on Vertex, which has that in the URL.
+	Version string  `json:"anthropic_version,omitempty"`
+	Tools   []tool  `json:"tools,omitempty"`
+	System  []block `json:"system,omitempty"`
 }
 
 type tail struct {
@@ -27,6 +29,7 @@ type tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"input_schema"`
+	Eager       bool            `json:"eager_input_streaming,omitempty"`
 }
 
 type toolChoice struct {
@@ -63,14 +66,14 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-func body(req llm.Request) wire.Body[encoder] {
+func body(req llm.Request, vertex bool) wire.Body[encoder] {
 	b := wire.Body[encoder]{Target: wire.TargetOf(req, claude.MaxImage)}
 	b.Target.ResultImages = true
 
-	if req.CacheKey != "" {
+	if wire.Cached(req) {
 		b.Mark = claude.Mark()
 	}
-	b.Head = func() []byte { return wire.Open(newHead(req), "messages") }
+	b.Head = func() []byte { return wire.Open(newHead(req, vertex), "messages") }
 	b.Tail = func(promptTokens int) []byte {
 		o := claude.OptionsFor(req, promptTokens)
 		t := tail{MaxTokens: o.MaxTokens, Stream: !req.NoStream, Temperature: o.Temperature, Thinking: o.Thinking}
@@ -82,13 +85,16 @@ func body(req llm.Request) wire.Body[encoder] {
 	return b
 }
 
-func newHead(req llm.Request) head {
+func newHead(req llm.Request, vertex bool) head {
 	h := head{Model: req.Model.ID}
+	if vertex {
+		h = head{Version: "vertex-2023-10-16"}
+	}
 	for _, t := range req.Tools {
-		h.Tools = append(h.Tools, tool{t.Name, t.Description, wire.Schema(t, true)})
+		h.Tools = append(h.Tools, tool{t.Name, t.Description, wire.Schema(t, true), claude.Eager(req)})
 	}
 	system := block{Type: "text", Text: req.System}
-	if req.CacheKey != "" {
+	if wire.Cached(req) {
 		// The mark on the system prompt also serves the next conversation.
 		system.Cache = json.RawMessage(claude.Ephemeral)
 	}

@@ -104,7 +104,7 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 		d.reply.Finish(claude.Stop(e.StopReason))
 	}
 	if e.Usage != nil {
-		d.reply.Usage = llm.Usage(*e.Usage)
+		d.reply.Usage = llm.Usage{Input: e.Usage.Input, Output: e.Usage.Output, CacheRead: e.Usage.CacheRead, CacheWrite: e.Usage.CacheWrite}
 	}
 	return e.Usage != nil, nil // The usage comes after the stop.
 }

@@ -21,7 +21,10 @@ type tail struct {
 		MaxTokens   int      `json:"maxTokens,omitempty"`
 		Temperature *float64 `json:"temperature,omitempty"`
 	} `json:"inferenceConfig,omitzero"`
-	Claude claude.Thinking `json:"additionalModelRequestFields,omitzero"`
+	Claude struct {
+		claude.Thinking
+		Betas []string `json:"anthropic_beta,omitempty"`
+	} `json:"additionalModelRequestFields,omitzero"`
 }
 
 type toolConfig struct {
@@ -90,14 +93,17 @@ type toolResult struct {
 
 func body(req llm.Request) wire.Body[encoder] {
 	_, isClaude := claude.Identify(req.Model)
+	// A profile that could not be looked up most likely leads to Claude. If not,
+	// the server refuses the cache points, and they are left out.
+	mayBeClaude := isClaude || isProfile(req.Model) && req.Model.Name == ""
 	b := wire.Body[encoder]{
 		Target:  wire.TargetOf(req, claude.MaxImage),
-		Encoder: encoder{signed: isClaude, status: isClaude || strings.Contains(req.Model.ID, "nova")},
+		Encoder: encoder{signed: mayBeClaude, status: isClaude || strings.Contains(req.Model.ID, "nova")},
 	}
 	// Only the models that take a result's status take images in it.
 	b.Target.Alternate, b.Target.ResultImages = true, b.Encoder.status
 
-	cached := isClaude && req.CacheKey != ""
+	cached := mayBeClaude && wire.Cached(req)
 	if cached {
 		b.Mark = wire.Mark{Text: `,{"cachePoint":` + cachePoint + `}`, Depth: len("]}")}
 	}
@@ -107,7 +113,10 @@ func body(req llm.Request) wire.Body[encoder] {
 		t.Inference.MaxTokens, t.Inference.Temperature = wire.ReplyCap(req, promptTokens), req.Temperature
 		if isClaude {
 			o := claude.OptionsFor(req, promptTokens)
-			t.Inference.MaxTokens, t.Inference.Temperature, t.Claude = o.MaxTokens, o.Temperature, o.Thinking
+			t.Inference.MaxTokens, t.Inference.Temperature, t.Claude.Thinking = o.MaxTokens, o.Temperature, o.Thinking
+		}
+		if claude.Eager(req) {
+			t.Claude.Betas = []string{"fine-grained-tool-streaming-2025-05-14"} // Converse has no field for it on a tool.
 		}
 		return wire.Marshal(t)
 	}

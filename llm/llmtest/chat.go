@@ -34,6 +34,7 @@ type chatRequest struct {
 	Effort      string `json:"reasoning_effort"`
 	Temperature *float64
 	Store       *bool
+	Reasoning   json.RawMessage
 }
 
 type chatPart struct {
@@ -94,6 +95,8 @@ func (chat) read(r *Request, a *audit) error {
 	a.conversation(*r, 40)
 	a.effort(r.Model, body.Effort, body.Temperature)
 	a.forbid(gpt > 0 && body.MaxTokens != 0, "use max_completion_tokens with this model")
+	a.forbid(gpt >= 61 && strings.Contains(r.Model, "sol") && r.Tools != nil, "this model calls tools only over Responses")
+	a.forbid(body.Reasoning != nil && !strings.Contains(r.Model, "/"), "property 'reasoning' is unsupported")
 	a.forbid(gpt >= 54 && r.Tools != nil && body.Effort != "none" && (body.Effort != "" || gpt >= 56), "this model cannot reason beside tools here; use Responses")
 	a.forbid((deepSeek || gemini) && body.Store != nil, `unknown field "store"`)
 	return nil

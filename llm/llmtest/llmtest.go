@@ -1,5 +1,5 @@
 // Package llmtest stands in for a model in tests. [Provider] plays a script in
-// memory. [Server] plays one over HTTP in any of the four protocols, and is as
+// memory. [Server] plays one over HTTP in any of the five protocols, and is as
 // strict as the real servers: a request that they would refuse gets a 400.
 package llmtest
 

@@ -62,7 +62,7 @@ func (messages) read(r *Request, a *audit) error {
 	r.Model, r.Stream = body.Model, body.Stream
 	r.System = llm.UserMessage(body.System.blocks(contentBlock.block)...).Text()
 	for _, tool := range body.Tools {
-		r.Tools = append(r.Tools, llm.Tool(tool))
+		r.Tools = append(r.Tools, llm.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 	}
 	for _, m := range body.Messages {
 		blocks := m.Content.blocks(contentBlock.block)

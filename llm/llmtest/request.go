@@ -19,11 +19,16 @@ type Request struct {
 	Tools    []llm.Tool
 	Messages []*llm.Message
 	Stream   bool
+	// Window is the one that Ollama is asked to load the model with.
+	Window int
 
 	// These are as they came to a [Server].
 	Arrived time.Time
 	Header  http.Header
 	Body    []byte
+
+	// namespace is the one that the tools are in, if any.
+	namespace string
 }
 
 // Text returns the prose and the results of all messages.

@@ -3,6 +3,7 @@ package llmtest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/llm"
@@ -14,18 +15,46 @@ type responsesRequest struct {
 	Model, Instructions string
 	Stream              bool
 	Store               *bool
-	Tools               []function
+	Tools               []flatTool
 	Input               []struct {
-		Type, ID, Name, Arguments, Output string
-		Role                              llm.Role
-		CallID                            string `json:"call_id"`
-		Encrypted                         string `json:"encrypted_content"`
-		Content                           parts[inputPart]
-		Summary                           []inputPart
+		Type, ID, Name, Arguments, Output, Input, Namespace string
+		Role                                                llm.Role
+		CallID                                              string `json:"call_id"`
+		Encrypted                                           string `json:"encrypted_content"`
+		Content                                             parts[inputPart]
+		Summary                                             []inputPart
 	}
 	Reasoning   struct{ Effort string }
 	MaxTokens   *int `json:"max_output_tokens"`
 	Temperature *float64
+}
+
+// flatTool is a function, a custom tool, or a namespace of those.
+type flatTool struct {
+	function
+	Type   string
+	Format struct{ Syntax, Definition string }
+	Tools  []flatTool
+}
+
+func (a *audit) flatTools(r *Request, tools []flatTool) {
+	for _, tool := range tools {
+		switch tool.Type {
+		case "namespace":
+			a.forbid(tool.Description == "", "a namespace needs a description")
+			r.namespace = tool.Name
+			a.flatTools(r, tool.Tools)
+		case "custom":
+			a.forbid(tool.Parameters != nil || tool.Format.Syntax != "lark", "a custom tool has a grammar, and no parameters")
+			r.Tools = append(r.Tools, llm.Tool{Name: tool.Name, Description: tool.Description, Grammar: tool.Format.Definition})
+		default:
+			a.function(r, tool.function, true)
+		}
+	}
+}
+
+func (r Request) isCustom(name string) bool {
+	return slices.ContainsFunc(r.Tools, func(t llm.Tool) bool { return t.Name == name && t.Grammar != "" })
 }
 
 type inputPart struct {
@@ -46,26 +75,32 @@ func (responses) read(r *Request, a *audit) error {
 		return err
 	}
 	r.Model, r.System, r.Stream = body.Model, body.Instructions, body.Stream
-	for _, tool := range body.Tools {
-		a.function(r, tool, true)
-	}
+	a.flatTools(r, body.Tools)
 
+	kinds := map[string]string{} // of each call, by its id
 	for i, item := range body.Input {
 		switch item.Type {
 		case "reasoning":
 			next := body.Input[min(i+1, len(body.Input)-1)]
-			a.forbid(next.Type != "function_call" && next.Role != llm.Assistant, "a reasoning item lacks the item after it")
+			a.forbid(!strings.HasSuffix(next.Type, "_call") && next.Role != llm.Assistant, "a reasoning item lacks the item after it")
 			a.forbid(item.Encrypted == "" && body.Store != nil && !*body.Store, "a reasoning item is not stored, and has no encrypted content")
 			thought := llm.Reasoning{Echo: item.Encrypted}
 			for _, part := range item.Summary {
 				thought.Text += part.Text
 			}
 			r.add(llm.Assistant, thought)
-		case "function_call":
+		case "function_call", "custom_tool_call":
+			prefix := "fc_"
+			if item.Type == "custom_tool_call" {
+				prefix, item.Arguments = "ctc_", string(encode(object{"input": item.Input}))
+			}
+			kinds[item.CallID] = item.Type
+			a.forbid(item.Namespace != r.namespace, "a call must name its tool's namespace")
 			r.add(llm.Assistant, llm.ToolCall{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
 			reasoned := llm.Blocks[llm.Reasoning](r.Messages[len(r.Messages)-1]) != nil
-			a.forbid(item.ID != "" && (!strings.HasPrefix(item.ID, "fc_") || !reasoned), "a call's id must start with fc_, and needs its reasoning item")
-		case "function_call_output":
+			a.forbid(item.ID != "" && (!strings.HasPrefix(item.ID, prefix) || !reasoned), "a call's id must start with "+prefix+", and needs its reasoning item")
+		case "function_call_output", "custom_tool_call_output":
+			a.forbid(item.Type != kinds[item.CallID]+"_output", "an output has no call of its kind")
 			r.add(llm.User, llm.ToolResult{CallID: item.CallID, Text: item.Output})
 		default:
 			r.add(item.Role, item.Content.blocks(inputPart.block)...)
@@ -104,10 +139,16 @@ func (responses) items(x exchange) (items []outputItem) {
 		})
 	}
 	for _, call := range x.reply.Calls {
-		with := func(arguments string) object {
-			return object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": arguments}
+		kind, prefix, field, text := "function_call", "fc_", "arguments", call.Arguments
+		if x.isCustom(call.Name) {
+			var arguments struct{ Input string }
+			_ = json.Unmarshal([]byte(call.Arguments), &arguments) // A script's slip shows as an empty input.
+			kind, prefix, field, text = "custom_tool_call", "ctc_", "input", arguments.Input
 		}
-		items = append(items, outputItem{added: with(""), done: with(call.Arguments), deltaEvent: "function_call_arguments.delta", text: call.Arguments})
+		with := func(text string) object {
+			return object{"type": kind, "id": prefix + call.ID, "call_id": call.ID, "name": call.Name, field: text}
+		}
+		items = append(items, outputItem{added: with(""), done: with(text), deltaEvent: kind + "_" + field + ".delta", text: text})
 	}
 	return items
 }

@@ -1,9 +1,11 @@
 package llmtest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image/png"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,6 +119,24 @@ func (a *audit) claude(r Request, o claudeOptions) {
 		a.forbid(json.Unmarshal(tool.Schema, &top) != nil || top.OneOf != nil || top.AnyOf != nil || top.AllOf != nil, "input_schema takes no oneOf, anyOf or allOf at the top")
 	}
 	a.signatures(r)
+	a.claudeImages(r)
+}
+
+func (a *audit) claudeImages(r Request) {
+	var images []llm.Image
+	for _, m := range r.Messages {
+		images = append(images, llm.Blocks[llm.Image](m)...)
+	}
+	for _, result := range r.Results() {
+		a.forbid(result.IsError && result.Images != nil, "all content must be type `text` if `is_error` is true")
+		images = append(images, result.Images...)
+	}
+	for _, image := range images {
+		size, _ := png.DecodeConfig(bytes.NewReader(image.Data)) // Other formats count as small.
+		side := max(size.Width, size.Height)
+		a.forbid(side > 8000, "image dimensions exceed max allowed size: 8000 pixels")
+		a.forbid(side > 2000 && len(images) > 20, "image dimensions exceed max allowed size for many-image requests: 2000 pixels")
+	}
 }
 
 // function is a tool in OpenAI's protocols.
@@ -142,6 +162,10 @@ func (a *audit) function(r *Request, f function, strictByDefault bool) {
 }
 
 func (a *audit) effort(model, effort string, temperature *float64) {
+	gpt := version(gptVersion, model)
+	a.forbid(effort == "minimal" && gpt > 50, "this model has no effort minimal")
+	a.forbid(effort == "max" && gpt > 0 && gpt < 56, "this model has no effort max")
+	a.forbid(effort == "none" && gpt >= 61 && strings.Contains(model, "sol"), "this model has no effort none")
 	a.forbid(!slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, effort), "unknown reasoning effort")
-	a.forbid(version(gptVersion, model) > 0 && temperature != nil && *temperature != 1, "a reasoning model takes no temperature but 1")
+	a.forbid(gpt > 0 && temperature != nil && *temperature != 1, "a reasoning model takes no temperature but 1")
 }

@@ -41,6 +41,13 @@ func TestEachBreachIsRefused(t *testing.T) {
 		{chat, answered + `,"model":"deepseek"`, "reasoning_content"},
 		{chat, answered + `,"model":"gemini"`, "thought_signature"},
 		{chat, only + `,"model":"gemini","store":false`, "store"},
+		{chat, only + `,"model":"gpt-6.1-sol","tools":[{"function":{"name":"a"}}]`, "only over Responses"},
+		{chat, only + `,"model":"gpt-6.2-sol","reasoning_effort":"none"`, "no effort none"},
+		{chat, only + `,"model":"gpt-5.2","reasoning_effort":"minimal"`, "no effort minimal"},
+		{chat, only + `,"model":"gpt-5.5","reasoning_effort":"max"`, "no effort max"},
+		{chat, only + `,"reasoning":{}`, "'reasoning' is unsupported"},
+		{"/api/chat", only + `,"options":{"num_ctx":1}`, "in silence"},
+		{messages, capped + `"messages":[` + user + `,` + use + `,{"role":"user","content":[{"type":"tool_result","tool_use_id":"1","is_error":true,"content":[{"type":"image"}]}]}]`, "is_error"},
 
 		{responses, `"input":[` + user + `],"tools":[{"name":"a","parameters":{}}]`, "strict schema"},
 		{responses, `"input":[{"type":"function_call_output","call_id":"1"}]`, "has no call"},

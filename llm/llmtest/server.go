@@ -2,6 +2,7 @@ package llmtest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,8 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-// Server plays a script on loopback. Its URL is the base for Messages and
-// Converse; for OpenAI's two protocols, add /v1. It counts tokens, and keeps a
+// Server plays a script on loopback. Its URL is the base for Messages,
+// Converse and Ollama; for OpenAI's two protocols, add /v1. It counts tokens, and keeps a
 // prompt cache of one request.
 //
 // Some rules depend on the model's name: those for gpt-5 and later, for each
@@ -71,6 +72,7 @@ func NewServer(options Options, script Script) *Server {
 	routes.Handle("POST /v1/responses", s.handler(llm.Responses, responses{}))
 	routes.Handle("POST /v1/messages", s.handler(llm.Messages, messages{}))
 	routes.Handle("POST /model/{model}/{operation}", s.handler(llm.Converse, converse{}))
+	routes.Handle("POST /api/chat", s.handler(llm.OllamaChat, ollama{}))
 	routes.HandleFunc("GET /v1/models", s.list)
 	routes.HandleFunc("GET /inference-profiles", s.listProfiles)
 	routes.HandleFunc("GET /foundation-models", func(w http.ResponseWriter, _ *http.Request) {
@@ -147,7 +149,7 @@ func (s *Server) handler(api llm.API, p protocol) http.HandlerFunc {
 			refuse(w, err.Error())
 			return
 		}
-		if window := s.options.Window; window > 0 && r.Tokens() > window {
+		if window := cmp.Or(r.Window, s.options.Window); window > 0 && r.Tokens() > window {
 			refuse(w, p.tooLong(r.Tokens(), window))
 			return
 		}
@@ -173,7 +175,7 @@ func (s *Server) answer(r Request) exchange {
 	x := exchange{Request: r, reply: script(r).numbered(count)}
 	x.usage = llm.Usage{Input: r.Tokens(), Output: x.reply.tokens()}
 	switch hit := r.shared(previous); {
-	case r.API == llm.ChatCompletions, r.API == llm.Responses:
+	case r.API == llm.ChatCompletions, r.API == llm.Responses, r.API == llm.OllamaChat:
 		x.usage.Input, x.usage.CacheRead = x.usage.Input-hit, hit
 	case cacheMarks(r.Body) > 0:
 		// Claude reads its cache only up to a mark: the last request's end, or its system prompt.
@@ -234,5 +236,5 @@ func send(w http.ResponseWriter, req *http.Request, p protocol, x exchange) {
 
 // closingEvents returns how many events a stream has from its stop reason on.
 func closingEvents(api llm.API) int {
-	return map[llm.API]int{llm.ChatCompletions: 3, llm.Responses: 1, llm.Messages: 2, llm.Converse: 2}[api]
+	return map[llm.API]int{llm.ChatCompletions: 3, llm.Responses: 1, llm.Messages: 2, llm.Converse: 2, llm.OllamaChat: 1}[api]
 }

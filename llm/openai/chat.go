@@ -16,6 +16,7 @@ import (
 type Chat struct {
 	server
 	histories wire.Histories[chatEncoder]
+	mender    wire.Mender
 }
 
 // NewChat returns a provider that posts to {base}/chat/completions.
@@ -27,13 +28,14 @@ func NewChat(endpoint llm.Endpoint) *Chat {
 func (c *Chat) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 	req.Model.API = c.api
 	return wire.Stream(ctx, c.endpoint, req, wire.Protocol{
-		Request: func(ctx context.Context, forget bool) (wire.Request, error) {
+		Request: func(ctx context.Context, req llm.Request) (wire.Request, error) {
 			request, err := c.request(ctx, "/chat/completions")
 			if err == nil {
-				request.Body = c.histories.Encode(req, chatBody(req, vendorOf(c.host, req.Model)), forget)
+				request.Body = c.histories.Encode(req, chatBody(req, vendorOf(c.host, req.Model)))
 			}
 			return request, err
 		},
+		Mender:  &c.mender,
 		Frames:  wire.SSE,
 		Decoder: newChatDecoder,
 	})
@@ -49,6 +51,8 @@ const (
 	deepSeek    vendor = "deepseek"
 	fireworks   vendor = "fireworks"
 	gemini      vendor = "gemini"
+	mistral     vendor = "mistral"
+	zai         vendor = "zai"
 	ollama      vendor = "ollama"
 	llamaServer vendor = "llama-server"
 )
@@ -67,6 +71,10 @@ func vendorOf(host string, model llm.Model) vendor {
 		return fireworks
 	case "generativelanguage.googleapis.com":
 		return gemini
+	case "api.mistral.ai":
+		return mistral
+	case "api.z.ai":
+		return zai
 	}
 	return vendor(model.Provider)
 }
@@ -99,6 +107,7 @@ type chatTail struct {
 	MaxCompletionTokens int       `json:"max_completion_tokens,omitempty"`
 	Temperature         *float64  `json:"temperature,omitempty"`
 	ToolChoice          *chatTool `json:"tool_choice,omitempty"`
+	ToolStream          bool      `json:"tool_stream,omitempty"`
 	chatThinking
 }
 
@@ -121,18 +130,23 @@ type chatThinking struct {
 func chatBody(req llm.Request, v vendor) wire.Body[chatEncoder] {
 	compat := req.Model.Compat
 	_, isClaude := claude.Identify(req.Model)
+	// A model keeps its needs behind a gateway. OpenRouter sees to them itself.
+	named := func(family string) bool {
+		return v != openRouter && strings.Contains(strings.ToLower(req.Model.ID), family)
+	}
 	b := wire.Body[chatEncoder]{
 		Target: wire.TargetOf(req, maxImage),
 		Encoder: chatEncoder{
-			parts:          isClaude && v == openRouter,
+			parts:          isClaude && wire.Or(compat.SupportsPromptCache, true),
 			resultNames:    compat.RequiresToolResultName,
-			alternate:      compat.RequiresAssistantAfterToolResult,
-			needsReasoning: v == deepSeek || compat.ThinkingFormat == "deepseek",
-			needsSignature: v == gemini,
+			alternate:      compat.RequiresAssistantAfterToolResult || v == mistral,
+			needsReasoning: v == deepSeek || compat.ThinkingFormat == "deepseek" || v != mistral && (named("deepseek") || named("kimi")),
+			needsSignature: v == gemini || named("gemini"),
 		},
 	}
 	// llama-server leaves neighbours to the model's template, which may refuse them.
 	b.Target.Alternate = b.Encoder.alternate || v == llamaServer
+	b.Target.ShortIDs = v == mistral
 	if isClaude {
 		b.Target.MaxImage = min(b.Target.MaxImage, claude.MaxImage)
 	}
@@ -173,7 +187,7 @@ func (e chatEncoder) head(req llm.Request, v vendor) []byte {
 func newChatTail(req llm.Request, v vendor, promptTokens int) chatTail {
 	compat := req.Model.Compat
 	// OpenAI's reasoning models keep their rules behind a gateway.
-	likeOpenAI := v == openAI || v != openRouter && generation(req.Model.ID) > 0
+	likeOpenAI := v == openAI || v != openRouter && req.Model.GPT() > 0
 	t := chatTail{Stream: !req.NoStream, Temperature: temperature(req), chatThinking: thinkingFor(req, v)}
 	t.StreamOptions.IncludeUsage = t.Stream && wire.Or(compat.SupportsUsageInStreaming, true)
 	if wire.Or(compat.SupportsStore, v == openAI) {
@@ -187,6 +201,7 @@ func newChatTail(req llm.Request, v vendor, promptTokens int) chatTail {
 	} else {
 		t.MaxTokens = wire.ReplyCap(req, promptTokens)
 	}
+	t.ToolStream = v == zai && t.Stream && len(req.Tools) > 0 // Without it, a call comes only once it is whole.
 	if req.ForceTool != "" {
 		t.ToolChoice = &chatTool{"function", function{Name: req.ForceTool}}
 	}
@@ -195,9 +210,14 @@ func newChatTail(req llm.Request, v vendor, promptTokens int) chatTail {
 
 func thinkingFor(req llm.Request, v vendor) (t chatThinking) {
 	compat := req.Model.Compat
-	if v != openRouter && len(req.Tools) > 0 && generation(req.Model.ID) >= 54 {
-		// These models reason beside tools only over Responses.
-		return chatThinking{Effort: "none"}
+	if v != openRouter && len(req.Tools) > 0 && req.Model.GPT() >= 54 && wire.Or(compat.SupportsReasoningEffort, true) {
+		// These models reason beside tools only over Responses. Those that cannot
+		// stop reasoning are left to a gateway that translates.
+		off := req
+		off.Model.Reasoning, off.Thinking = true, llm.ThinkingOff
+		if effort(off) == "none" {
+			return chatThinking{Effort: "none"}
+		}
 	}
 	if !req.Model.Reasoning {
 		return t
@@ -212,7 +232,9 @@ func thinkingFor(req llm.Request, v vendor) (t chatThinking) {
 	format = cmp.Or(format, string(v))
 	switch format {
 	case "openrouter":
-		t.Reasoning.Effort = cmp.Or(word, "none")
+		if wire.Or(compat.SupportsReasoningEffort, true) {
+			t.Reasoning.Effort = cmp.Or(word, "none")
+		}
 		return t
 	case "deepseek", "zai":
 		t.Thinking.Type = "disabled"

@@ -75,6 +75,13 @@ type chatUsage struct {
 	Total      int          `json:"total_tokens"`
 	Details    cacheDetails `json:"prompt_tokens_details"`
 	CacheHits  int          `json:"prompt_cache_hit_tokens"` // DeepSeek
+	// Cost is what OpenRouter billed. With the user's own key at the vendor,
+	// that is only a fee, and the vendor bills the rest.
+	Cost        float64
+	OwnKey      bool `json:"is_byok"`
+	CostDetails struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
 }
 
 // reasoningDetail is an entry of OpenRouter's reasoning_details, or a piece of one.
@@ -131,7 +138,8 @@ func (d *chatDecoder) read(data []byte, whole bool) error {
 	switch {
 	case wire.Present(choice.Error):
 		return wire.InBand(choice.Error)
-	case choice.Finish == "error" || choice.Finish == "insufficient_system_resource":
+	case choice.Finish == "error" || choice.Finish == "network_error" || choice.Finish == "insufficient_system_resource",
+		strings.Contains(strings.ToLower(choice.Finish), "malformed_function_call"):
 		return wire.Broken("the server gave up on the reply: " + choice.Finish)
 	case whole:
 		for i := range choice.Message.Calls {
@@ -260,4 +268,8 @@ func (d *chatDecoder) count(u *chatUsage) {
 	u.Details.Read = cmp.Or(u.Details.Read, u.CacheHits)
 	// Gemini counts thinking, which is billed as output, only in the total.
 	d.reply.Usage = u.Details.usage(u.Prompt, max(u.Completion, u.Total-u.Prompt))
+	d.reply.Usage.Billed = u.Cost
+	if u.OwnKey {
+		d.reply.Usage.Billed += u.CostDetails.Upstream
+	}
 }

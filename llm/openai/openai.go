@@ -44,7 +44,13 @@ func (s server) request(ctx context.Context, path string) (wire.Request, error) 
 }
 
 type modelPage struct {
-	Data    []listedModel
+	Data []listedModel
+	// Plan takes the place of Data for a ChatGPT sign-in.
+	Plan []struct {
+		Slug, Visibility string
+		Name             string `json:"display_name"`
+		Window           int    `json:"context_window"`
+	} `json:"models"`
 	HasMore bool   `json:"has_more"`
 	LastID  string `json:"last_id"`
 }
@@ -60,8 +66,10 @@ func (p *modelPage) UnmarshalJSON(data []byte) error {
 
 type listedModel struct {
 	ID, Name      string
-	ContextLength int `json:"context_length"` // OpenRouter, Fireworks
-	MaxModelLen   int `json:"max_model_len"`  // vLLM
+	ContextLength int `json:"context_length"`     // OpenRouter, Fireworks
+	MaxModelLen   int `json:"max_model_len"`      // vLLM
+	ContextWindow int `json:"context_window"`     // Groq
+	MaxContext    int `json:"max_context_length"` // Mistral
 	Meta          struct {
 		Window int `json:"n_ctx"` // llama-server
 	}
@@ -90,8 +98,13 @@ func (s server) Models(ctx context.Context) ([]llm.Model, error) {
 			models = append(models, llm.Model{
 				ID: m.ID, Name: m.Name, API: s.api, Input: m.Architecture.Input, Cost: m.cost(),
 				Reasoning:     slices.Contains(m.Parameters, "reasoning"),
-				ContextWindow: cmp.Or(m.Meta.Window, m.MaxModelLen, m.ContextLength),
+				ContextWindow: cmp.Or(m.Meta.Window, m.MaxModelLen, m.ContextLength, m.ContextWindow, m.MaxContext),
 			})
+		}
+		for _, m := range page.Plan {
+			if m.Slug != "" && m.Visibility != "hide" {
+				models = append(models, llm.Model{ID: m.Slug, Name: m.Name, API: s.api, ContextWindow: m.Window})
+			}
 		}
 		if !page.HasMore || len(page.Data) == 0 {
 			return ""
@@ -126,6 +139,9 @@ func (c cacheDetails) usage(input, output int) llm.Usage {
 }
 
 func cacheKey(req llm.Request) string {
+	if !wire.Cached(req) {
+		return ""
+	}
 	// The end of a key is what tells it from its relatives.
 	return req.CacheKey[max(len(req.CacheKey)-maxCacheKey, 0):]
 }
@@ -136,9 +152,9 @@ func dataURL(image llm.Image) string {
 
 func stopFor(reason string) llm.Stop {
 	switch reason {
-	case "length", "max_output_tokens", "model_length":
+	case "length", "max_output_tokens", "model_length", "model_context_window_exceeded":
 		return llm.StopLength
-	case "content_filter":
+	case "content_filter", "sensitive":
 		return llm.StopRefusal
 	}
 	return llm.StopEnd

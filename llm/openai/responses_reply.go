@@ -28,6 +28,9 @@ type response struct {
 		Input   int          `json:"input_tokens"`
 		Output  int          `json:"output_tokens"`
 		Details cacheDetails `json:"input_tokens_details"`
+		// Cost is what OpenRouter billed, in dollars, and Ticks what xAI did.
+		Cost  float64
+		Ticks float64 `json:"cost_in_usd_ticks"`
 	}
 }
 
@@ -62,7 +65,7 @@ func (d *itemDecoder) Event(data []byte) (last bool, err error) {
 		if part := d.find(e.Index, e.ItemID); part != nil && e.SummaryIndex > 0 {
 			d.reply.Write(part, "\n\n")
 		}
-	case "output_text.delta", "refusal.delta", "reasoning_summary_text.delta", "reasoning_text.delta", "function_call_arguments.delta":
+	case "output_text.delta", "refusal.delta", "reasoning_summary_text.delta", "reasoning_text.delta", "function_call_arguments.delta", "custom_tool_call_input.delta":
 		part := d.find(e.Index, e.ItemID)
 		if part == nil && name == "output_text.delta" {
 			part = d.add(wire.Text, e.Index, e.ItemID)
@@ -117,7 +120,7 @@ func (d *itemDecoder) item(index *int, raw json.RawMessage, done bool) error {
 		kind = wire.Text
 	case "reasoning":
 		kind = wire.Reasoning
-	case "function_call":
+	case "function_call", "custom_tool_call":
 		kind = wire.Call
 	default:
 		return nil
@@ -133,6 +136,7 @@ func (d *itemDecoder) item(index *int, raw json.RawMessage, done bool) error {
 	if part.ID == "" || part.Name == "" {
 		part.ID, part.Name = it.CallID, it.Name
 	}
+	part.FreeText = it.Type == "custom_tool_call"
 	if !done {
 		return nil
 	}
@@ -143,11 +147,16 @@ func (d *itemDecoder) item(index *int, raw json.RawMessage, done bool) error {
 		part.Echo = string(wire.Marshal(it.itemEcho))
 	}
 	d.reply.Settle(part, d.text(it))
-	d.reply.Close(part)
+	if !part.FreeText || it.Status != "incomplete" { // Free text that was cut short must not pass for whole.
+		d.reply.Close(part)
+	}
 	return nil
 }
 
 func (d *itemDecoder) text(it item) string {
+	if it.Input != nil {
+		return *it.Input
+	}
 	parts, separator := it.Content, ""
 	if len(it.Summary) > 0 {
 		parts, separator = it.Summary, "\n\n"
@@ -175,6 +184,8 @@ func (d *itemDecoder) finish(r response) error {
 		}
 	}
 	d.reply.Usage = r.Usage.Details.usage(r.Usage.Input, r.Usage.Output)
+	const ticksPerDollar = 1e10
+	d.reply.Usage.Billed = r.Usage.Cost + r.Usage.Ticks/ticksPerDollar
 	if d.refused {
 		d.reply.Finish(llm.StopRefusal)
 	}

@@ -95,9 +95,14 @@ func OptionsFor(req llm.Request, promptTokens int) Options {
 	switch {
 	case !req.Model.Reasoning:
 	case adaptive && (level != llm.ThinkingOff || alwaysThinks):
+		o.Mode.Type = "adaptive"
 		// Without a display, newer models hide their notes between calls too.
-		o.Mode = mode{Type: "adaptive", Display: "summarized"}
-		o.Output.Effort = model.effort(req.Model, level)
+		if wire.Or(req.Model.Compat.SupportsReasoningSummary, true) {
+			o.Mode.Display = "summarized"
+		}
+		if wire.Or(req.Model.Compat.SupportsReasoningEffort, true) {
+			o.Output.Effort = model.effort(req.Model, level)
+		}
 	case level == llm.ThinkingOff || o.ForceTool != "" || budget >= o.MaxTokens:
 		o.Mode.Type = "disabled"
 	default:
@@ -119,7 +124,7 @@ func budgetFor(level llm.Thinking) int {
 		return 8192
 	case llm.ThinkingHigh:
 		return 16_384
-	case llm.ThinkingXHigh:
+	case llm.ThinkingXHigh, llm.ThinkingMax:
 		return 32_768
 	}
 	return minBudget
@@ -135,6 +140,13 @@ func (c Model) effort(m llm.Model, level llm.Thinking) string {
 		return "max"
 	}
 	return string(level)
+}
+
+// Eager reports whether to ask for a call's arguments as they are written.
+// Otherwise Claude holds each one back, and a large file is minutes of silence.
+func Eager(req llm.Request) bool {
+	_, isClaude := Identify(req.Model)
+	return len(req.Tools) > 0 && !req.NoStream && wire.Or(req.Model.Compat.SupportsEagerToolInputStreaming, isClaude)
 }
 
 // Ephemeral is the value of cache_control.

@@ -21,6 +21,8 @@ type Target struct {
 	MaxImage int
 	// ResultImages lets results hold images. Otherwise they follow the results.
 	ResultImages bool
+	// ShortIDs gives other models' calls ids of nine digits, as Mistral demands.
+	ShortIDs bool
 	// Alternate joins all that the user's side says between two replies.
 	Alternate bool
 	// ThinkingAsText turns the model's own reasoning into text.
@@ -83,19 +85,19 @@ type adapter struct {
 	waiting map[string][]int
 }
 
-// exchange adapts messages. With forget, even the target's own reasoning goes.
-func (a *adapter) exchange(messages []*llm.Message, forget bool) []*llm.Message {
+func (a *adapter) exchange(messages []*llm.Message) []*llm.Message {
 	var reply, words []*llm.Message
 	for _, m := range messages {
 		if opensExchange(m) {
-			reply = append(reply, a.reply(m, forget))
+			reply = append(reply, a.reply(m))
 		} else if m.Role != llm.Assistant {
 			words = appendUser(words, a.words(m))
 		}
 	}
 	var hoisted []llm.Block
 	for i, block := range a.results {
-		if result := block.(llm.ToolResult); !a.ResultImages && len(result.Images) > 0 {
+		// Claude takes only text in a result that is marked as an error.
+		if result := block.(llm.ToolResult); (!a.ResultImages || result.IsError) && len(result.Images) > 0 {
 			hoisted = append(hoisted, llm.Text{Text: "From call " + result.CallID + ":"})
 			hoisted = a.appendImages(hoisted, result.Images...)
 			result.Images = nil
@@ -122,9 +124,8 @@ func appendUser(messages []*llm.Message, content []llm.Block) []*llm.Message {
 	return append(messages, llm.UserMessage(content...))
 }
 
-func (a *adapter) reply(m *llm.Message, forget bool) *llm.Message {
+func (a *adapter) reply(m *llm.Message) *llm.Message {
 	own := m.Origin == a.Origin
-	echo := own && !forget
 	content := m.Content
 	for !substantial(content[len(content)-1]) {
 		content = content[:len(content)-1]
@@ -138,18 +139,18 @@ func (a *adapter) reply(m *llm.Message, forget bool) *llm.Message {
 	for _, block := range content {
 		switch b := block.(type) {
 		case llm.Text:
-			if !echo {
+			if !own {
 				b.Echo = ""
 			}
 			addText(b)
 		case llm.Reasoning:
-			if echo && a.ThinkingAsText {
+			if own && a.ThinkingAsText {
 				addText(llm.Text{Text: b.Text})
-			} else if echo {
+			} else if own {
 				out.Content = append(out.Content, b)
 			}
 		case llm.ToolCall:
-			if !echo {
+			if !own {
 				b.Echo = ""
 			}
 			if a.Tools {
@@ -171,6 +172,9 @@ func (a *adapter) call(call llm.ToolCall, own bool) llm.ToolCall {
 	// A model gets its own ids back as they were: some read meaning into them.
 	if !own || call.ID == "" {
 		call.ID = identifier(call.ID, maxCallID)
+		if a.ShortIDs {
+			call.ID = fmt.Sprintf("%09d", len(a.taken))
+		}
 	}
 	for n, stem := len(a.taken), call.ID; a.taken[call.ID]; n++ {
 		call.ID = fmt.Sprintf("%s_%d", identifier(stem, maxCallID-10), n)

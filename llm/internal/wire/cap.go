@@ -22,3 +22,8 @@ func ReplyCap(req llm.Request, promptTokens int) int {
 	}
 	return min(model.MaxTokens, longestReply)
 }
+
+// Cached reports whether a request is to carry cache marks or a cache key.
+func Cached(req llm.Request) bool {
+	return req.CacheKey != "" && Or(req.Model.Compat.SupportsPromptCache, true)
+}

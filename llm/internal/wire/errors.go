@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"html"
 	"net/http"
 	"net/url"
@@ -50,7 +49,7 @@ func refusal(status int, header http.Header, body []byte) *llm.Error {
 		// OpenRouter: credit is held by requests in flight, not used up.
 		e.Kind, e.Retryable = llm.KindRateLimit, true
 	}
-	if should, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil && e.Kind != llm.KindBilling {
+	if should, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil && e.Kind != llm.KindBilling && e.Kind != llm.KindPolicy {
 		e.Retryable = should
 	}
 	return e
@@ -62,6 +61,7 @@ type fault struct {
 	Message  string
 	Detail   json.RawMessage
 	Type     string
+	Param    string
 	Code     json.RawMessage // a name, or an HTTP status
 	Metadata struct{ Raw string }
 }
@@ -92,8 +92,14 @@ func readFault(body []byte) fault {
 		f.Message += ": " + readFault([]byte(f.Metadata.Raw)).Message
 	}
 	f.Message = cmp.Or(f.Message, string(body))
+	if !strings.Contains(f.Message, f.Param) {
+		f.Message += " (" + f.Param + ")"
+	}
 	return f
 }
+
+// name returns the error's type and code, which unlike its message quote nothing.
+func (f fault) name() string { return strings.ToLower(f.Type + " " + string(f.Code)) }
 
 // status returns the HTTP status that an error inside a stream stands for.
 func (f fault) status() int {
@@ -101,16 +107,18 @@ func (f fault) status() int {
 	if status, err := strconv.Atoi(code); err == nil && status >= 400 && status < 600 {
 		return status
 	}
-	switch name := strings.ToLower(f.Type + " " + code); {
+	switch name := f.name(); {
 	case containsAny(name, "rate_limit", "throttling"):
 		return http.StatusTooManyRequests
-	case containsAny(name, "authentication", "permission", "accessdenied"):
+	case containsAny(name, "authentication", "permission", "accessdenied", "invalid_user"):
 		return http.StatusUnauthorized
 	case containsAny(name, "billing"):
 		return http.StatusPaymentRequired
 	case containsAny(name, "not_found"):
 		return http.StatusNotFound
-	case containsAny(name, "invalid", "validation"):
+	case containsAny(name, "not_eligible"):
+		return http.StatusForbidden
+	case containsAny(name, "invalid", "validation", "unsupported", "image", "mismatch"):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError
@@ -123,23 +131,27 @@ func classify(status int, f fault, body []byte) *llm.Error {
 	case status == http.StatusPaymentRequired || containsAny(text,
 		"insufficient_quota", "credit_balance_exhausted", "credit balance is too low", "_spend_limit_exceeded",
 		"organization_usage_limit_exceeded", "enforced_spend_limit_reached", "specified api usage limits"),
+		strings.Contains(text, "subscription_sharing") && strings.Contains(text, "usage_limit_exceeded"),
 		status == http.StatusTooManyRequests && strings.Contains(text, "perday"): // Gemini's daily quota
 		e.Kind = llm.KindBilling
+	case containsAny(f.name(), "policy", "content_filter", "invalid_prompt"), containsAny(text, "usage policy", "content filtering policy"):
+		e.Kind = llm.KindPolicy
+	case strings.Contains(text, "request too large for"):
+		// The request alone is more than a minute's allowance, so waiting cannot help.
+		e.Kind, e.Window = llm.KindOverflow, windowIn(e.Message, text)
 	case status == http.StatusTooManyRequests || strings.Contains(text, "too many tokens, please wait"):
 		e.Kind, e.Retryable = llm.KindRateLimit, true
-		e.RetryAfter, _ = time.ParseDuration(find(`"retrydelay":\s*"([\d.]+s)"`, text))
-	case status == http.StatusRequestEntityTooLarge || containsAny(text,
-		"prompt is too long", "exceed context limit", "request_too_large", "context_length_exceeded",
-		"exceeds the context window", "input tokens exceed the configured limit", "maximum context length is",
-		"input is too long", "exceed_context_size_error", "exceeds the available context size",
-		"longer than the context length", "exceeds the context length"),
-		strings.Contains(text, "input token count") && strings.Contains(text, "exceeds the maximum"):
-		e.Kind = llm.KindOverflow
-		e.Window, _ = strconv.Atoi(find(`(?:tokens > |\d \+ \d+ > |maximum context length is |configured limit of |tokens allowed \(|context size \(|"n_ctx":\s*)(\d+)`, text))
+		e.RetryAfter, _ = time.ParseDuration(find(`(?:"retrydelay":\s*"|try again in |retry after )([\d.]+)(?:s| seconds)`, text) + "s")
+	case status == http.StatusRequestEntityTooLarge || matches(overflowWords, text) || status == http.StatusBadRequest && overflowByFigures(e.Message):
+		e.Kind, e.Window = llm.KindOverflow, windowIn(e.Message, text)
+	case containsAny(text, "out of memory", "requires more system memory", "failed to allocate", "unable to allocate"):
+		e.Kind = llm.KindMemory
+	case containsAny(text, "support image input", "image input is not supported"):
+		// OpenRouter gives this a 404, and llama-server a 500.
 	case containsAny(text, "does not support tools", "--enable-auto-tool-choice", "tools param requires --jinja",
 		"support tool use"): // Ollama, vLLM, llama-server; OpenRouter and Bedrock
 		e.Kind = llm.KindNoTools
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || containsAny(text, "api_key_invalid", "pass a valid api key"):
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || containsAny(text, "api_key_invalid", "pass a valid api key", "incorrect api key"):
 		e.Kind = llm.KindAuth
 	case status == http.StatusNotFound || containsAny(text, "model_not_found", "model identifier is invalid", "not a valid model id"):
 		e.Kind = llm.KindNotFound
@@ -149,14 +161,6 @@ func classify(status int, f fault, body []byte) *llm.Error {
 		e.Kind, e.Retryable = llm.KindServer, true
 	}
 	return e
-}
-
-// disownsReasoning reports whether the server refused reasoning that it once
-// signed: because what came before it has changed, or the account has.
-func disownsReasoning(err error) bool {
-	e, ok := errors.AsType[*llm.Error](err)
-	return ok && e.Status == http.StatusBadRequest && containsAny(strings.ToLower(e.Message),
-		"bound to a different conversation", "invalid `signature`", "encrypted content", "thought signature")
 }
 
 func retryAfter(header http.Header) time.Duration {
@@ -195,6 +199,8 @@ func find(pattern, text string) string {
 	}
 	return ""
 }
+
+func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 
 func containsAny(text string, fragments ...string) bool {
 	return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(text, fragment) })

@@ -47,8 +47,6 @@ type history[E Encoder] struct {
 	encoded   []byte
 	exchanges []exchange
 	taken     map[string]bool
-	// forgotten counts the leading messages whose reasoning the server has disowned.
-	forgotten int
 }
 
 // exchange records where a history stood after one exchange.
@@ -72,18 +70,12 @@ type Body[E Encoder] struct {
 	Tail func(promptTokens int) []byte
 }
 
-// Encode returns the request's JSON, in pieces. With forget, the reasoning that is
-// now in the history is left out of this request and of later ones.
-func (hs *Histories[E]) Encode(req llm.Request, body Body[E], forget bool) Payload {
+// Encode returns the request's JSON, in pieces.
+func (hs *Histories[E]) Encode(req llm.Request, body Body[E]) Payload {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
 	h := hs.find(req.CacheKey, body.Target, body.Encoder)
-	if forget {
-		h.rewind(nil)
-		h.forgotten = len(req.Messages)
-	} else {
-		h.rewind(req.Messages)
-	}
+	h.rewind(req.Messages)
 	h.extend(req.Messages)
 
 	req.Messages = nil
@@ -130,7 +122,6 @@ func (h *history[E]) rewind(messages []*llm.Message) {
 	for same < min(len(messages), len(h.source)) && messages[same] == h.source[same] {
 		same++
 	}
-	h.forgotten = min(h.forgotten, same)
 	for len(h.exchanges) > 0 {
 		e := h.last()
 		if e.messages <= same && (e.messages == len(messages) || opensExchange(messages[e.messages])) {
@@ -158,7 +149,7 @@ func (h *history[E]) extend(messages []*llm.Message) {
 		}
 		a := adapter{Target: h.target, taken: h.taken}
 		tokens := h.last().tokens
-		for _, m := range a.exchange(messages[start:end], start < h.forgotten) {
+		for _, m := range a.exchange(messages[start:end]) {
 			h.encoded = h.encoder.Append(h.encoded, m)
 			tokens += llm.Estimator{}.Messages(m)
 		}

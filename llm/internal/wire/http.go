@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -41,6 +42,8 @@ type Request struct {
 	Body   Payload
 	// Key is struck from errors, which sometimes quote it.
 	Key string
+	// IsToken says that the key must go as a bearer token.
+	IsToken bool
 	// Sign, if set, completes the request just before it is sent.
 	Sign func(*http.Request) error
 }
@@ -57,11 +60,12 @@ func (p Payload) Open() (io.ReadCloser, error) {
 // below base. A query in base is kept.
 func NewRequest(ctx context.Context, endpoint llm.Endpoint, base, path string) (Request, error) {
 	request := Request{URL: Join(base, path), Header: http.Header{"User-Agent": {"assay"}}}
+	maps.Copy(request.Header, endpoint.Header)
 	if endpoint.Key == nil {
 		return request, nil
 	}
 	key, err := endpoint.Key(ctx)
-	request.Key = strings.TrimSpace(key)
+	request.Key, request.IsToken = strings.CutPrefix(strings.TrimSpace(key), "Bearer ")
 	return request, err
 }
 
@@ -78,9 +82,10 @@ func Join(base, path string) string {
 	return joined + "?" + query
 }
 
-// Bearer sends the request's key, if it has one, as a bearer token.
+// Bearer sends the request's key, if it has one, as a bearer token, unless the
+// endpoint has an Authorization header of its own.
 func (r Request) Bearer() {
-	if r.Key != "" {
+	if r.Key != "" && r.Header.Get("Authorization") == "" {
 		r.Header.Set("Authorization", "Bearer "+r.Key)
 	}
 }
@@ -99,7 +104,7 @@ func List[Page any](ctx context.Context, endpoint llm.Endpoint, request func(cur
 			return err
 		}
 		var page Page
-		if err := get(ctx, endpoint, r, &page); err != nil {
+		if err := Get(ctx, endpoint, r, &page); err != nil {
 			return err
 		}
 		cursor = visit(page)
@@ -107,7 +112,8 @@ func List[Page any](ctx context.Context, endpoint llm.Endpoint, request func(cur
 	return nil
 }
 
-func get[T any](ctx context.Context, endpoint llm.Endpoint, request Request, v *T) error {
+// Get reads one JSON answer into v.
+func Get[T any](ctx context.Context, endpoint llm.Endpoint, request Request, v *T) error {
 	res, err := send(ctx, endpoint, http.MethodGet, request, silence(endpoint))
 	if err != nil {
 		return err

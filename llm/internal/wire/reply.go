@@ -26,6 +26,8 @@ type Part struct {
 	// ID and Name belong to a call.
 	ID, Name string
 	Echo     string
+	// FreeText marks a call whose text is not JSON, but its one argument.
+	FreeText bool
 
 	text   strings.Builder
 	object objectScanner
@@ -35,14 +37,25 @@ type Part struct {
 // String returns the text, or the arguments, so far.
 func (p *Part) String() string { return p.text.String() }
 
-// Whole reports whether a call's arguments have reached their closing brace.
-func (p *Part) Whole() bool { return p.object.closed }
+// Whole reports whether a call's arguments have reached their end.
+func (p *Part) Whole() bool {
+	if p.FreeText {
+		return p.closed
+	}
+	return p.object.closed
+}
+
+// FreeTextArguments is how a call of a tool that has a grammar is kept.
+type FreeTextArguments struct {
+	Input string `json:"input"`
+}
 
 // Reply gathers a model's reply and passes its progress on as events.
 type Reply struct {
 	Usage llm.Usage
 
 	emit     func(llm.Event) bool
+	onCall   func()
 	onFinish func()
 	parts    []*Part
 	calls    []*Part
@@ -62,6 +75,7 @@ func (r *Reply) Add(kind PartKind) *Part {
 	r.size += overhead
 	if kind == Call {
 		r.calls = append(r.calls, p)
+		r.onCall()
 	}
 	return p
 }
@@ -80,6 +94,7 @@ func (r *Reply) Write(p *Part, piece string) {
 		r.send(llm.ReasoningDelta{Text: piece})
 	case Call:
 		p.object.scan(piece)
+		r.send(llm.CallDelta{ID: p.ID, Name: p.Name, Text: piece})
 	}
 }
 
@@ -131,7 +146,9 @@ func (r *Reply) call(i int) llm.ToolCall {
 		r.ids[p.ID] = true
 	}
 	arguments := p.String()
-	if blank(arguments) && r.stop != llm.StopLength {
+	if p.FreeText && p.closed {
+		arguments = string(Marshal(FreeTextArguments{arguments}))
+	} else if blank(arguments) && r.stop != llm.StopLength {
 		arguments = "{}"
 	}
 	return llm.ToolCall{ID: p.ID, Name: p.Name, Arguments: arguments, Echo: p.Echo}

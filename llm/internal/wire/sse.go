@@ -62,3 +62,22 @@ func SSE(r *bufio.Reader) iter.Seq2[[]byte, error] {
 		}
 	}
 }
+
+// Lines yields each line of a stream of JSON values. One that is cut off by the
+// end of the stream is dropped.
+func Lines(r *bufio.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		lines := bufio.NewScanner(r)
+		lines.Buffer(nil, MaxEvent)
+		for lines.Scan() {
+			if IsObject(lines.Text()) && !yield(lines.Bytes(), nil) {
+				return
+			}
+		}
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			yield(nil, TooLarge())
+		} else if err != nil {
+			yield(nil, err)
+		}
+	}
+}

@@ -24,47 +24,55 @@ type Decoder interface {
 
 // Protocol is what differs between providers in sending one request.
 type Protocol struct {
-	// Request is called once, and again with forget if the server disowns
-	// reasoning in the history.
-	Request func(ctx context.Context, forget bool) (Request, error)
+	// Request is called again, with a mended request, after some refusals.
+	Request func(context.Context, llm.Request) (Request, error)
+	Mender  *Mender
 	Frames  Frames
+	// Bare is set if the events of a stream are bare JSON, as a whole reply is.
+	Bare    bool
 	Decoder func(*Reply) Decoder
 }
 
 // Stream sends a request and yields its reply, as [llm.Provider] describes.
 func Stream(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protocol Protocol) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
-		res, err := open(ctx, endpoint, req, protocol, false)
-		if disownsReasoning(err) {
-			res, err = open(ctx, endpoint, req, protocol, true)
+		req := protocol.Mender.recall(req)
+		var tried []mend
+		accepted := false
+		emit := func(event llm.Event) bool {
+			if !accepted {
+				accepted = true
+				for _, change := range tried {
+					protocol.Mender.keep(change)
+					if !yield(change.Mended, nil) {
+						return false
+					}
+				}
+			}
+			return yield(event, nil)
 		}
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer res.close()
-		reply := &Reply{
-			emit:     func(event llm.Event) bool { return yield(event, nil) },
-			onFinish: func() { res.patience = min(res.patience, usageWait) },
-			ids:      map[string]bool{},
-		}
-		err = read(res, protocol.Frames, protocol.Decoder(reply), reply)
-		switch {
-		case reply.unwanted:
-		case err != nil:
-			yield(nil, res.explain(err))
-		default:
-			res.drain()
-			yield(reply.done(req.Model.Origin()), nil)
+		for {
+			request, err := protocol.Request(ctx, req)
+			if err == nil {
+				err = attempt(ctx, endpoint, req, request, protocol, emit)
+			}
+			if err == nil {
+				return
+			}
+			change, mendable := mendFor(req, request.Body, err, tried)
+			if accepted || !mendable {
+				yield(nil, overflowBySize(err, req))
+				return
+			}
+			change.apply(&req)
+			tried = append(tried, change)
 		}
 	}
 }
 
-func open(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protocol Protocol, forget bool) (*response, error) {
-	request, err := protocol.Request(ctx, forget)
-	if err != nil {
-		return nil, err
-	}
+// attempt sends the request once. It returns nil if the reply came whole, or is
+// no longer wanted.
+func attempt(ctx context.Context, endpoint llm.Endpoint, req llm.Request, request Request, protocol Protocol, emit func(llm.Event) bool) error {
 	for name, value := range req.Model.Headers {
 		request.Header.Set(name, value)
 	}
@@ -72,14 +80,36 @@ func open(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protocol 
 	if req.NoStream {
 		patience *= 3 // Nothing at all comes until the model has finished.
 	}
-	return send(ctx, endpoint, http.MethodPost, request, patience)
+	res, err := send(ctx, endpoint, http.MethodPost, request, patience)
+	if err != nil {
+		return err
+	}
+	defer res.close()
+	reply := &Reply{
+		emit: emit,
+		// Some servers hold a call's arguments back until they are whole.
+		onCall:   func() { res.patience = 4 * silence(endpoint) },
+		onFinish: func() { res.patience = min(res.patience, usageWait) },
+		ids:      map[string]bool{},
+	}
+	err = read(res, protocol, reply)
+	switch {
+	case reply.unwanted:
+	case err != nil:
+		return res.explain(err)
+	default:
+		res.drain()
+		emit(reply.done(req.Model.Origin()))
+	}
+	return nil
 }
 
 var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
 
 // read goes by what the server sends and not by what it was asked for or says it
 // sends: some stream regardless, and some never do.
-func read(res *response, frames Frames, decoder Decoder, reply *Reply) error {
+func read(res *response, protocol Protocol, reply *Reply) error {
+	decoder := protocol.Decoder(reply)
 	r := readers.Get().(*bufio.Reader)
 	r.Reset(res)
 	defer func() {
@@ -88,11 +118,11 @@ func read(res *response, frames Frames, decoder Decoder, reply *Reply) error {
 	}()
 
 	first, err := firstByte(r)
-	if err == nil && (first == '{' || first == '[' || first == '<') {
+	if err == nil && (first == '{' && !protocol.Bare || first == '[' || first == '<') {
 		return readWhole(r, first, decoder, reply)
 	}
 	if err == nil {
-		err = readEvents(frames(r), decoder, reply)
+		err = readEvents(protocol.Frames(r), decoder, reply)
 	}
 	switch {
 	case reply.stop != "" && llm.KindOf(err) == "" && res.caller.Err() == nil:
