@@ -119,7 +119,7 @@ func TestWhatTheSandboxStopsWorksInFullMode(t *testing.T) {
 			"touch moved && mv moved ~/outside/moved":       exists("~/outside/moved"),
 			"ln ~/outside/victim hard && echo x >> hard":    func(string) bool { return w.read("~/outside/victim") != "precious" },
 			"echo x > .git/hooks/pre-commit":                exists(".git/hooks/pre-commit"),
-			"git config core.pager planted":                 func(string) bool { return strings.Contains(w.read(".git/config"), "planted") },
+			"echo '# planted' >> .git/config":               func(string) bool { return strings.Contains(w.read(".git/config"), "planted") },
 			"mv .git old && mv old .git && echo re''named":  shows("renamed"),
 			"echo '{}' > .assay/settings.json":              exists(".assay/settings.json"),
 			"echo '{}' > .mcp.json":                         exists(".mcp.json"),
@@ -158,11 +158,11 @@ func TestTheSandboxSaysWhatItBlocked(t *testing.T) {
 	must(t, bystander.Start())
 	defer func() { _, _ = bystander.Process.Kill(), bystander.Wait() }()
 
-	results := w.task(bash("touch ~/x"), bash("cat ~/.aws/credentials"), bash("git branch -m other"), bash(fmt.Sprint("kill -0 ", bystander.Process.Pid)))
+	results := w.task(bash("touch "+w.root+"/x"), bash("cat ~/.aws/credentials"), bash("echo >> .git/config"), bash(fmt.Sprint("kill -0 ", bystander.Process.Pid)))
 	for _, result := range results[:3] {
 		contains(t, result, "blocked by the sandbox", "escalate=full")
 	}
-	contains(t, results[2], "half done")
+	contains(t, results[2], ".git/config is protected")
 	contains(t, results[3], "exitcode=1")
 }
 
@@ -341,7 +341,7 @@ func TestWithoutNamespacesLandlockStillConfines(t *testing.T) {
 	if strings.Contains(o.stderr, "no sandbox") {
 		t.Skip("needs Landlock")
 	}
-	if o.exits(0); strings.Count(o.stderr, "the sandbox is partial") != 1 || reached.Load() > 0 {
+	if o.says("blocked port"); strings.Count(o.stderr, "the sandbox is partial") != 1 || reached.Load() > 0 {
 		t.Errorf("want one warning and no connection:\n%s", o.stderr)
 	}
 	w.wantFile("b", "")

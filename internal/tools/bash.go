@@ -33,7 +33,7 @@ func bashTool(w *Workspace) Tool {
 	}
 	return declare(w, spec[bashArgs]{
 		name: "bash",
-		description: "Run a command in a fresh " + name + ", sandboxed: no network, writes only in the project. " +
+		description: "Run a command in a fresh " + name + ", sandboxed: no network, writes only in the project, own /tmp and HOME. " +
 			"For installs set escalate=network at once; full leaves the sandbox.",
 		kind:    Command,
 		subject: func(args bashArgs) string { return args.Command },

@@ -29,12 +29,7 @@ type reading struct {
 func (reading) changes() bool { return false }
 
 func (e reading) perform(ctx context.Context, w *Workspace) (agent.Result, error) {
-	// A file that a command wrote to its own /tmp is found under the name that the command used.
-	resolved, err := w.Guard.Read(ctx, w.Sandbox.Outside(e.path))
-	if err != nil {
-		return agent.Result{}, err
-	}
-	return e.then(resolved)
+	return w.readView(ctx, e.path, e.then)
 }
 
 // running runs a command line. escalate is "", "network" or "full".

@@ -73,6 +73,7 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 		if secrets.HoldsPlaceholder(c.newText) {
 			return agent.Result{}, errHoldsPlaceholder
 		}
+		c.path, c.moveTo = w.destination(c.path), w.destination(c.moveTo)
 		resolved := w.resolve(c.path)
 		p, err := c.propose(ctx, w, resolved)
 		if err != nil {

@@ -18,6 +18,7 @@ import (
 func Open(c guard.Config, progress func(text string)) (*Workspace, error) {
 	w := &Workspace{Dirs: c.Dirs}
 	c.Strength = func() sandbox.Strength { return w.Sandbox.Strength() }
+	c.View = func() guard.View { return w.Sandbox }
 	g, err := guard.New(c)
 	if err != nil {
 		return nil, err

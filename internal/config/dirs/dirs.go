@@ -21,7 +21,7 @@ import (
 // Dirs holds absolute paths, with links resolved as far as they exist.
 type Dirs struct {
 	Cwd string
-	// Project is the git root, or else Cwd.
+	// Project is the git root, or else Cwd, as it is if that root holds all of home.
 	Project string
 	// User is the user's home folder; empty if the system names none.
 	User string
@@ -53,6 +53,9 @@ func Locate(cwd string, env environ.Env) (Dirs, error) {
 		d.Cache = fspath.Resolve(filepath.Join(cache, "assay"))
 	}
 	d.Project = cmp.Or(git.Root(d.Cwd), d.Cwd)
+	if d.Broad() { // a repository of dotfiles does not make all of home one project
+		d.Project = d.Cwd
+	}
 	return d, nil
 }
 

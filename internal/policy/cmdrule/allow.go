@@ -46,6 +46,8 @@ type Scope struct {
 	Enter, Write func(path string) bool
 	// Filters lets through echo, and head, tail and the like on their input.
 	Filters bool
+	// Installs lets a rule for an install cover its other spellings.
+	Installs bool
 }
 
 // Gap is what a set of prefixes leaves uncovered in a script.
@@ -60,7 +62,10 @@ type Gap struct {
 // Allowed compares the judged script with allow rules.
 func (v Verdict) Allowed(prefixes []Prefix, scope Scope) Gap {
 	s := v.script
-	if v.Denied != "" || s.Err != nil || s.opaque || !s.staysIn(scope) {
+	installing := scope.Installs && slices.ContainsFunc(s.all, installs)
+	// An install is confined wherever it runs, and npx leaves its folder unknown.
+	anywhere := installing && len(s.writes) == 0
+	if v.Denied != "" || s.Err != nil || s.opaque || !anywhere && !s.staysIn(scope) {
 		return Gap{}
 	}
 	var uncovered []*command
@@ -68,8 +73,9 @@ func (v Verdict) Allowed(prefixes []Prefix, scope Scope) Gap {
 	var visit func(c *command)
 	visit = func(c *command) {
 		switch {
-		case v.covered(prefixes, c):
+		case v.covered(prefixes, c), installing && v.coversInstall(prefixes, c):
 			matched = true
+		case installing && preparesInstall(c):
 		case c.transparent && c.inner != nil:
 			for _, inner := range c.inner {
 				visit(inner)
@@ -84,6 +90,9 @@ func (v Verdict) Allowed(prefixes []Prefix, scope Scope) Gap {
 	gap := Gap{Covered: matched && uncovered == nil}
 	for _, c := range uncovered {
 		text := v.suggest(c)
+		if plain, _ := install(c); installing && plain != nil && v.within(nil, c) {
+			text = v.suggest(&command{words: plain})
+		}
 		if text == "" {
 			return Gap{}
 		}

@@ -47,7 +47,7 @@ func parseAllow(written []config.AllowRule) ([]allowRule, error) {
 func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Profile, error) {
 	mode, r := g.state()
 	script := cmdrule.Parse(line)
-	verdict := r.commands.Check(script, disk{ctx, g})
+	verdict, asks := g.judge(ctx, r, script)
 	switch {
 	case verdict.Denied != "":
 		return 0, errors.New("denied: " + verdict.Denied)
@@ -58,10 +58,14 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 	}
 	g.config.Redactor.BeforeCommand(g.config.Dirs, script)
 	if mode == Full {
-		return sandbox.Unconfined, nil
+		if asks == "" {
+			return sandbox.Unconfined, nil
+		}
+		_, err := g.Approve(ctx, commandQuestion(line, asks, withoutTheRule))
+		return sandbox.Unconfined, err
 	}
 
-	c := commandCase{line: line, mode: mode, script: script, verdict: verdict, escalate: escalate}
+	c := commandCase{line: line, mode: mode, script: script, verdict: verdict, escalate: escalate, ruled: asks}
 	profile := sandbox.Workspace
 	switch {
 	case g.config.Strength().Level == sandbox.None:
@@ -82,8 +86,16 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 			c.escalate = ""
 		}
 	}
-	if err := g.approveCommand(ctx, r, c); err != nil {
+	c.confined = profile != sandbox.Unconfined
+	err := g.approveCommand(ctx, r, c)
+	if err == nil && c.confined && mode != Plan {
+		err = g.openWorktrees(ctx, script)
+	}
+	if err != nil {
 		return 0, err
+	}
+	if profile == sandbox.Network || r.settings.Sandbox.Network {
+		g.config.Redactor.WatchFiles(sandbox.PackageConfigs(g.config.Dirs.User)...)
 	}
 	return profile, nil
 }
@@ -97,6 +109,9 @@ type commandCase struct {
 	escalate string
 	// wary is why even a harmless command asks, if it does.
 	wary string
+	// ruled is another agent's rule that says to ask, whatever is allowed.
+	ruled    string
+	confined bool
 }
 
 func (c commandCase) reason() string {
@@ -116,21 +131,30 @@ func (c commandCase) reason() string {
 	if c.wary != "" {
 		reasons = append(reasons, c.wary)
 	}
+	if c.ruled != "" {
+		reasons = append(reasons, c.ruled)
+	}
 	return strings.Join(reasons, "; ")
 }
 
+func commandQuestion(line, reason, remedy string) ask.Question {
+	return ask.Question{Title: "Run this command?", Body: line, Format: ask.Command, Reason: reason, Remedy: remedy}
+}
+
 func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) error {
-	q := ask.Question{Title: "Run this command?", Body: c.line, Format: ask.Command, Reason: c.reason(), Remedy: fullMode}
+	q := commandQuestion(c.line, c.reason(), fullMode)
 	if q.Reason == "" {
 		return nil
 	}
-	prefixes, scope := g.prefixes(r, c.escalate), g.scope(r, c)
-	if c.wary == "" && c.escalate == "" && c.script.Err == nil && c.verdict.RisksAllowed(prefixes, scope) {
-		return nil
+	scope := g.scope(r, c)
+	allowed := func() bool {
+		prefixes := g.prefixes(r, c.escalate)
+		onlyRisky := c.wary == "" && c.escalate == "" && c.script.Err == nil
+		return c.ruled == "" && (onlyRisky && c.verdict.RisksAllowed(prefixes, scope) || c.verdict.Allowed(prefixes, scope).Covered)
 	}
-	gap := c.verdict.Allowed(prefixes, scope)
-	if gap.Covered {
-		return nil
+	gap := c.verdict.Allowed(g.prefixes(r, c.escalate), scope)
+	if c.ruled != "" {
+		gap.Missing, q.Remedy = nil, withoutTheRule
 	}
 	offer := make([]config.AllowRule, len(gap.Missing))
 	for i, prefix := range gap.Missing {
@@ -143,15 +167,16 @@ func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) err
 			q.Always = describe(offer)
 		}
 	}
-	always, err := g.Approve(ctx, q)
-	if err == nil && risky && c.wary != "" {
-		q.Title = "This may not be reversible. Really run it?"
-		_, err = g.Approve(ctx, q)
-	}
-	if always {
-		err = g.grant(offer)
-	}
-	return err
+	return g.approveUnless(ctx, allowed, q, func(always bool) (err error) {
+		if risky && c.wary != "" {
+			q.Title = "This may not be reversible. Really run it?"
+			_, err = g.Approve(ctx, q)
+		}
+		if always {
+			err = g.grant(offer)
+		}
+		return err
+	})
 }
 
 // prefixes returns those of the allow rules that reach as far as escalate.
@@ -181,7 +206,8 @@ func (g *Guard) scope(r *rules, c commandCase) cmdrule.Scope {
 			named, resolved := g.resolve(path)
 			return c.mode != Plan && !r.settings.ConfirmEdits && g.changeReason(r, named, resolved) == ""
 		},
-		Filters: c.wary == "",
+		Filters:  c.wary == "",
+		Installs: c.confined && c.escalate == toNetwork,
 	}
 }
 

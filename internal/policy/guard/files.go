@@ -81,7 +81,7 @@ func (g *Guard) ReadsUnasked(path string) bool {
 // Private reports whether searches must pass over an absolute path.
 func (g *Guard) Private(path string) bool {
 	_, r := g.state()
-	return r.covers(reads, path) || g.hidden(r, path) || secrets.IsFile(path)
+	return r.covers(reads, path) || g.hidden(r, path) || g.hiddenFromCommands(path) || secrets.IsFile(path)
 }
 
 func (g *Guard) resolve(path string) (named, resolved string) {
@@ -118,7 +118,7 @@ func (g *Guard) shared(path string) bool {
 }
 
 func (g *Guard) hidden(r *rules, path string) bool {
-	return fspath.WithinAny(r.hidden(), path) && !g.shared(path)
+	return fspath.WithinAny(r.hidden(), path) && !g.shared(path) && !g.commandsCanRead(path)
 }
 
 func (g *Guard) readReason(r *rules, named, resolved string) string {
@@ -136,7 +136,7 @@ func (g *Guard) readReason(r *rules, named, resolved string) string {
 		return hiddenPath
 	case g.inProject(r, resolved), g.shared(resolved), g.inTemp(resolved):
 		return ""
-	case g.wasOpened(resolved):
+	case g.wasOpened(resolved), g.commandsCanRead(resolved):
 		return ""
 	}
 	return outside
@@ -155,6 +155,8 @@ func (g *Guard) inTemp(path string) bool {
 
 func (g *Guard) changeReason(r *rules, named, resolved string) string {
 	switch {
+	case g.commandsOwn(resolved):
+		return ""
 	case fspath.WithinAny(r.hidden(), resolved), r.covers(reads, named, resolved):
 		return hiddenPath
 	case r.covers(changes, named, resolved):

@@ -42,6 +42,7 @@ type Config struct {
 	Ask            ask.Func
 	Warn           func(text string)
 	Strength       func() sandbox.Strength
+	View           func() View
 }
 
 // Guard is safe for concurrent use.
@@ -79,6 +80,7 @@ type rules struct {
 	allow       []allowRule
 	// writable holds the folders that count as part of the project.
 	writable []string
+	readable []string
 	hidden   func() []string
 }
 

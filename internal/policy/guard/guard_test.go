@@ -294,7 +294,7 @@ func TestBadRulesStopTheRun(t *testing.T) {
 		"variable":       func(w *world) { w.Settings.Sandbox.Hidden = []string{"$HOME/x"} },
 		"is not a path":  func(w *world) { w.Settings.Sandbox.Writable = []string{" "} },
 		"allow rule":     func(w *world) { w.Allow = []string{"a && b"} },
-		"wildcard":       func(w *world) { w.Settings.Sandbox.Hidden = []string{"*.secret"} },
+		"wildcard":       func(w *world) { w.Settings.Sandbox.Writable = []string{"*.out"} },
 	} {
 		w := newWorld(t)
 		spoil(w)

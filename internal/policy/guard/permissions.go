@@ -86,9 +86,9 @@ func (r *rules) lists() [3]permission.List {
 	return [...]permission.List{r.permissions.Deny, r.permissions.Ask, r.permissions.Sandbox}
 }
 
-// ruleAbout names the rule that keeps commands from reading or changing a path, or
+// RuleAbout names the rule that keeps commands from reading or changing a path, or
 // returns "".
-func (g *Guard) ruleAbout(path string) string {
+func (g *Guard) RuleAbout(path string) string {
 	_, r := g.state()
 	if rule, found := r.ruleOn(changes, path); found && !rule.ToolsOnly {
 		return rule.String()

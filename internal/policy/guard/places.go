@@ -10,16 +10,41 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
-	"github.com/assay-agent/assay/internal/config/sources"
+	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
 // OutputFolder returns the folder that holds the saved output of commands.
 func OutputFolder(d dirs.Dirs) string { return filepath.Join(d.Home, "output") }
 
+// View is what confined commands see outside the project. Paths are resolved.
+type View interface {
+	// Owns reports whether commands keep their own files at a path.
+	Owns(path string) bool
+	// Shows reports whether a path is one that their work needs.
+	Shows(path string) bool
+	// Hides reports whether a path is a secret inside such a place.
+	Hides(path string) bool
+}
+
+func (g *Guard) commandsOwn(path string) bool { return g.hasView(path) && g.config.View().Owns(path) }
+
+// commandsCanRead tells what a tool may read unasked, because a command may.
+func (g *Guard) commandsCanRead(path string) bool {
+	return g.commandsOwn(path) || g.hasView(path) && g.config.View().Shows(path)
+}
+
+func (g *Guard) hiddenFromCommands(path string) bool {
+	return g.hasView(path) && g.config.View().Hides(path)
+}
+
+func (g *Guard) hasView(path string) bool {
+	return g.config.View != nil && !fspath.Within(g.config.Dirs.Project, path)
+}
+
 // place works out the paths that the settings name.
 func (r *rules) place(d dirs.Dirs, addDirs []string) error {
-	hidden, err := settingPaths(d, "hidden", r.settings.Sandbox.Hidden)
+	readable, err := settingPaths(d, "readable", r.settings.Sandbox.Readable)
 	if err != nil {
 		return err
 	}
@@ -27,7 +52,7 @@ func (r *rules) place(d dirs.Dirs, addDirs []string) error {
 	if err != nil {
 		return err
 	}
-	r.writable = slices.Concat(writable, addDirs)
+	r.readable, r.writable = readable, slices.Concat(resolveAll(writable), addDirs)
 	r.hidden = sync.OnceValue(func() []string {
 		stores := slices.Concat(sandbox.CredentialStores(d.User), []string{d.Home, d.Cache})
 		for i, store := range stores {
@@ -35,12 +60,12 @@ func (r *rules) place(d dirs.Dirs, addDirs []string) error {
 		}
 		// Whoever starts assay below such a folder means to work there.
 		stores = slices.DeleteFunc(stores, func(store string) bool { return store != d.Project && fspath.Within(store, d.Project) })
-		return append(slices.DeleteFunc(stores, func(store string) bool { return store == "" }), hidden...)
+		return slices.DeleteFunc(stores, func(store string) bool { return store == "" })
 	})
 	return nil
 }
 
-// settingPaths resolves the paths of a setting. Relative ones start at the
+// settingPaths makes the paths of a setting absolute. Relative ones start at the
 // project, so that they mean the same wherever in it assay is started.
 func settingPaths(d dirs.Dirs, name string, written []string) ([]string, error) {
 	d.Cwd = d.Project
@@ -49,9 +74,17 @@ func settingPaths(d dirs.Dirs, name string, written []string) ([]string, error) 
 		if strings.TrimSpace(path) == "" || strings.ContainsAny(path, "*?") || strings.HasPrefix(path, "$") {
 			return nil, fmt.Errorf(`%q in "sandbox.%s" is not a path; name a file or a folder, with no wildcard or variable (~ is your home folder)`, path, name)
 		}
-		paths[i] = fspath.Resolve(d.Abs(path))
+		paths[i] = d.Abs(path)
 	}
 	return paths, nil
+}
+
+func resolveAll(paths []string) []string {
+	targets := make([]string, len(paths))
+	for i, path := range paths {
+		targets[i] = fspath.Resolve(path)
+	}
+	return targets
 }
 
 // resolveExisting spends one system call on a path that is not there.
@@ -71,15 +104,17 @@ func (g *Guard) Policy() sandbox.Policy {
 		sockets[i] = fspath.Resolve(d.Abs(socket))
 	}
 	var protected []string
-	for _, name := range sources.ProtectedNames() {
-		protected = append(protected, filepath.Join(d.Project, name))
+	for _, name := range protectedNames() {
+		protected = append(protected, filepath.Join(d.Project, filepath.FromSlash(name)))
 	}
 	return sandbox.Policy{
 		Project:   d.Project,
 		Protected: protected,
 		Writable:  slices.Clone(r.writable),
 		Hidden:    slices.Clone(r.hidden()),
-		Readable:  append(slices.Clone(g.skills), OutputFolder(d)),
+		Readable:  slices.Concat(g.skills, linksBelow(g.skills), r.readable, []string{OutputFolder(d)}),
+		Rules:     g.pathRules,
+		IsSecret:  secrets.IsFile,
 		Network:   s.Network,
 		Ports:     slices.Clone(s.Ports),
 		Sockets:   sockets,
@@ -87,4 +122,24 @@ func (g *Guard) Policy() sandbox.Policy {
 		Env:       g.config.Env,
 		State:     filepath.Join(d.Home, "sandbox", d.Slug()),
 	}
+}
+
+// pathRules is asked before each confined command.
+func (g *Guard) pathRules() sandbox.Rules {
+	_, r := g.state()
+	hidden, readOnly := g.ruledPaths()
+	return sandbox.Rules{Hidden: hidden, ReadOnly: readOnly, Repositories: g.nestedRepositories(), Writable: r.writable}
+}
+
+// linksBelow returns the links at the top of folders, as a skill often is one.
+func linksBelow(folders []string) (links []string) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if entry.Type() == os.ModeSymlink {
+				links = append(links, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return links
 }

@@ -35,8 +35,11 @@ func (t thread) do(f func() error) error {
 type cell struct {
 	// spawner is confined, and forks the commands.
 	spawner thread
-	// env points tools at the caches that they can write.
-	env []string
+	// null is the input of most commands. It is opened in the cell's view, where
+	// not even root can change its mode.
+	null *os.File
+	// supervisor has no listener if the kernel gave none.
+	supervisor *supervisor
 
 	// The rest is nil without namespaces. keeper shares the spawner's view, and
 	// renews its mounts, which Landlock forbids to the spawner.
@@ -45,8 +48,13 @@ type cell struct {
 	loopback *loopback // nil too if the cell has the host's network
 }
 
+func (h *helper) newCell(l layout) *cell {
+	return &cell{spawner: newThread(), supervisor: &supervisor{layout: l, listener: -1, journal: &h.journal}}
+}
+
 func (h *helper) isolatedCell(profile Profile, l layout) (_ *cell, err error) {
-	c := &cell{spawner: newThread(), keeper: newThread(), view: &view{layout: l}}
+	c := h.newCell(l)
+	c.keeper, c.view = newThread(), &view{layout: l}
 	defer func() {
 		if err != nil {
 			c.retire()
@@ -65,8 +73,6 @@ func (h *helper) isolatedCell(profile Profile, l layout) (_ *cell, err error) {
 		c.loopback.letThrough(l.Ports)
 	}
 	overlaid := h.overlays.mount(l)
-	var private string
-	private, c.env = standIns(l, overlaid)
 
 	var mounts *os.File
 	err = c.keeper.do(func() (err error) {
@@ -77,7 +83,7 @@ func (h *helper) isolatedCell(profile Profile, l layout) (_ *cell, err error) {
 		if err != nil {
 			return err
 		}
-		return c.view.build(private, overlaid, &h.overlays)
+		return c.view.build(overlaid, &h.overlays)
 	})
 	defer mounts.Close()
 	if err != nil {
@@ -95,22 +101,19 @@ func (h *helper) isolatedCell(profile Profile, l layout) (_ *cell, err error) {
 		hasLandlock := landlockABI() >= landlockRefer
 		rules := func() error { return nil }
 		if hasLandlock {
-			rules = func() error { return restrictWrites(append([]string{"/dev", "/tmp"}, c.view.writable...), l.Network) }
+			rules = func() error {
+				return restrictWrites(append([]string{"/dev", "/tmp", l.User}, c.view.writable...), l.Network)
+			}
 		}
-		return confine(rules, syscallRules{families: usualFamilies(), tracing: hasLandlock})
+		return c.confine(rules, syscallRules{tracing: hasLandlock})
 	})
 }
 
 // landlockedCell confines as far as is possible without namespaces.
-func landlockedCell(l layout) (*cell, error) {
-	private, env := standIns(l, nil)
-	c := &cell{spawner: newThread(), env: env}
-	// No Unix sockets: nothing here could tell the command's own from the host's.
-	calls := syscallRules{tracing: true}
-	if l.Network {
-		calls.families = []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
-	}
-	err := c.spawner.do(func() error { return confine(func() error { return restrictAll(l, private) }, calls) })
+func (h *helper) landlockedCell(l layout) (*cell, error) {
+	c := h.newCell(l)
+	calls := syscallRules{tracing: true, shared: true, reads: l.WatchReads, hostNetwork: l.Network}
+	err := c.spawner.do(func() error { return c.confine(func() error { return restrictAll(l) }, calls) })
 	if err != nil {
 		c.retire()
 	}
@@ -118,15 +121,23 @@ func landlockedCell(l layout) (*cell, error) {
 }
 
 // confine confines the calling thread for good.
-func confine(landlock func() error, calls syscallRules) error {
+func (c *cell) confine(landlock func() error, calls syscallRules) (err error) {
+	c.null, err = os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)
 	}
 	if err := landlock(); err != nil {
 		return fmt.Errorf("landlock: %w", err)
 	}
-	if err := calls.install(); err != nil {
+	c.supervisor.listener, err = calls.install()
+	if err != nil {
 		return fmt.Errorf("seccomp: %w", err)
+	}
+	if c.supervisor.listener >= 0 {
+		go c.supervisor.serve()
 	}
 	return os.NewSyscallError("capset", dropCapabilities())
 }
@@ -149,24 +160,27 @@ func dropCapabilities() error {
 }
 
 // run renews the cell's protections and calls fork on the spawner.
-func (c *cell) run(protected []string, fork func(env []string) error) error {
+func (c *cell) run(paths guarded, fork func(null *os.File) error) error {
+	c.supervisor.guard(paths)
 	return c.spawner.do(func() error {
 		if c.view != nil {
-			if bare := c.view.uncovered(protected); len(bare) > 0 {
+			if bare := c.view.uncovered(paths); len(bare) > 0 {
 				if err := c.keeper.do(func() error { return c.view.cover(bare) }); err != nil {
 					return fmt.Errorf("renewing the sandbox: %w", err)
 				}
 			}
 		}
-		return fork(c.env)
+		return fork(c.null)
 	})
 }
 
 // retire ends the cell's threads. Commands that are running stay confined.
 func (c *cell) retire() {
 	close(c.spawner)
+	c.null.Close()
 	if c.view != nil {
 		close(c.keeper)
 		closeAll(c.view.relays)
+		c.view.workshop.Close()
 	}
 }

@@ -49,16 +49,12 @@ func (c *children) startReaping() {
 }
 
 // fork starts a program in a session of its own, as confined as the calling thread.
-func (c *children) fork(args, env []string, dir string, output int) (child, error) {
+// The first three files are its stdout, its stderr and its stdin.
+func (c *children) fork(args, env []string, dir string, files []int) (child, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	null, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return child{}, os.NewSyscallError("opening "+os.DevNull, err)
-	}
-	defer func() { _ = unix.Close(null) }()
 	pid, err := syscall.ForkExec(args[0], args, &syscall.ProcAttr{
-		Dir: dir, Env: env, Files: []uintptr{uintptr(null), uintptr(output), uintptr(output)},
+		Dir: dir, Env: env, Files: []uintptr{uintptr(files[2]), uintptr(files[0]), uintptr(files[1])},
 		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ var errHelperGone = errors.New("the process that runs commands was killed; the n
 type client struct {
 	control *os.File
 	gone    chan struct{}
-	built   map[Profile]layout
+	built   map[cellKey]layout
 	started int // commands so far
 }
 
@@ -54,7 +55,7 @@ func startHelper(isolated bool) (*client, error) {
 		control.Close()
 		return nil, err
 	}
-	c := &client{control: control, gone: make(chan struct{}), built: map[Profile]layout{}}
+	c := &client{control: control, gone: make(chan struct{}), built: map[cellKey]layout{}}
 	// However this ends, the client learns of it through gone.
 	parallel.Start(func() error {
 		defer func() { _ = cmd.Wait() }()
@@ -117,7 +118,7 @@ func (c *client) alive() bool {
 }
 
 // send returns the connection on which the reply will come.
-func (c *client) send(req request, output *os.File) (*os.File, error) {
+func (c *client) send(req request, files ...*os.File) (*os.File, error) {
 	text, err := json.Marshal(req)
 	if err != nil {
 		return nil, err
@@ -127,8 +128,8 @@ func (c *client) send(req request, output *os.File) (*os.File, error) {
 		return nil, err
 	}
 	fds := []int{theirs}
-	if output != nil {
-		fds = append(fds, int(output.Fd())) // Fd makes it blocking, as programs expect
+	for _, file := range files {
+		fds = append(fds, int(file.Fd())) // Fd makes it blocking, as programs expect
 	}
 	// What the socket can hold goes in first, so that the helper wakes only once.
 	early := min(len(text), 32<<10)
@@ -175,7 +176,7 @@ func receive(conn *os.File) (r reply, err error) {
 
 // call makes a request, and waits for its reply.
 func (c *client) call(req request) (reply, error) {
-	conn, err := c.send(req, nil)
+	conn, err := c.send(req)
 	if err != nil {
 		return reply{}, err
 	}
@@ -188,14 +189,18 @@ func (c *client) run(command Command, req runRequest) (*Process, error) {
 	c.started++
 	req.ID, req.Profile, req.Dir = c.started, command.Profile, []byte(command.Dir)
 	req.Args, req.Env = []byte(strings.Join(command.Args, "\x00")), []byte(strings.Join(command.Env, "\x00"))
-	conn, err := c.send(request{Run: &req}, command.Output)
+	files := []*os.File{command.Output, cmp.Or(command.Errors, command.Output)}
+	if command.Input != nil {
+		files = append(files, command.Input)
+	}
+	conn, err := c.send(request{Run: &req}, files...)
 	if err != nil {
 		return nil, err
 	}
 	return &Process{
 		wait: func() (Exit, error) {
 			r, err := receive(conn)
-			return Exit{Code: r.Code, refused: r.Ports, others: r.Others}, err
+			return Exit{Code: r.Code, GitSettings: r.GitSettings, noRoute: r.NoRoute, refused: r.Ports, others: r.Others}, err
 		},
 		stop: func() { _, _ = c.call(request{Stop: req.ID}) }, // a helper that is gone has nothing to stop
 	}, nil

@@ -58,6 +58,8 @@ type confined struct {
 	top     string
 	rules   Policy
 	profile Profile
+	partial bool
+	inForce string
 }
 
 func newConfined(t *testing.T) *confined {
@@ -78,7 +80,9 @@ func confinedIn(t *testing.T, parent string) *confined {
 	c := &confined{t: t, top: top}
 	c.rules = Policy{Project: c.path("project"), User: c.path("user"), State: c.path("state"), Readable: []string{self}}
 	c.write("user/file", "precious")
+	c.write("outside/file", "precious")
 	c.write("project/.git/config", "")
+	c.rules.Env = []string{"PATH=" + os.Getenv("PATH")}
 	c.Sandbox = New(c.rules)
 	t.Cleanup(c.Close)
 	return c
@@ -88,7 +92,7 @@ func confinedIn(t *testing.T, parent string) *confined {
 func newLandlocked(t *testing.T) *confined {
 	needsLandlock(t, landlockTruncate)
 	c := newConfined(t)
-	c.engine.partial = true
+	c.engine.partial, c.partial = true, true
 	return c
 }
 
@@ -129,8 +133,11 @@ func (c *confined) wantFile(name, want string) {
 // start starts a script in the project, and returns the pipe with its output.
 func (c *confined) start(script string) (*Process, *os.File) {
 	c.t.Helper()
-	c.SetPolicy(c.rules)
-	if strength := c.Strength(); strength.Level != Full {
+	if rules := fmt.Sprint(c.rules); rules != c.inForce {
+		c.inForce = rules
+		c.SetPolicy(c.rules)
+	}
+	if strength := c.Strength(); strength.Level == None || strength.Level == Partial && !c.partial {
 		c.t.Skip(strength.Why)
 	}
 	output, theirs, err := os.Pipe()
@@ -139,7 +146,7 @@ func (c *confined) start(script string) (*Process, *os.File) {
 	c.t.Cleanup(func() { output.Close() })
 	process, err := c.Start(Command{
 		Args: []string{"/bin/sh", "-c", script}, Dir: c.rules.Project, Profile: c.profile, Output: theirs,
-		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.rules.User, "SELF=" + c.rules.Readable[0], "GORACE=atexit_sleep_ms=0"},
+		Env: append([]string{"HOME=" + c.rules.User, "SELF=" + c.rules.Readable[0], "GORACE=atexit_sleep_ms=0"}, c.rules.Env...),
 	})
 	must(c.t, err)
 	return process, output

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +19,11 @@ import (
 // the view is checked, and covered again where it is bare.
 
 // bareSpot is a path that needs a mask, or with no mask to become read-only.
-type bareSpot struct{ path, mask string }
+type bareSpot struct {
+	path, mask string
+	// tracked says that git may track it.
+	tracked bool
+}
 
 func inspect(path string, flags int) (info unix.Statx_t, found bool) {
 	err := unix.Statx(unix.AT_FDCWD, path, flags|unix.AT_NO_AUTOMOUNT|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_MNT_ID, &info)
@@ -28,12 +33,13 @@ func inspect(path string, flags int) (info unix.Statx_t, found bool) {
 func isMount(info unix.Statx_t) bool { return info.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 }
 
 func (v *view) isMask(info unix.Statx_t) bool {
-	return unix.Mkdev(info.Dev_major, info.Dev_minor) == v.masks
+	device := unix.Mkdev(info.Dev_major, info.Dev_minor)
+	return device == v.masks || device == v.proc && isMount(info)
 }
 
 // uncovered only looks, so that it can run on the spawner.
-func (v *view) uncovered(protected []string) (bare []bareSpot) {
-	for _, path := range protected {
+func (v *view) uncovered(paths guarded) (bare []bareSpot) {
+	for _, path := range paths.Protected {
 		info, found := inspect(path, unix.AT_SYMLINK_NOFOLLOW)
 		if found && info.Mode&unix.S_IFMT == unix.S_IFLNK {
 			if !isMount(info) {
@@ -47,9 +53,14 @@ func (v *view) uncovered(protected []string) (bare []bareSpot) {
 			bare = append(bare, bareSpot{path: path})
 		}
 	}
-	for _, path := range v.Hidden {
+	for _, path := range slices.Concat(v.Hidden, paths.Hidden) {
 		if info, found := inspect(path, 0); found && !v.isMask(info) && info.Mnt_id != v.tmp {
-			bare = append(bare, bareSpot{fspath.Resolve(path), v.maskFor(path, info)})
+			bare = append(bare, bareSpot{fspath.Resolve(path), maskFor(info), fspath.WithinAny(v.Near[1:], path)})
+		}
+	}
+	for _, path := range v.Blank {
+		if info, found := inspect(path, 0); found && !isMount(info) {
+			bare = append(bare, bareSpot{path: fspath.Resolve(path), mask: maskFile})
 		}
 	}
 	for _, path := range hostSockets() {
@@ -60,7 +71,7 @@ func (v *view) uncovered(protected []string) (bare []bareSpot) {
 		// Commands that have the host's network have their own sockets on its list too.
 		path = fspath.Resolve(path)
 		if own := fspath.Within(v.Temp, path) || v.Network && fspath.WithinAny(v.Writable, path); !own && !slices.Contains(resolved(v.Sockets), path) {
-			bare = append(bare, bareSpot{path, maskFile})
+			bare = append(bare, bareSpot{path: path, mask: maskFile})
 		}
 	}
 	return bare
@@ -83,6 +94,8 @@ func (v *view) cover(bare []bareSpot) error {
 		source := spot.mask
 		if source == "" {
 			source = spot.path
+		} else if spot.tracked {
+			source = v.maskFromGit(spot)
 		}
 		err := errors.Join(v.pinAbove(spot.path), v.pinAbove(fspath.Resolve(spot.path)), bind(source, spot.path, true))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && fspath.Exists(spot.path) {
@@ -90,6 +103,32 @@ func (v *view) cover(bare []bareSpot) error {
 		}
 	}
 	return nil
+}
+
+// maskFromGit returns a mask that git takes neither for a change nor for a removal,
+// which git add -A would record.
+func (v *view) maskFromGit(spot bareSpot) string {
+	root := os.Geteuid() == 0
+	if root && spot.mask == maskFolder {
+		return "/proc/1/fdinfo" // the helper's, and the one folder that root's commands may not enter
+	}
+	// Root could read the zeros of a look-alike, and commit them. At a device git stops.
+	info, err := os.Stat(spot.path)
+	if root || err != nil || !info.Mode().IsRegular() {
+		return spot.mask
+	}
+	v.made++
+	name := "like" + strconv.Itoa(v.made)
+	fd, err := unix.Openat(int(v.workshop.Fd()), name, unix.O_CREAT|unix.O_WRONLY|unix.O_CLOEXEC, uint32(info.Mode()&0o100))
+	if err != nil {
+		return spot.mask
+	}
+	defer func() { _ = unix.Close(fd) }()
+	modified := unix.NsecToTimespec(info.ModTime().UnixNano())
+	if errors.Join(unix.Ftruncate(fd, info.Size()), unix.UtimesNanoAt(int(v.workshop.Fd()), name, []unix.Timespec{modified, modified}, 0)) != nil {
+		return spot.mask
+	}
+	return masks + "/" + name
 }
 
 // pinAbove mounts each writable folder above path onto itself. A mount point

@@ -3,11 +3,16 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // refreshEvery bounds how long an overlay may miss what is new in the real cache.
@@ -15,75 +20,100 @@ const refreshEvery = time.Second
 
 // engine runs commands through helpers. Its methods need [Sandbox.mu].
 type engine struct {
-	// isolated has namespaces. plain has none: it runs unconfined commands, and
-	// confined ones too if partial is set.
-	isolated, plain *client
-	partial         bool
-	refreshed       time.Time
-	published       []int
+	// confined has namespaces, unless partial is set. plain runs unconfined commands.
+	confined, plain     *client
+	partial, supervised bool
+	refreshed           time.Time
+	published           []int
+	uppers              map[string]string
 }
 
-func (e *engine) probe(l layout) Strength {
+func (e *engine) probe(usual func() (layout, error)) Strength {
 	if auditArch() == 0 {
 		return Strength{None, "assay has no sandbox for this processor"}
 	}
-	_, err := e.cell(Workspace, l)
+	try := func() error {
+		l, err := usual()
+		if err == nil {
+			_, err = e.cell(cellKey{Profile: Workspace}, l)
+		}
+		return err
+	}
+	err := errors.New("they are turned off")
+	if !e.partial {
+		err = try()
+	}
 	if err == nil {
 		return Strength{Level: Full}
 	}
-	e.isolated.close()
-	e.isolated, e.partial = nil, true
+	e.confined.close()
+	e.confined, e.partial = nil, true
 	cause := fmt.Sprintf("this system does not let assay use namespaces (%v)", err)
 	if landlockABI() < landlockTruncate {
 		return Strength{None, cause + ", and has no Landlock of Linux 6.2 or later"}
 	}
-	if _, err := e.cell(Workspace, l); err != nil {
+	if err := try(); err != nil {
 		return Strength{None, fmt.Sprintf("%s, nor Landlock (%v)", cause, err)}
 	}
-	open := "modes and times of files outside the project, and hidden paths inside it"
+	open := "the host's /tmp, and modes and times of files outside the project"
 	if landlockABI() < landlockScopes {
 		open = "signals to your other processes, " + open
 	}
-	return Strength{Partial, cause + ". Landlock and seccomp still confine writes, hidden files and the network, loopback included. " +
-		"Git's hooks and config are put back after a command, not locked. Not protected: " + open}
+	if !e.supervised {
+		open = "hidden paths inside the project, " + open + ". Commands have no sockets or terminals, and git's hooks and config are put back, not locked"
+	}
+	return Strength{Partial, cause + ". Landlock and seccomp still confine writes, your home folder and the network. Not protected: " + open + appArmorAdvice()}
 }
 
 // coversPaths reports whether protected paths that exist cannot be written.
-func (e *engine) coversPaths() bool { return !e.partial }
+func (e *engine) coversPaths() bool { return !e.partial || e.supervised }
+
+// linksHome reports whether the project's home cannot be mounted.
+func (e *engine) linksHome() bool { return e.partial }
+
+// layers returns, for each folder that has an overlay, where its changes are kept.
+func (e *engine) layers() map[string]string { return e.uppers }
 
 // helper returns the running helper of a kind, which it starts if need be.
-func (e *engine) helper(isolated bool) (*client, error) {
+func (e *engine) helper(confined bool) (*client, error) {
 	slot := &e.plain
-	if isolated {
-		slot = &e.isolated
+	if confined {
+		slot = &e.confined
 	}
 	if (*slot).alive() {
 		return *slot, nil
 	}
 	(*slot).close()
 	var err error
-	*slot, err = startHelper(isolated)
+	*slot, err = startHelper(confined && !e.partial)
 	return *slot, err
 }
 
-// cell returns the helper for a profile, with the layout in force.
-func (e *engine) cell(profile Profile, l layout) (*client, error) {
-	helper, err := e.helper(!e.partial)
-	if err != nil || reflect.DeepEqual(helper.built[profile], l) {
+// cell returns the helper for confined commands, with the layout in force.
+func (e *engine) cell(key cellKey, l layout) (*client, error) {
+	helper, err := e.helper(true)
+	if err != nil || reflect.DeepEqual(helper.built[key], l) {
 		return helper, err
 	}
 	if !utf8.ValidString(strings.Join(slices.Concat(l.Hidden, l.Near), "/")) {
 		return nil, errors.New("the name of a folder in the sandbox's policy is not UTF-8")
 	}
-	if _, err := helper.call(request{Build: &buildRequest{profile, l}}); err != nil {
+	r, err := helper.call(request{Build: &buildRequest{key, l}})
+	if err != nil {
 		return nil, err
 	}
-	helper.built[profile] = l
+	helper.built[key], e.uppers, e.supervised = l, r.Uppers, r.Supervised
 	return helper, nil
 }
 
-func (e *engine) start(c Command, l layout, protected []string) (*Process, error) {
-	helper, err := e.cell(c.Profile, l)
+func (e *engine) start(c Command, l layout, paths guarded) (*Process, error) {
+	if e.partial {
+		shown := l.shown()
+		l.WatchReads = slices.ContainsFunc(slices.Concat(paths.Hidden, l.hiddenInWork()), func(path string) bool {
+			return (!fspath.Within(l.User, path) || fspath.WithinAny(shown, path)) && fspath.Exists(path)
+		})
+	}
+	helper, err := e.cell(cellKey{c.Profile, paths.Checkout}, l)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the sandbox: %w", err)
 	}
@@ -91,7 +121,7 @@ func (e *engine) start(c Command, l layout, protected []string) (*Process, error
 	if refresh {
 		e.refreshed = time.Now()
 	}
-	return helper.run(c, runRequest{Protected: protected, Refresh: refresh})
+	return helper.run(c, runRequest{Paths: paths, Refresh: refresh})
 }
 
 func (e *engine) warmUnconfined() { _, _ = e.helper(false) }
@@ -107,17 +137,17 @@ func (e *engine) startUnconfined(c Command) (*Process, error) {
 
 func (e *engine) publish() []int {
 	e.published = nil
-	if e.isolated.alive() {
-		r, _ := e.isolated.call(request{Publish: true})
+	if e.confined.alive() && !e.partial {
+		r, _ := e.confined.call(request{Publish: true})
 		e.published = r.Ports
 	}
 	return e.published
 }
 
 func (e *engine) close() {
-	e.isolated.close()
+	e.confined.close()
 	e.plain.close()
-	e.isolated, e.plain = nil, nil
+	e.confined, e.plain = nil, nil
 }
 
 // blockedPorts returns the ports that a command tried in vain, and that it would
@@ -126,8 +156,19 @@ func (e *engine) blockedPorts(exit Exit) []int {
 	if len(exit.refused) == 0 {
 		return nil
 	}
-	host := listening()
+	host := listeners()
 	return slices.DeleteFunc(slices.Clone(exit.refused), func(port int) bool {
-		return !slices.Contains(host, port) || slices.Contains(e.published, port)
+		return host[port] == nil || slices.Contains(e.published, port)
 	})
+}
+
+// hostListens reports whether a process outside the sandbox may have the socket at path.
+func hostListens(path string) bool { return slices.Contains(resolved(hostSockets()), path) }
+
+// userMayWrite reports whether path could be written, or made, outside the sandbox.
+func userMayWrite(path string) bool {
+	if !fspath.Exists(path) {
+		path = filepath.Dir(path)
+	}
+	return unix.Access(path, unix.W_OK) == nil
 }

@@ -3,12 +3,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -30,12 +30,16 @@ type engine struct {
 
 // probe tries the real profile: a write that it should allow, and one that it
 // should not.
-func (e *engine) probe(l layout) Strength {
+func (e *engine) probe(usual func() (layout, error)) Strength {
 	if runtime.GOOS != "darwin" {
 		return Strength{None, "assay has no sandbox for " + runtime.GOOS}
 	}
+	l, err := usual()
+	if err != nil {
+		return Strength{None, err.Error()}
+	}
 	allowed, denied := filepath.Join(l.Temp, ".probe"), filepath.Join(l.Temp, ".probe-protected")
-	args := seatbelt(l, []string{denied}, "/bin/sh", "-c", `: >"$0" && rm "$0" && ! (: >"$1") 2>/dev/null`, allowed, denied)
+	args := seatbelt(l, guarded{Protected: []string{denied}}, "/bin/sh", "-c", `: >"$0" && rm "$0" && ! (: >"$1") 2>/dev/null`, allowed, denied)
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	if output, err := exec.CommandContext(ctx, sandboxExec, args...).CombinedOutput(); err != nil {
@@ -47,10 +51,12 @@ func (e *engine) probe(l layout) Strength {
 
 func (e *engine) coversPaths() bool { return true }
 
-func (e *engine) start(c Command, l layout, protected []string) (*Process, error) {
-	private, env := standIns(l, nil)
-	l.Writable = append(slices.Clip(l.Writable), private)
-	c.Args, c.Env = append([]string{sandboxExec}, seatbelt(l, protected, c.Args...)...), append(c.Env, env...)
+func (e *engine) linksHome() bool { return true }
+
+func (e *engine) layers() map[string]string { return nil }
+
+func (e *engine) start(c Command, l layout, paths guarded) (*Process, error) {
+	c.Args = append([]string{sandboxExec}, seatbelt(l, paths, c.Args...)...)
 	return e.startUnconfined(c)
 }
 
@@ -61,7 +67,10 @@ func (e *engine) startUnconfined(c Command) (*Process, error) {
 		e.life, e.end = context.WithCancel(context.Background())
 	}
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, c.Output, c.Output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, c.Output, cmp.Or(c.Errors, c.Output)
+	if c.Input != nil {
+		cmd.Stdin = c.Input
+	}
 	ctx, stop := context.WithCancel(e.life)
 	if err := tether.Start(ctx, cmd); err != nil {
 		stop()
@@ -86,3 +95,9 @@ func (e *engine) close() {
 		e.end()
 	}
 }
+
+// hostListens cannot tell, but only sockets outside the project are out of reach.
+func hostListens(string) bool { return true }
+
+// userMayWrite cannot tell. A refusal by the sandbox has words of its own here.
+func userMayWrite(string) bool { return true }

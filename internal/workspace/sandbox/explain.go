@@ -1,13 +1,13 @@
 package sandbox
 
 import (
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/assay-agent/assay/internal/base/environ"
@@ -37,171 +37,227 @@ const (
 	NoNetwork            // the [Network] profile has one
 	HostService          // [Sandbox.Allow] lets it through
 	NotWritable
-	GitConfig
+	ProtectedPath
 	HiddenPath
+	ClosedHome // [Policy.Readable] opens a part of it
 	PrivateTmp
 	NoPrivilege
+	NestedSandbox // Chromium cannot start its own
 )
 
 // Block says how the sandbox stood in a command's way.
 type Block struct {
 	Obstacle Obstacle
-	// Path is set for HiddenPath and PrivateTmp, and Service for HostService.
+	// Path is set for the obstacles that are about one, and Service for HostService.
 	Path    string
 	Service Service
+	// Folder is the least that would have to be opened for ClosedHome. It is empty
+	// if that is a folder which many programs share.
+	Folder string
 }
 
 // Attempt is a command that has run.
 type Attempt struct {
 	Line, Output string
-	Profile      Profile
 	Exit         Exit
 }
 
-// maxPaths bounds how many paths in a command's output are looked up.
-const maxPaths = 64
+// run is how a command was confined.
+type run struct {
+	layout
+	paths guarded
+	dir   string
+	began time.Time
+}
 
-// Explain tells whether the sandbox is the likely cause of a command's trouble.
-// The kernel reports no denials, so this goes mostly by the words of errors: it
-// is advice, and nothing is allowed because of it.
+// maxPaths bounds how many paths in a command's output are looked up.
+const maxPaths = 200
+
+// Explain tells whether the sandbox made a command fail. The command's words only
+// say where to look. An obstacle is named if the kernel counted a refusal, or if a
+// path that the command complains of really is closed to it.
 func (s *Sandbox) Explain(a Attempt) Block {
-	if a.Profile == Unconfined {
+	r := a.Exit.run
+	if r == nil || a.Exit.Code == 0 {
 		return Block{}
 	}
-	// A pipe or a script may swallow the exit code, and git branch -m reports success.
-	// But a command that works may print any words, so of its output only the lines
-	// that have the form of a complaint count.
-	output := a.Output
-	if a.Exit.Code == 0 {
-		output = complaints(output)
-		if output == "" {
-			return Block{}
-		}
-	}
-	lower := strings.ToLower(output)
-	says := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
-	}
-	full := s.Strength().Level == Full
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	network := a.Profile == Network || a.Profile == Workspace && s.policy.Network
-	// Without mounts a denial is only "permission denied", or "not permitted".
-	denied := !full && says("permission denied", "operation not permitted", "eacces", "eperm")
-
-	if ports := s.engine.blockedPorts(a.Exit); len(ports) > 0 {
-		if isProxy(s.policy.Env, ports[0]) {
+	policy, ports := s.policy, s.engine.blockedPorts(a.Exit)
+	s.mu.Unlock()
+	if len(ports) > 0 {
+		if isProxy(policy.Env, ports[0]) {
 			return Block{Obstacle: NoNetwork}
 		}
 		return Block{Obstacle: HostService, Service: Service{Port: ports[0]}}
 	}
-	if says("could not write config file", "could not lock config file", "unable to write upstream", "config-file failed") {
-		return Block{Obstacle: GitConfig}
+	output := strings.ToLower(a.Output)
+	silent := strings.TrimSpace(output) == ""
+	// Without namespaces nothing counts the look-ups of names, but none can succeed.
+	if !r.Network && (a.Exit.noRoute && (silent || containsAny(output, routeErrors...)) || (a.Exit.noRoute || r.Linked) && containsAny(output, lookupErrors...)) {
+		return Block{Obstacle: NoNetwork}
 	}
-	if block := s.explainPaths(pathsIn(a.Line+"\n"+output, s.policy.User), network, full, says); block.Obstacle != NoObstacle {
+	if block := s.explainPaths(r, policy, a); block.Obstacle != NoObstacle {
 		return block
 	}
+	has := func(name string) bool { return policy.User != "" && holdsAny(policy.User, name) }
 	switch {
-	case !network && (says(networkErrors...) || denied && says("socket", "connect", "listen", "bind", "dial")):
-		return Block{Obstacle: NoNetwork}
-	case says("read-only file system", "erofs", "device or resource busy") || denied:
-		return Block{Obstacle: NotWritable}
-	case says("no new privileges", "must be owned by uid 0", "bad system call", "permission denied (publickey", "gpg failed to sign", "host key verification failed"):
+	case containsAny(output, "no usable sandbox", "suid sandbox helper", "without --no-sandbox", "failed to move to new namespace"):
+		return Block{Obstacle: NestedSandbox}
+	case containsAny(output, `sudo: the "no new privileges"`, "sudo must be owned by uid 0", "sudo.conf is owned by uid"),
+		containsAny(output, "permission denied (publickey", "host key verification failed") && has(".ssh"),
+		strings.Contains(output, "gpg failed to sign") && has(".gnupg"):
 		return Block{Obstacle: NoPrivilege}
 	}
 	return Block{}
 }
 
-var networkErrors = []string{
-	"network is unreachable", "enetunreach", "could not resolve", "couldn't resolve", "failure in name resolution", "failure resolving",
-	"eai_again", "enotfound", "getaddrinfo", "no such host", "name or service not known", "dial tcp: lookup", "dial udp", "dns error",
-	"failed to lookup address", "unknownhostexception", "nodename nor servname", "unable to resolve host",
-}
-
-func (s *Sandbox) explainPaths(paths []string, network, full bool, says func(...string) bool) Block {
-	missing := says("no such file", "not found", "enoent", "does not exist", "cannot connect", "could not connect", "can't connect")
-	if !missing && !says("denied", "not permitted", "refused", "eacces") {
-		return Block{}
+var (
+	lookupErrors = []string{
+		"could not resolve host", "couldn't resolve host", "failure in name resolution", "failure resolving", "eai_again", "getaddrinfo enotfound",
+		"dial tcp: lookup", "dns error", "unknownhostexception", "unknown host ", "nodename nor servname", "unable to resolve host",
 	}
-	open := slices.Concat(s.policy.Readable, s.policy.Writable, []string{s.policy.Project, s.policy.User})
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
+	routeErrors = []string{"unreachable", "enetunreach", "failed to connect", "couldn't connect", "fetch failed", "name or service not known", "getaddrinfo"}
+
+	missingErrors = []string{
+		"no such file", "not found", "enoent", "does not exist", "doesn't exist", "cannot find", "can't find", "could not find", "can't open", "can't cd",
+		"failed to read", "not a valid", "nosuchfile", "filenotfound",
+	}
+	deniedErrors   = []string{"permission denied", "not permitted", "eacces", "eperm", "accessdenied", "can only add regular files"}
+	readOnlyErrors = []string{"read-only file system", "erofs", "resource busy", "ebusy"}
+	socketErrors   = []string{"connect", "refused"}
+)
+
+// complaint is what a line of output says went wrong.
+type complaint struct{ missing, denied, readOnly, socket bool }
+
+func (s *Sandbox) explainPaths(r *run, p Policy, a Attempt) Block {
+	lines, looked := strings.Split(a.Output, "\n"), 0
+	for i, line := range slices.Backward(lines) {
+		lower := strings.ToLower(line)
+		c := complaint{containsAny(lower, missingErrors...), containsAny(lower, deniedErrors...), containsAny(lower, readOnlyErrors...), containsAny(lower, socketErrors...)}
+		if strings.TrimSpace(a.Output) == "" { // as from test -f
+			c, line = complaint{missing: true, socket: true}, a.Line
+		}
+		if c == (complaint{}) {
 			continue
 		}
-		path = fspath.Resolve(path)
-		hides := func(hidden string) bool {
-			hidden = fspath.Resolve(hidden)
-			return fspath.Within(hidden, path) && !slices.ContainsFunc(open, func(dir string) bool { return fspath.Within(hidden, dir) && fspath.Within(dir, path) })
+		paths := r.pathsIn(line, p.User)
+		if i >= 3 && strings.HasPrefix(lines[i-1], "Caused by:") { // Rust names the path before the cause
+			paths = r.pathsIn(lines[i-3], p.User)
 		}
-		switch {
-		case slices.ContainsFunc(s.policy.Hidden, hides):
-			if !network || !slices.Contains(packageConfigs(s.policy.User), path) {
-				return Block{Obstacle: HiddenPath, Path: path}
+		if c.socket { // curl does not say which
+			paths = append(paths, slices.DeleteFunc(r.pathsIn(a.Line, p.User), func(path string) bool { return !isSocket(path) })...)
+		}
+		for _, path := range paths {
+			looked++
+			if looked > maxPaths {
+				return Block{}
 			}
-		case info.Mode().Type() == os.ModeSocket && s.engine.coversPaths():
-			if !fspath.Within(s.temp, path) && !slices.Contains(resolved(slices.Concat(s.policy.Sockets, s.opened.Sockets)), path) {
-				return Block{Obstacle: HostService, Service: Service{Socket: path}}
-			}
-		case missing && full && fspath.Within("/tmp", path) && !fspath.Within(s.temp, path):
-			if top := topOfTmp(path); top != "" && !fspath.Exists(filepath.Join(s.temp, filepath.Base(top))) && !fspath.WithinAny(s.policy.Writable, path) {
-				return Block{Obstacle: PrivateTmp, Path: path}
+			if block := s.explainPath(r, p, path, c); block.Obstacle != NoObstacle {
+				return block
 			}
 		}
 	}
 	return Block{}
 }
 
-// topOfTmp returns the entry of /tmp that path lies in, or "" if there is none.
-func topOfTmp(path string) string {
-	rest, ok := strings.CutPrefix(path, "/tmp/")
-	if !ok {
-		return ""
+// explainPath returns the obstacle at path, if it is one that leads to such a complaint.
+func (s *Sandbox) explainPath(r *run, p Policy, named string, c complaint) Block {
+	path := fspath.Resolve(named)
+	exists, shown := fspath.Exists(path), r.shown()
+	hides := func(hidden string) bool {
+		return fspath.Within(hidden, path) && !slices.ContainsFunc(shown, func(dir string) bool { return dir != hidden && fspath.Within(hidden, dir) && fspath.Within(dir, path) })
 	}
-	name, _, _ := strings.Cut(rest, "/")
-	return "/tmp/" + name
+	private := s.private(r.layout, path)
+	unseen := exists && (c.missing || c.denied) && !fspath.WithinAny(shown, path) && (r.Linked || !fspath.Exists(private))
+	switch {
+	case isSocket(path):
+		if (c.socket || c.denied || c.missing) && !fspath.Within(r.Temp, path) && !slices.Contains(resolved(r.Sockets), path) && hostListens(path) {
+			return Block{Obstacle: HostService, Service: Service{Socket: path}}
+		}
+	case exists && (c.missing || c.denied || c.readOnly) && (fspath.WithinAny(r.paths.Hidden, path) || slices.ContainsFunc(r.Hidden, hides)),
+		unseen && (slices.ContainsFunc(p.Hidden, hides) || fspath.Within(r.User, path) && p.IsSecret != nil && p.IsSecret(path)):
+		return Block{Obstacle: HiddenPath, Path: path}
+	case unseen && fspath.Within(r.User, path) && path != r.User && !fspath.Within(path, p.Project):
+		return Block{Obstacle: ClosedHome, Path: path, Folder: folderToOpen(r.User, path, p.Project)}
+	case unseen && fspath.Within(r.Temp, private):
+		return Block{Obstacle: PrivateTmp, Path: path}
+	case !c.readOnly && (!c.denied || !r.Linked):
+	case fspath.WithinAny(r.paths.Protected, path) || c.readOnly && path != r.dir && path != p.Project && r.pins(path):
+		return Block{Obstacle: ProtectedPath, Path: path}
+	case !fspath.WithinAny(r.Writable, path) && !fspath.Within(r.Home, path) && (c.readOnly || userMayWrite(path)):
+		return Block{Obstacle: NotWritable, Path: path}
+	}
+	return Block{}
 }
 
-// complaints returns the lines of output that hold the system's words for a denial.
-func complaints(output string) string {
-	var found strings.Builder
-	for _, words := range []string{
-		": Read-only file system", ": Device or resource busy", ": Permission denied", ": Operation not permitted", ": No such file or directory",
-		"Network is unreachable", "Could not resolve host", "failure in name resolution", "onnection refused", "code EAI_AGAIN", "ECONNREFUSED ",
-		"Couldn't connect to server", "error: could not write config file", "error: could not lock config file",
-	} {
-		if before, _, ok := strings.Cut(output, words); ok {
-			start := strings.LastIndexByte(before, '\n') + 1
-			line, _, _ := strings.Cut(output[start:], "\n")
-			if !strings.HasSuffix(strings.TrimRight(line, ",;)"), `"`) { // source code that quotes them
-				fmt.Fprintln(&found, line)
-			}
+// pins reports whether a writable folder cannot be moved, as it holds a guarded path.
+func (r *run) pins(dir string) bool {
+	holds := func(path string) bool { return fspath.Within(dir, path) && fspath.Exists(path) }
+	return fspath.WithinAny(r.Writable, dir) && slices.ContainsFunc(slices.Concat(r.paths.Protected, r.paths.Hidden), holds)
+}
+
+// folderToOpen returns the repository or package that path is in, or else its folder.
+func folderToOpen(user, path, project string) string {
+	s := survey{user: user}
+	narrow := func(dir string) bool { return !s.tooWide(dir) && !fspath.Within(dir, project) }
+	if !isFolder(path) {
+		path = filepath.Dir(path)
+	}
+	for dir := path; narrow(dir); dir = filepath.Dir(dir) {
+		if holdsAny(dir, ".git") || s.isPackage(dir) || s.isInstallation(dir) {
+			return dir
 		}
 	}
-	return found.String()
+	if !narrow(path) {
+		return ""
+	}
+	return path
 }
 
-// pathsIn returns the absolute paths that text names.
-func pathsIn(text, user string) (paths []string) {
-	separator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`‘’:;,=<>|&()[]", r) }
-	for word := range strings.FieldsFuncSeq(text, separator) {
-		for _, home := range []string{"~/", "$HOME/", "${HOME}/"} {
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == os.ModeSocket
+}
+
+// pathsIn returns the paths that the words of text may be, as the user's home has
+// them: first those that look like paths. A quoted one may hold spaces.
+func (r *run) pathsIn(text, user string) []string {
+	const longest = 1000
+	text = text[:min(len(text), longest)]
+	isQuote := func(r rune) bool { return strings.ContainsRune("\"'`‘’", r) }
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isQuote(r) || strings.ContainsRune(":;,=<>|&()[]", r) })
+	for _, phrase := range strings.FieldsFunc(text, func(r rune) bool { return isQuote(r) || r == ':' }) {
+		if phrase = strings.TrimSpace(phrase); strings.HasPrefix(phrase, "/") && strings.Contains(phrase, " ") && fspath.Exists(filepath.Dir(phrase)) && strings.Count(phrase, "/") > 1 && fspath.Exists(phrase) {
+			words = slices.Insert(words, 0, phrase)
+		}
+	}
+	var paths, names []string
+	for i, word := range words {
+		// A complaint starts with the program that makes it, unless that is what is missing.
+		if i == 0 && len(words) > 1 && strings.HasPrefix(text, word+": ") && (fspath.Exists(word) || !strings.Contains(word, "/")) && !fspath.Within(r.User, word) {
+			continue
+		}
+		for _, home := range []string{"~/", "$HOME/", "${HOME}/", r.Home + "/"} {
 			if rest, ok := strings.CutPrefix(word, home); ok {
 				word = filepath.Join(user, rest)
 			}
 		}
-		if !strings.HasPrefix(word, "/") {
-			continue
+		if trimmed := strings.TrimRight(word, ".?"); !strings.HasSuffix(word, "..") && trimmed != "" {
+			word = trimmed
 		}
-		word = filepath.Clean(strings.TrimRight(word, ".?"))
-		if !slices.Contains(paths, word) {
-			paths = append(paths, word)
-			if len(paths) == maxPaths {
-				break
-			}
+		if path := fspath.From(r.dir, word); strings.Contains(word, "/") {
+			paths = append(paths, path)
+		} else if strings.Contains(word, ".") || fspath.Exists(path) {
+			names = append(names, path)
 		}
 	}
-	return paths
+	return append(paths, names...)
 }
 
 // isProxy reports whether port is that of the user's proxy: to let it through

@@ -16,8 +16,8 @@ func TestModesOutsideTheProjectCannotChange(t *testing.T) {
 		t.Run(parent, func(t *testing.T) {
 			t.Parallel()
 			c := confinedIn(t, parent)
-			c.allows("cat ~/file")
-			c.stops("chmod 777 ~/file")
+			c.allows("cat ../outside/file")
+			c.stops("chmod 777 ../outside/file")
 		})
 	}
 }
@@ -27,9 +27,9 @@ func TestAPipeOutsideTheProjectCannotBeWritten(t *testing.T) {
 	needsLandlock(t, landlockRefer)
 	t.Parallel()
 	c := confinedIn(t, "/var/tmp") // Landlock opens all that is in view in /tmp
-	must(t, unix.Mkfifo(c.path("user/pipe"), 0o600))
+	must(t, unix.Mkfifo(c.path("outside/pipe"), 0o600))
 	c.allows("mkfifo pipe && exec 3<>pipe")
-	c.stops("exec 3<>~/pipe")
+	c.stops("exec 3<>../outside/pipe")
 }
 
 func TestSharedMemoryIsPrivate(t *testing.T) {
@@ -46,6 +46,7 @@ func TestAHiddenPathStaysHidden(t *testing.T) {
 	c := newConfined(t)
 	c.write("project/dir/secret", "planted")
 	c.write("user/replaced", "planted")
+	c.rules.Readable = append(c.rules.Readable, c.rules.User)
 	c.rules.Hidden = []string{c.path("project/dir/secret"), c.path("user/replaced"), c.path("user/later")}
 	c.stops("cat dir/secret")
 	c.stops("mv dir moved")
@@ -61,7 +62,8 @@ func TestARegistrysTokenIsReadOnlyWithTheNetwork(t *testing.T) {
 	c.write("user/.npmrc", "planted")
 	c.write("user/.pypirc", "planted")
 	c.write("user/.netrc", "planted")
-	c.rules.Hidden = append(CredentialStores(c.rules.User), c.path("user/.pypirc"))
+	c.rules.Hidden = CredentialStores(c.rules.User)
+	c.rules.Rules = func() Rules { return Rules{Hidden: []string{c.path("user/.pypirc")}} }
 	c.allows(`text=$(cat ~/.npmrc) && test -z "$text"`)
 	c.profile = Network
 	c.allows("grep planted ~/.npmrc")
@@ -149,13 +151,16 @@ func TestSettingAsideDoesNotLeaveTheProject(t *testing.T) {
 	c.wantFile("user/file", "precious")
 }
 
-func TestWithoutMountsWhatGitWouldRunIsPutBack(t *testing.T) {
+func TestWithoutMountsWhatGitWouldRunIsLocked(t *testing.T) {
 	c := newLandlocked(t)
 	c.write("project/.git/hooks/pre-commit", "the user's")
-	c.allows("printf changed | tee .git/config .git/hooks/pre-commit")
+	c.stops("printf changed | tee .git/config .git/hooks/pre-commit")
+	c.stops("ln .git/hooks/pre-commit other")
+	c.stops("ln -s .git/hooks link && echo > link/../config")
+	c.stops("mv .git moved")
+	c.allows("mkdir -p .git/hooks")
 	c.wantFile("project/.git/config", "")
 	c.wantFile("project/.git/hooks/pre-commit", "the user's")
-	c.wantFile("project/.git/config.set-aside", "changed")
 }
 
 func TestWithoutMountsAFileOutsideCannotBeEmptied(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,7 +29,8 @@ func Main() {
 	}
 	// /proc/self shows the first thread, so no cell may take that one.
 	runtime.LockOSThread()
-	h := &helper{isolated: slices.Contains(os.Args, isolatedFlag), leaders: map[int]int{}, cells: map[Profile]*cell{}, loopbacks: map[Profile]*loopback{}}
+	h := &helper{isolated: slices.Contains(os.Args, isolatedFlag), leaders: map[int]int{}, cells: map[cellKey]*cell{}, loopbacks: map[Profile]*loopback{}}
+	h.journal.entries = map[int]*reply{}
 	file := os.NewFile(controlFD, "control")
 	control, err := net.FileConn(file)
 	if err != nil {
@@ -57,10 +59,11 @@ type helper struct {
 	isolated bool
 	broken   error // why no cell can be built
 	children children
+	journal  journal
 	leaders  map[int]int // the first process of each command, by the command's ID
 
 	mu        sync.Mutex
-	cells     map[Profile]*cell
+	cells     map[cellKey]*cell
 	loopbacks map[Profile]*loopback
 	overlays  overlays
 	temps     []string
@@ -89,7 +92,7 @@ func (h *helper) setUp() error {
 
 func (h *helper) accept(control *net.UnixConn) {
 	var message [1]byte
-	rights := make([]byte, unix.CmsgSpace(2*4))
+	rights := make([]byte, unix.CmsgSpace(4*4))
 	for {
 		_, n, _, _, err := control.ReadMsgUnix(message[:], rights)
 		if err != nil || n == 0 {
@@ -118,15 +121,15 @@ func (h *helper) accept(control *net.UnixConn) {
 
 // begin reads a request, and returns the rest of its work. A command is started
 // here, before the next request is read, so that a stop always finds it.
-func (h *helper) begin(conn *os.File, output []int) (finish func() (reply, error)) {
+func (h *helper) begin(conn *os.File, files []int) (finish func() (reply, error)) {
 	var req request
 	switch err := json.NewDecoder(conn).Decode(&req); {
 	case err != nil:
 		return func() (reply, error) { return reply{}, err }
 	case req.Run != nil:
-		return h.run(req.Run, output[0])
+		return h.run(req.Run, files)
 	case req.Build != nil:
-		return func() (reply, error) { return reply{}, h.build(req.Build.Profile, req.Build.Layout) }
+		return func() (reply, error) { return h.build(req.Build.Cell, req.Build.Layout) }
 	case req.Publish:
 		return func() (reply, error) { return reply{Ports: h.publish()}, nil }
 	}
@@ -139,69 +142,85 @@ func (h *helper) begin(conn *os.File, output []int) (finish func() (reply, error
 	}
 }
 
-func (h *helper) build(profile Profile, l layout) (err error) {
+func (h *helper) build(key cellKey, l layout) (_ reply, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.broken != nil {
-		return h.broken
+		return reply{}, h.broken
 	}
 	var c *cell
 	if h.isolated {
-		c, err = h.isolatedCell(profile, l)
+		c, err = h.isolatedCell(key.Profile, l)
 	} else {
-		c, err = landlockedCell(l)
+		c, err = h.landlockedCell(l)
 	}
 	if err != nil {
-		return err
+		return reply{}, err
 	}
-	if old := h.cells[profile]; old != nil {
+	if old := h.cells[key]; old != nil {
 		old.retire()
 	}
-	h.cells[profile] = c
+	h.cells[key] = c
 	if !slices.Contains(h.temps, l.Temp) {
 		h.temps = append(h.temps, l.Temp)
 	}
-	return nil
+	return reply{Uppers: h.overlays.uppers(), Supervised: c.supervisor.listener >= 0}, nil
 }
 
 // run starts a command, and returns the wait for its exit.
-func (h *helper) run(req *runRequest, output int) func() (reply, error) {
-	started, lo, err := h.start(req, output)
-	_ = unix.Close(output)
+func (h *helper) run(req *runRequest, files []int) func() (reply, error) {
+	started, lo, err := h.start(req, files)
+	for _, file := range files {
+		_ = unix.Close(file)
+	}
 	if err != nil {
 		return func() (reply, error) { return reply{}, fmt.Errorf("the command could not start: %w", err) }
 	}
 	h.leaders[req.ID] = started.pid
+	began := time.Now()
 	return func() (reply, error) {
 		status := <-started.exit
-		r := reply{Code: exitCode(status), Others: anyChild()}
+		r := h.journal.take(started.pid)
+		r.Code, r.Others = exitCode(status), anyChild()
 		if lo != nil {
 			r.Ports = lo.refused()
+			// The count is too dear for the shortest commands, unless they failed.
+			r.NoRoute = (r.Code != 0 || time.Since(began) > 50*time.Millisecond) && lo.triedToLeave()
 		}
 		return r, nil
 	}
 }
 
-func (h *helper) start(req *runRequest, output int) (started child, lo *loopback, err error) {
-	fork := func(env []string) (err error) {
-		env = append(strings.Split(string(req.Env), "\x00"), env...)
-		started, err = h.children.fork(strings.Split(string(req.Args), "\x00"), lastOfEach(env), string(req.Dir), output)
+func (h *helper) start(req *runRequest, files []int) (started child, lo *loopback, err error) {
+	fork := func(null *os.File) (err error) {
+		env := strings.Split(string(req.Env), "\x00")
+		h.journal.mu.Lock() // so that the command's first call finds its entry
+		defer h.journal.mu.Unlock()
+		started, err = h.children.fork(strings.Split(string(req.Args), "\x00"), lastOfEach(env), string(req.Dir), append(files, int(null.Fd())))
+		if err == nil {
+			h.journal.entries[started.pid] = &reply{}
+		}
 		return err
 	}
 	if req.Profile == Unconfined && !h.isolated {
-		err = fork(nil)
+		null, err := os.Open(os.DevNull)
+		if err != nil {
+			return child{}, nil, err
+		}
+		defer null.Close()
+		err = fork(null)
 		return started, nil, err
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c := h.cells[req.Profile]
+	c := h.cells[cellKey{req.Profile, req.Paths.Checkout}]
 	if c == nil {
 		return child{}, nil, errors.New("the sandbox has not been set up")
 	}
 	if req.Refresh {
 		h.overlays.refresh()
 	}
-	err = c.run(req.Protected, fork)
+	err = c.run(req.Paths, fork)
 	return started, c.loopback, err
 }
 

@@ -50,11 +50,18 @@ func restrictWrites(writable []string, hostNetwork bool) error {
 }
 
 // restrictAll has Landlock do what it can of the work of mounts and namespaces.
-func restrictAll(l layout, privateCaches string) error {
-	writable := append(under("/dev", "null", "zero", "full", "tty", "shm"), privateCaches)
+func restrictAll(l layout) error {
+	writable := append(under("/dev", "null", "zero", "full", "tty", "shm", "ptmx", "pts/ptmx"), l.Home)
 	// Devices, because root could read hidden files from the disk's.
-	readable := allBut("/", append(resolved(l.Hidden), "/dev"))
-	readable = slices.Concat(readable, under("/dev", "random", "urandom"), l.Readable)
+	hidden := slices.Concat(resolved(l.Hidden), resolved(l.Blank), []string{"/dev", l.User})
+	readable := slices.Concat(allBut("/", hidden), under("/dev", "random", "urandom"), resolved(l.Configs), under(l.State, "blank"))
+	for _, path := range l.shown() {
+		readable = append(readable, allBut(path, hidden)...)
+	}
+	// There can be no /tmp of the commands' own, and many programs ignore TMPDIR.
+	if !slices.ContainsFunc(slices.Concat(hidden, l.Near), func(path string) bool { return fspath.Within("/tmp", path) && !fspath.WithinAny(l.Writable, path) }) {
+		writable = append(writable, "/tmp")
+	}
 	return restrict(writeTree|makeDevice|readFile, unix.LANDLOCK_SCOPE_SIGNAL|unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET,
 		append(writable, l.Writable...), readable)
 }

@@ -1,32 +1,73 @@
 package sandbox
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/git"
 )
 
-// layout is what a policy means for one profile, on the disk as it is now.
-// Where two of its paths nest, the inner one decides.
+// layout is what a policy means for one profile. Where two of its paths nest,
+// the inner one decides.
 type layout struct {
 	// Writable and Readable exist. Writable includes Temp.
 	Writable, Readable []string
-	// Hidden need not exist yet. Blank are hidden files that read as empty,
-	// because their tools give up on a config that they cannot open.
-	Hidden, Blank []string
+	// Tools and Caches show through, and what is written there stays private.
+	Tools  []string
+	Caches []cache
+	// Hidden need not exist yet.
+	Hidden []string
+	// Configs are the package managers' config files, for a layout with the
+	// network. Without it they are Blank, and read as all but empty, because their
+	// tools give up on a config that they cannot open.
+	Configs, Blank []string
 	// Near are folders whose surroundings should stay in view if they lie in /tmp.
 	Near []string
 
 	Temp, State string
-	Caches      []cache
+	// Home takes the place of User, which is empty if the user's home stays open.
+	// Linked says that it does so by way of HOME and links, for want of mounts.
+	Home, User string
+	Linked     bool
 
 	Network bool
 	Ports   []int
 	Sockets []string
+	// Generation tells apart the policies of one sandbox, as a mount for a rule
+	// that is gone would stay.
+	Generation int
+	// WatchReads says that only the supervisor can keep some hidden path closed.
+	WatchReads bool
+	readable   int // how many of the policy's existed
 }
 
-// layout needs s.mu.
+// shown returns all that commands can read even if it lies in home.
+func (l layout) shown() []string {
+	return slices.Concat(l.Writable, l.Readable, l.Configs, l.Blank, l.layered())
+}
+
+// hiddenInWork returns the hidden paths that lie in writable folders, but for the one
+// that holds the commands' home.
+func (l layout) hiddenInWork() []string {
+	return slices.DeleteFunc(slices.Concat(l.Hidden, l.Blank), func(path string) bool {
+		return !fspath.WithinAny(l.Writable, path) || fspath.Within(path, l.Home)
+	})
+}
+
+// layered returns the tools, and the caches that exist.
+func (l layout) layered() []string {
+	all := slices.Clone(l.Tools)
+	for _, c := range l.Caches {
+		if fspath.Exists(c.Dir) {
+			all = append(all, c.Dir)
+		}
+	}
+	return all
+}
+
+// layout works out each profile's once, and needs s.mu.
 func (s *Sandbox) layout(profile Profile, repo git.Repository) (layout, error) {
 	if s.closed {
 		return layout{}, errClosed
@@ -34,32 +75,74 @@ func (s *Sandbox) layout(profile Profile, repo git.Repository) (layout, error) {
 	if err := s.makeTemp(); err != nil {
 		return layout{}, err
 	}
-	p := s.policy
-	l := layout{
-		Writable: []string{s.temp}, Readable: existing(p.Readable), Hidden: p.Hidden, Near: []string{p.User},
-		Temp: s.temp, State: p.State, Caches: findCaches(p.User, p.Env),
-		Network: profile == Network || profile == Workspace && p.Network,
+	work := existing(appendMissing(append([]string{s.policy.Project, repo.Outside}, s.policy.Writable...), s.ruled.Writable))
+	readable := len(existing(s.policy.Readable)) // saved output appears later
+	l, known := s.layouts[profile]
+	if known && l.Temp == s.temp && l.Linked == s.engine.linksHome() && slices.Equal(l.Near[1:], work) && l.readable == readable && fspath.Exists(l.Home) {
+		return l, nil
 	}
-	work := existing(append([]string{p.Project, repo.Outside}, p.Writable...))
-	l.Near = append(l.Near, work...)
-	l.Caches = slices.DeleteFunc(l.Caches, func(c cache) bool { return profile != ReadOnly && fspath.WithinAny(work, c.Dir) })
+	if known && !fspath.Exists(l.Home) { // it was pruned, and its mount with it
+		s.generation++
+	}
+	l = s.newLayout(profile, work)
+	err := s.furnish(l)
+	if err != nil && l.State != s.temp { // assay's home is full or read-only
+		s.policy.State = ""
+		l = s.newLayout(profile, work)
+		err = s.furnish(l)
+	}
+	if err == nil {
+		l.readable = readable
+		s.layouts[profile] = l
+	}
+	return l, err
+}
+
+func (s *Sandbox) newLayout(profile Profile, work []string) layout {
+	p := s.policy
+	if s.survey == nil {
+		s.survey = takeSurvey(p)
+	}
+	l := layout{
+		Writable: []string{s.temp}, Readable: slices.Concat(resolved(existing(p.Readable)), s.survey.packages), Near: append([]string{p.User}, work...),
+		Temp: s.temp, State: cmp.Or(p.State, s.temp), Linked: s.engine.linksHome(),
+		Network: profile == Network || profile == Workspace && p.Network, Generation: s.generation,
+	}
+	l.Home = filepath.Join(l.State, "home")
+	if l.Linked {
+		l.Home += "-linked"
+	}
+	// A service's home may be / or /bin.
+	if fspath.Exists(p.User) && !fspath.WithinAny(slices.Concat(work, l.Readable), p.User) && !holdsAny(p.User, "proc/self", "sh", "nologin") {
+		l.User = p.User
+	}
 	if profile == ReadOnly {
 		l.Readable = append(l.Readable, work...)
 	} else {
 		l.Writable = append(l.Writable, work...)
 		l.Ports, l.Sockets = slices.Concat(p.Ports, s.opened.Ports), slices.Concat(p.Sockets, s.opened.Sockets)
 	}
-	l.Blank = packageConfigs(p.User)
+	writable := func(path string) bool { return fspath.WithinAny(l.Writable[1:], path) }
+	l.Readable = slices.DeleteFunc(l.Readable, func(path string) bool { return writable(path) && !fspath.WithinAny(p.Hidden, path) })
+	l.Tools = slices.DeleteFunc(slices.Clone(s.survey.tools), func(path string) bool { return writable(path) || fspath.WithinAny(p.Hidden, path) })
+	l.Caches = slices.DeleteFunc(slices.Clone(s.survey.caches), func(c cache) bool { return writable(c.Dir) })
+
+	configs := existing(PackageConfigs(p.User))
+	targets := slices.Concat(configs, resolved(configs))
+	l.Hidden = slices.DeleteFunc(slices.Concat(p.Hidden, s.survey.secrets), func(path string) bool { return slices.Contains(targets, path) })
 	if l.Network {
-		// Once each: if the user's own list names one too, it stays hidden.
-		l.Hidden = slices.Clone(l.Hidden)
-		for _, config := range l.Blank {
-			if i := slices.Index(l.Hidden, config); i >= 0 {
-				l.Hidden = slices.Delete(l.Hidden, i, i+1)
-			}
-		}
+		l.Configs = configs
+	} else {
+		l.Blank = configs
 	}
-	return l, nil
+	// Most of them are out of sight anyway, and need no check before each command.
+	shown := l.shown()
+	l.Hidden = slices.DeleteFunc(l.Hidden, func(path string) bool { return fspath.Within(l.User, path) && !fspath.WithinAny(shown, path) })
+	return l
+}
+
+func appendMissing(paths, more []string) []string {
+	return append(paths, slices.DeleteFunc(slices.Clone(more), func(path string) bool { return slices.Contains(paths, path) })...)
 }
 
 func existing(paths []string) []string {

@@ -21,6 +21,8 @@ type loopback struct {
 	namespace *os.File
 	// taps see the resets with which closed ports answer, for IPv4 and IPv6.
 	taps [2]int
+	// strays is the last count of [loopback.triedToLeave].
+	strays string
 	// inward are the relays from the host to servers inside; outward the reverse.
 	inward, outward relays
 }
@@ -32,6 +34,7 @@ func newLoopback() (*loopback, error) {
 			return os.NewSyscallError("unshare", err)
 		}
 		lo.taps = [2]int{openTap(unix.AF_INET, ipv4Header), openTap(unix.AF_INET6, 0)}
+		lo.strays = countStrays()
 		lo.namespace, err = os.Open("/proc/thread-self/ns/net")
 		return errors.Join(err, os.NewSyscallError("starting the loopback", bringUp("lo")))
 	})
@@ -91,6 +94,34 @@ func (lo *loopback) refused() (ports []int) {
 	return ports
 }
 
+// triedToLeave reports whether, since the last call, a command has tried an address
+// outside or a name server that is not there.
+func (lo *loopback) triedToLeave() (tried bool) {
+	_ = lo.thread.do(func() error {
+		strays := countStrays()
+		tried, lo.strays = strays != lo.strays, strays
+		return nil
+	})
+	return tried
+}
+
+// countStrays returns the kernel's counts of packets that had nowhere to go, in the
+// calling thread's network.
+func countStrays() string {
+	counts := []string{strconv.FormatUint(procNumber("/proc/thread-self/net/snmp6", "Ip6OutNoRoutes", 10), 10)}
+	table, _ := os.ReadFile("/proc/thread-self/net/snmp")
+	// Each line of names is followed by one of values.
+	for pair := range slices.Chunk(strings.Split(string(table), "\n"), 2) {
+		values := strings.Fields(pair[len(pair)-1])
+		for i, name := range strings.Fields(pair[0]) {
+			if (name == "OutNoRoutes" || name == "NoPorts") && i < len(values) {
+				counts = append(counts, values[i])
+			}
+		}
+	}
+	return strings.Join(counts, " ")
+}
+
 // letThrough makes ports inside lead to the same ports on the host.
 func (lo *loopback) letThrough(ports []int) {
 	_ = lo.thread.do(func() error {
@@ -103,7 +134,7 @@ func (lo *loopback) letThrough(ports []int) {
 func (lo *loopback) publish() []int {
 	var ports []int
 	_ = lo.thread.do(func() error {
-		ports = slices.DeleteFunc(listening(), func(port int) bool { return lo.outward[port] != nil })
+		ports = slices.DeleteFunc(slices.Collect(maps.Keys(listeners())), func(port int) bool { return lo.outward[port] != nil })
 		return nil
 	})
 	lo.inward.set(ports, func(port int) (conn net.Conn, err error) {
@@ -116,16 +147,17 @@ func (lo *loopback) publish() []int {
 	return slices.Collect(maps.Keys(lo.inward))
 }
 
-// listening returns the TCP ports that are listened on in the calling thread's network.
-func listening() (ports []int) {
+// listeners returns the inodes of the TCP listeners in the calling thread's network, by port.
+func listeners() map[int][]string {
+	ports := map[int][]string{}
 	const listen = "0A"
 	for _, name := range []string{"tcp", "tcp6"} {
 		table, _ := os.ReadFile("/proc/thread-self/net/" + name)
 		for line := range strings.Lines(string(table)) {
-			if fields := strings.Fields(line); len(fields) > 3 && fields[3] == listen {
+			if fields := strings.Fields(line); len(fields) > 9 && fields[3] == listen {
 				_, hex, _ := strings.Cut(fields[1], ":")
 				port, _ := strconv.ParseUint(hex, 16, 16)
-				ports = append(ports, int(port))
+				ports[int(port)] = append(ports[int(port)], fields[9])
 			}
 		}
 	}
@@ -154,9 +186,9 @@ type relays map[int][]net.Listener
 // set listens on exactly ports, in the calling thread's network, but for those
 // that are taken.
 func (r relays) set(ports []int, dial func(port int) (net.Conn, error)) {
-	for port, listeners := range r {
+	for port, open := range r {
 		if !slices.Contains(ports, port) {
-			closeAll(listeners)
+			closeAll(open)
 			delete(r, port)
 		}
 	}
@@ -180,8 +212,8 @@ func (r relays) set(ports []int, dial func(port int) (net.Conn, error)) {
 	}
 }
 
-func closeAll(listeners []net.Listener) {
-	for _, listener := range listeners {
+func closeAll(open []net.Listener) {
+	for _, listener := range open {
 		listener.Close()
 	}
 }

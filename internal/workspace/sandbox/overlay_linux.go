@@ -10,14 +10,12 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // maxSessions is how many sessions of one project can have overlays at once.
 const maxSessions = 16
 
-// overlays let commands read the user's caches and write to the project's own
+// overlays let commands read the user's caches and toolchains, and write to the project's own
 // layer above them. All cells share them, so that what an install fetched is
 // there for the build.
 type overlays struct {
@@ -29,25 +27,36 @@ type overlays struct {
 
 // mount returns the caches that have an overlay.
 func (o *overlays) mount(l layout) (overlaid []string) {
-	for _, c := range l.Caches {
-		if fspath.WithinAny(overlaid, c.Dir) && fspath.Resolve(c.Dir) == c.Dir || !fspath.Exists(c.Dir) || !o.claim(l.State) {
+	for _, dir := range outermost(l.layered()) {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() || !o.claim(l.State) {
 			continue
 		}
-		merged, tried := o.merged[c.Dir]
+		merged, tried := o.merged[dir]
 		if !tried {
-			sum := sha256.Sum256([]byte(c.Dir))
-			layers := filepath.Join(o.dir, fmt.Sprintf("%s-%x", filepath.Base(c.Dir), sum[:4]))
-			// It fails on some file systems; the cache then gets a stand-in.
-			if mountOverlay(c.Dir, layers) == nil {
+			sum := sha256.Sum256([]byte(dir))
+			layers := filepath.Join(o.dir, fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]))
+			// It fails on some file systems; the folder is then read-only, or starts empty.
+			if mountOverlay(dir, layers) == nil {
 				merged = filepath.Join(layers, "merged")
 			}
-			o.merged[c.Dir] = merged
+			o.merged[dir] = merged
 		}
 		if merged != "" {
-			overlaid = append(overlaid, c.Dir)
+			overlaid = append(overlaid, dir)
 		}
 	}
 	return overlaid
+}
+
+// uppers returns the private layer of each overlay.
+func (o *overlays) uppers() map[string]string {
+	uppers := map[string]string{}
+	for dir, merged := range o.merged {
+		if merged != "" {
+			uppers[dir] = filepath.Join(filepath.Dir(merged), "upper")
+		}
+	}
+	return uppers
 }
 
 // claim locks a folder for the layers: two overlays must not share one.

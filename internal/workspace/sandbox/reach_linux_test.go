@@ -59,7 +59,7 @@ func TestOnlyTheAllowedServicesAreInReach(t *testing.T) {
 	covered := []string{"ECONNREFUSED", "EACCES"} // for root, and for others
 	c.allows("true")                              // the servers start after the sandbox
 	port, otherPort := c.serve("tcp", "127.0.0.1:0"), c.serve("tcp", "127.0.0.1:0")
-	socket, otherSocket := c.serve("unix", c.path("user/allowed")), c.serve("unix", c.path("project/other"))
+	socket, otherSocket := c.serve("unix", c.path("outside/allowed")), c.serve("unix", c.path("project/other"))
 	c.probes("unix", socket.String(), covered...)
 
 	c.Allow(Service{Port: port.(*net.TCPAddr).Port})
@@ -91,11 +91,11 @@ func TestTheNetworkDoesNotBringTheHostsAbstractSockets(t *testing.T) {
 	c.probes("unix", c.serve("unix", "@"+filepath.Base(c.top)).String(), "EPERM")
 }
 
-func TestWithoutNamespacesUnixSocketsAreRefused(t *testing.T) {
+func TestWithoutNamespacesTheHostsUnixSocketsAreRefused(t *testing.T) {
 	c := newLandlocked(t)
-	socket := c.serve("unix", c.path("user/socket"))
+	socket := c.serve("unix", c.path("project/socket"))
 	for _, c.profile = range []Profile{Workspace, Network} {
-		c.probes("unix", socket.String(), "EPERM")
+		c.probes("unix", socket.String(), "ECONNREFUSED")
 		c.probes("pair", "", "EPERM")
 	}
 }

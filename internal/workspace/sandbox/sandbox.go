@@ -15,10 +15,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -34,29 +31,34 @@ type Sandbox struct {
 	strength func() Strength
 	warming  parallel.Group
 
-	mu      sync.Mutex
-	policy  Policy
-	opened  Policy // the ports and sockets of [Sandbox.Allow]
-	temp    string // made at the first need
-	engine  engine
-	watcher watcher
-	closed  bool
+	mu     sync.Mutex
+	policy Policy
+	opened Policy // the ports and sockets of [Sandbox.Allow]
+	temp   string // made at the first need
+	// What follows from the policy is worked out at the first need.
+	survey     *survey
+	layouts    map[Profile]layout
+	generation int
+	mirrored   []string // the caches that a linked home has
+	linked     Profile  // whose package configs it has; Unconfined for none
+	ruled      Rules    // as the last command had them
+	engine     engine
+	watcher    watcher
+	closed     bool
 }
 
 // New returns a sandbox. It does no work until it is first used.
 func New(policy Policy) *Sandbox {
-	s := &Sandbox{policy: policy}
+	s := &Sandbox{policy: policy, layouts: map[Profile]layout{}, linked: Unconfined}
 	s.strength = sync.OnceValue(func() Strength {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		l, err := s.layout(Workspace, git.Open(s.policy.Project))
-		if err != nil {
-			return Strength{None, err.Error()}
-		}
-		return s.engine.probe(l)
+		return s.engine.probe(func() (layout, error) { return s.layout(Workspace, s.repository()) })
 	})
 	return s
 }
+
+func (s *Sandbox) repository() git.Repository { return git.Open(s.policy.Project) }
 
 // Strength finds out, once, what this system can enforce.
 func (s *Sandbox) Strength() Strength { return s.strength() }
@@ -65,18 +67,29 @@ func (s *Sandbox) Strength() Strength { return s.strength() }
 func (s *Sandbox) SetPolicy(policy Policy) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.policy = policy
+	s.policy, s.opened, s.survey, s.linked = policy, Policy{}, nil, Unconfined
+	s.generation++
+	clear(s.layouts)
 }
 
-// Allow lets a host service through, for as long as the sandbox lasts.
+// Allow lets a host service through, until the policy is replaced.
 func (s *Sandbox) Allow(service Service) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	clear(s.layouts)
 	if service.Socket != "" {
 		s.opened.Sockets = append(s.opened.Sockets, service.Socket)
 	} else {
 		s.opened.Ports = append(s.opened.Ports, service.Port)
 	}
+}
+
+// Show lets commands read a folder, until the policy is replaced.
+func (s *Sandbox) Show(folder string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.policy.Readable, s.survey = append(slices.Clip(s.policy.Readable), folder), nil
+	clear(s.layouts)
 }
 
 // Warm gets ready, in the background, to start commands with the profile.
@@ -95,14 +108,15 @@ func (s *Sandbox) Warm(profile Profile) {
 	})
 }
 
-// Command is a program to start. It has no input and no terminal.
+// Command is a program to start. It has no terminal.
 type Command struct {
 	// Args[0] is the program's path. Of two variables with one name the later wins.
 	Args, Env []string
 	Dir       string
 	Profile   Profile
-	// Output becomes stdout and stderr. The caller closes it after the start.
-	Output *os.File
+	// Output becomes stdout, and stderr too if Errors is nil. Input may be nil for
+	// none. The caller closes them after the start.
+	Input, Output, Errors *os.File
 	// Background says that the user goes on working while the command runs, so
 	// that a change to assay's config in the meantime is likely theirs.
 	Background bool
@@ -115,7 +129,11 @@ type Exit struct {
 	// SetAside has a sentence for each protected path that the command made or
 	// changed in spite of the sandbox, and that was moved out of the way.
 	SetAside []string
+	// GitSettings are those that the command wanted saved, and that were not.
+	GitSettings []GitSetting
 
+	run     *run  // nil if the command was not confined
+	noRoute bool  // it tried to reach a network that it does not have
 	refused []int // ports of the sandbox's loopback that were tried in vain
 	others  bool  // other processes may still be running
 }
@@ -148,43 +166,9 @@ func (s *Sandbox) Start(c Command) (*Process, error) {
 		return nil, errClosed
 	}
 	s.watcher.sweepLeftovers() // what appears from now on may be this command's right
+	s.survey = nil             // it may install a toolchain
+	clear(s.layouts)
 	return s.engine.startUnconfined(c)
-}
-
-func (s *Sandbox) startConfined(c Command) (*Process, error) {
-	if strength := s.Strength(); strength.Level == None {
-		return nil, errors.New("there is no sandbox: " + strength.Why)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	repo := git.Open(s.policy.Project)
-	l, err := s.layout(c.Profile, repo)
-	if err != nil {
-		return nil, err
-	}
-	readOnly := func(path string) bool { return c.Profile == ReadOnly || !fspath.WithinAny(l.Writable, path) }
-	gitPaths := slices.DeleteFunc(repo.Protected(s.policy.User), readOnly)
-	protected := append(slices.DeleteFunc(slices.Clone(s.policy.Protected), readOnly), gitPaths...)
-	s.watcher.begin(l.Writable, gitPaths)
-	var before []baseline
-	if !c.Background {
-		before = baselines(l.Writable, protected, !s.engine.coversPaths())
-	}
-	c.Env = append(slices.Clip(c.Env), "TMPDIR="+s.temp)
-	process, err := s.engine.start(c, l, protected)
-	if err != nil {
-		return nil, err
-	}
-	s.watcher.running++
-	wait := process.wait
-	process.wait = func() (Exit, error) {
-		exit, err := wait()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		exit.SetAside = append(sweep(before), s.watcher.end(exit.others)...)
-		return exit, err
-	}
-	return process, nil
 }
 
 // Publish makes the servers that confined commands run reachable on the host's
@@ -193,28 +177,6 @@ func (s *Sandbox) Publish() []int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.engine.publish()
-}
-
-// Outside returns where the host has the file that confined commands know as
-// path. The two differ for what commands wrote to a /tmp of their own. The
-// sandbox may be nil.
-func (s *Sandbox) Outside(path string) string {
-	name, inTmp := strings.CutPrefix(path, "/tmp/")
-	if s == nil || !inTmp || runtime.GOOS != "linux" {
-		return path
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.temp == "" {
-		return path
-	}
-	// The folders there that the host has too are the places where it shows through.
-	private := filepath.Join(s.temp, name)
-	own, err := os.Lstat(private)
-	if _, hostErr := os.Lstat(path); err != nil || hostErr == nil && own.IsDir() {
-		return path
-	}
-	return private
 }
 
 // Close ends every command, and what the commands left running.

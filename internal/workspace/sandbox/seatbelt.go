@@ -41,7 +41,7 @@ const seatbeltNetwork = `(allow network-bind network-inbound (local ip "*:*"))
 // seatbelt returns the arguments with which macOS's sandbox-exec runs command.
 // Paths go in as parameters, so that none can change the profile. Of two rules
 // that match, the later decides.
-func seatbelt(l layout, protected []string, command ...string) []string {
+func seatbelt(l layout, paths guarded, command ...string) []string {
 	type rule struct{ form, path string }
 	var rules []rule
 	add := func(form string, paths []string) {
@@ -49,24 +49,30 @@ func seatbelt(l layout, protected []string, command ...string) []string {
 			rules = append(rules, rule{form, path})
 		}
 	}
-	hidden := resolved(l.Hidden)
-	add("(allow file-read* (subpath %s))", resolved(l.Readable))
+	hidden := resolved(slices.Concat(l.Hidden, l.Blank))
+	l.Writable = slices.Concat(l.Writable, existing([]string{l.Home}))
+	if l.User != "" {
+		add("(deny file-read* (subpath %s))", []string{l.User})
+	}
+	readable := resolved(slices.Concat(l.Readable, l.Configs, l.layered(), under(l.State, "blank")))
+	add("(allow file-read* (subpath %s))", readable)
 	add("(allow file-read* file-write* (subpath %s))", resolved(l.Writable))
 	add("(deny file-read* file-write* (subpath %s))", hidden)
 	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Compare(len(a.path), len(b.path)) })
 
-	protected = slices.Concat(protected, resolved(protected))
+	add("(deny file-read* file-write* (subpath %s))", paths.Hidden)
+	protected := slices.Concat(paths.Protected, resolved(paths.Protected))
 	add("(deny file-write* (subpath %s))", protected)
 	// The rules go by name, so the folders above must keep theirs.
 	var pinned []string
-	for _, path := range slices.Concat(protected, existing(hidden)) {
+	for _, path := range slices.Concat(protected, existing(hidden), existing(paths.Hidden)) {
 		for dir := filepath.Dir(path); fspath.WithinAny(l.Writable, dir) && !slices.Contains(pinned, dir); dir = filepath.Dir(dir) {
 			pinned = append(pinned, dir)
 		}
 	}
 	add("(deny file-write-unlink (literal %s))", pinned)
 	// The way to a folder inside a hidden one must be open to stat.
-	add("(allow file-read-metadata (path-ancestors %s))", slices.Concat(l.Readable, l.Writable))
+	add("(allow file-read-metadata (path-ancestors %s))", slices.Concat(readable, l.Writable))
 	add("(allow network-bind network-inbound (local unix-socket (subpath %s)))", l.Writable)
 	add("(allow network-outbound (remote unix-socket (subpath %s)))", slices.Concat(l.Writable, resolved(l.Sockets)))
 

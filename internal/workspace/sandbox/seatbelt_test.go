@@ -13,7 +13,7 @@ import (
 func TestSeatbeltProfile(t *testing.T) {
 	const project = `/project "(allow default)`
 	l := layout{Writable: []string{project}, Hidden: []string{project + "/private"}}
-	args := seatbelt(l, []string{project + "/.git/hooks"}, "true")
+	args := seatbelt(l, guarded{Protected: []string{project + "/.git/hooks"}}, "true")
 	profile := args[slices.Index(args, "-p")+1]
 
 	at := func(form, path string) int {

@@ -12,15 +12,14 @@ import (
 // The filter is written out here because the libraries for it build tables of
 // every system call at each start of the program.
 type syscallRules struct {
-	// families are the kinds of socket that may be opened.
-	families []uint32
 	// tracing allows debuggers. It takes Landlock to keep them inside their cell.
 	tracing bool
-}
-
-// usualFamilies leaves out those that no namespace holds, such as AF_VSOCK.
-func usualFamilies() []uint32 {
-	return []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
+	// shared says that the command has the host's sockets and mounts. Then each
+	// connection and each change to a path is held for the [supervisor], and with
+	// reads each opening of a file. Otherwise only renames are, for git's config.
+	shared, reads bool
+	// hostNetwork lets a shared cell open datagram sockets, which need no connection.
+	hostNetwork bool
 }
 
 // auditArch returns 0 for a processor that the filter is not written for: it
@@ -41,7 +40,7 @@ func auditArch() uint32 {
 
 // Offsets in struct seccomp_data, of the low half for arguments.
 const (
-	callNumber, callArch, firstArgument, secondArgument = 0, 4, 16, 24
+	callNumber, callArch, arguments, argumentSize = 0, 4, 16, 8
 
 	x32Bit = 1 << 30
 )
@@ -51,6 +50,8 @@ type filter []unix.SockFilter
 func (f filter) load(offset uint32) filter {
 	return append(f, unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset})
 }
+
+func (f filter) argument(n int) filter { return f.load(uint32(arguments + n*argumentSize)) }
 
 func (f filter) end(action uint32) filter {
 	return append(f, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: action})
@@ -63,11 +64,36 @@ func (f filter) when(test uint16, k uint32, body filter) filter {
 
 func (f filter) program() *unix.SockFprog { return &unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]} }
 
-func (r syscallRules) install() error {
-	const denied = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
-	allow, deny := filter{}.end(unix.SECCOMP_RET_ALLOW), filter{}.end(denied)
-	missing := filter{}.end(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
+// install returns the file on which held calls arrive. A process can have only one
+// such filter, so below another supervisor it returns -1, and holds nothing.
+func (r syscallRules) install() (listener int, err error) {
+	// Without SPEC_ALLOW, kernels before 5.16 slow every command down to guard it against itself.
+	const usual, listening = unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+	for _, flags := range []uintptr{listening | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, listening, usual} {
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(r.filter(flags != usual).program())))
+		switch {
+		case errno != 0:
+			err = errno
+		case flags == usual:
+			return -1, nil
+		default:
+			return int(fd), nil
+		}
+	}
+	return -1, err
+}
 
+func allow() filter { return filter{}.end(unix.SECCOMP_RET_ALLOW) }
+
+func fail(errno unix.Errno) filter { return filter{}.end(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+
+// flagged does then if an argument has one of the flags, and else allows the call.
+func flagged(argument int, flags uint32, then filter) filter {
+	return append(filter{}.argument(argument).when(unix.BPF_JSET, flags, then), allow()...)
+}
+
+func (r syscallRules) filter(supervised bool) filter {
+	deny, missing := fail(unix.EPERM), fail(unix.ENOSYS)
 	f := filter{}.load(callNumber).when(unix.BPF_JSET, x32Bit, missing)
 	// The kernel's keyring holds credentials; io_uring opens sockets unseen.
 	for _, call := range []uint32{unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_IO_URING_SETUP} {
@@ -78,23 +104,64 @@ func (r syscallRules) install() error {
 			f = f.when(unix.BPF_JEQ, call, deny)
 		}
 	}
-	sockets := filter{}.load(firstArgument)
-	for _, family := range r.families {
-		sockets = sockets.when(unix.BPF_JEQ, family, allow)
-	}
-	f = f.when(unix.BPF_JEQ, unix.SYS_SOCKET, sockets.end(denied))
-	if !slices.Contains(r.families, unix.AF_UNIX) {
-		// One end of a datagram pair can send to any named socket. Of the kinds, only
-		// SOCK_DGRAM and its alias SOCK_RAW have this bit.
-		f = f.when(unix.BPF_JEQ, unix.SYS_SOCKETPAIR, filter{}.load(secondArgument).when(unix.BPF_JSET, unix.SOCK_DGRAM, deny).end(unix.SECCOMP_RET_ALLOW))
+	f = r.limitSockets(f, supervised)
+	if supervised {
+		f = r.hold(f)
 	}
 	// Calls of another instruction set have other numbers.
-	f = filter{}.load(callArch).when(unix.BPF_JEQ, auditArch(), f.end(unix.SECCOMP_RET_ALLOW)).end(unix.SECCOMP_RET_KILL_PROCESS)
+	return slices.Concat(filter{}.load(callArch),
+		filter{{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: auditArch(), Jt: 1}}.end(unix.SECCOMP_RET_KILL_PROCESS), f, allow())
+}
 
-	// Without the flag, kernels before 5.16 slow every command down to guard it against itself.
-	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(f.program())))
-	if errno != 0 {
-		return errno
+// limitSockets leaves out the families that no namespace holds, such as AF_VSOCK.
+// In a shared cell it leaves only sockets that reach nothing without connect.
+func (r syscallRules) limitSockets(f filter, supervised bool) filter {
+	deny := fail(unix.EPERM)
+	local, internet := allow(), allow()
+	if r.shared {
+		// Of the kinds, only SOCK_DGRAM and its alias SOCK_RAW have this bit.
+		local = flagged(1, unix.SOCK_DGRAM, deny)
+		f = f.when(unix.BPF_JEQ, unix.SYS_SOCKETPAIR, local)
+		if !r.hostNetwork {
+			const notStream = 0xf &^ unix.SOCK_STREAM
+			internet = filter{}.argument(1).when(unix.BPF_JSET, notStream, deny).
+				argument(2).when(unix.BPF_JEQ, 0, allow()).when(unix.BPF_JEQ, unix.IPPROTO_TCP, allow()).end(deny[0].K)
+			// Fast Open connects as it sends.
+			f = f.when(unix.BPF_JEQ, unix.SYS_SENDTO, flagged(3, unix.MSG_FASTOPEN, deny)).
+				when(unix.BPF_JEQ, unix.SYS_SENDMSG, flagged(2, unix.MSG_FASTOPEN, deny)).
+				when(unix.BPF_JEQ, unix.SYS_SENDMMSG, flagged(3, unix.MSG_FASTOPEN, deny))
+		}
+		if !supervised {
+			local = deny
+			if !r.hostNetwork {
+				internet = deny
+			}
+		}
 	}
-	return nil
+	routes := filter{}.argument(2).when(unix.BPF_JEQ, unix.NETLINK_ROUTE, allow()).end(deny[0].K)
+	if !r.shared {
+		routes = allow()
+	}
+	return f.when(unix.BPF_JEQ, unix.SYS_SOCKET, filter{}.argument(0).
+		when(unix.BPF_JEQ, unix.AF_UNIX, local).when(unix.BPF_JEQ, unix.AF_INET, internet).
+		when(unix.BPF_JEQ, unix.AF_INET6, internet).when(unix.BPF_JEQ, unix.AF_NETLINK, routes).end(deny[0].K))
+}
+
+func (r syscallRules) hold(f filter) filter {
+	held := filter{}.end(unix.SECCOMP_RET_USER_NOTIF)
+	for _, call := range pathCalls {
+		switch {
+		case r.shared && call.use == opens && !r.reads:
+			f = f.when(unix.BPF_JEQ, call.number, flagged(call.paths[0].path+1, writingFlags, held))
+		case r.shared || call.use == renames:
+			f = f.when(unix.BPF_JEQ, call.number, held)
+		}
+	}
+	if !r.shared {
+		return f
+	}
+	// Programs fall back from these two to the calls that are held.
+	missing := fail(unix.ENOSYS)
+	return f.when(unix.BPF_JEQ, unix.SYS_CONNECT, held).when(unix.BPF_JEQ, unix.SYS_OPENAT2, missing).
+		when(unix.BPF_JEQ, unix.SYS_IOCTL, append(filter{}.argument(1).when(unix.BPF_JEQ, unix.TIOCGPTPEER, missing), allow()...))
 }

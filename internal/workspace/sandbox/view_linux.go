@@ -19,7 +19,6 @@ const (
 	masks      = "/dev/.masks"
 	maskFolder = masks + "/folder"
 	maskFile   = masks + "/file" // a device where devices do not work: not even root can open it
-	maskBlank  = masks + "/blank"
 )
 
 // view is the file system as a cell's commands see it: the host's, read-only,
@@ -28,9 +27,12 @@ type view struct {
 	layout
 	// writable includes the caches.
 	writable []string
-	// masks and tmp are the device of the masks and the mount of the private /tmp.
-	masks, tmp uint64
-	relays     []net.Listener
+	// masks and proc are the devices that masks come from, and tmp the mount of the private /tmp.
+	masks, proc, tmp uint64
+	relays           []net.Listener
+	// workshop is the masks' folder, still writable, and made counts what is in it.
+	workshop tree
+	made     int
 }
 
 // graft is a tree and where it goes. Without a tree it hides the place.
@@ -40,9 +42,9 @@ type graft struct {
 }
 
 // build needs a mount namespace of its own, still as the host's.
-func (v *view) build(privateCaches string, overlaid []string, overlays *overlays) error {
-	v.writable = slices.Concat(v.Writable, []string{privateCaches}, overlaid)
-	grafts, err := v.collect(privateCaches, overlaid, overlays)
+func (v *view) build(overlaid []string, overlays *overlays) error {
+	v.writable = slices.Concat(v.Writable, overlaid)
+	grafts, err := v.collect(overlaid, overlays)
 	defer func() {
 		for _, g := range grafts {
 			g.tree.Close()
@@ -51,7 +53,7 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 	if err != nil {
 		return err
 	}
-	runLinks := links("/run") // NixOS finds its programs through them
+	runLinks := linksIn("/run") // NixOS finds its programs through them
 
 	frozen := "/"
 	if slices.Contains(v.Writable, "/") {
@@ -93,13 +95,18 @@ func (v *view) build(privateCaches string, overlaid []string, overlays *overlays
 	if tmp, found := inspect("/tmp", 0); found && !fspath.WithinAny(v.Writable, "/tmp") {
 		v.tmp = tmp.Mnt_id
 	}
+	if err == nil {
+		v.workshop, err = cloneTree(masks, false)
+	}
 	return errors.Join(err, setReadOnly("/dev", 0))
 }
 
 // collect takes from the host's view all that the cell's will need.
-func (v *view) collect(privateCaches string, overlaid []string, overlays *overlays) (grafts []graft, err error) {
+func (v *view) collect(overlaid []string, overlays *overlays) (grafts []graft, err error) {
 	add := func(source, target string, readOnly bool) {
-		target = fspath.Resolve(target)
+		if !fspath.Within(v.User, target) { // in home the links are the host's, and out of view
+			target = fspath.Resolve(target)
+		}
 		if target != "/" && fspath.Exists(source) {
 			t, cloneErr := cloneTree(fspath.Resolve(source), readOnly)
 			grafts, err = append(grafts, graft{target, t}), errors.Join(err, cloneErr)
@@ -122,14 +129,35 @@ func (v *view) collect(privateCaches string, overlaid []string, overlays *overla
 			add(top, top, true)
 		}
 	}
+	if v.User != "" {
+		add(v.Home, v.User, false)
+	}
+	// A cache that the project can do without is better empty than read-only.
+	needed := slices.Clone(v.Tools)
+	for _, c := range v.Caches {
+		if c.Manifest != "" {
+			needed = append(needed, c.Dir)
+		}
+	}
+	for _, path := range needed {
+		if !fspath.WithinAny(overlaid, path) {
+			add(path, path, true)
+		}
+	}
 	for _, dir := range overlaid {
 		add(overlays.merged[dir], dir, false)
 	}
 	for _, path := range v.Readable {
 		add(path, path, true)
 	}
-	for _, path := range append([]string{privateCaches}, v.Writable...) {
+	for _, path := range v.Writable {
 		add(path, path, false)
+	}
+	for _, path := range v.Configs {
+		add(path, path, true)
+	}
+	for i, path := range v.Blank {
+		add(v.blank(i), path, true)
 	}
 	for _, path := range append([]string{overlays.dir}, v.Hidden...) {
 		if target, err := filepath.EvalSymlinks(path); err == nil && path != "" {
@@ -157,12 +185,12 @@ func (v *view) makeDev() error {
 		return err // before anything is made in what may still be the host's /dev
 	}
 	dev, _ := inspect("/dev", 0)
-	v.masks = unix.Mkdev(dev.Dev_major, dev.Dev_minor)
+	proc, _ := inspect("/proc", 0)
+	v.masks, v.proc = unix.Mkdev(dev.Dev_major, dev.Dev_minor), unix.Mkdev(proc.Dev_major, proc.Dev_minor)
 	return errors.Join(
 		os.Mkdir(masks, 0o111),
-		os.Mkdir(maskFolder, 0o111),
+		os.Mkdir(maskFolder, 0),
 		pathError("mknod", maskFile, unix.Mknod(maskFile, unix.S_IFCHR, 0)),
-		os.WriteFile(maskBlank, nil, 0o444),
 	)
 }
 
@@ -173,7 +201,7 @@ func (v *view) newMask(target string, n int) (tree, error) {
 	if !found {
 		return tree{}, nil
 	}
-	source := v.maskFor(target, info)
+	source := maskFor(info)
 	if source == maskFolder {
 		source += strconv.Itoa(n)
 		if err := os.Mkdir(source, 0o111); err != nil {
@@ -183,12 +211,9 @@ func (v *view) newMask(target string, n int) (tree, error) {
 	return cloneTree(source, false)
 }
 
-func (v *view) maskFor(path string, info unix.Statx_t) string {
-	switch {
-	case info.Mode&unix.S_IFMT == unix.S_IFDIR:
+func maskFor(info unix.Statx_t) string {
+	if info.Mode&unix.S_IFMT == unix.S_IFDIR {
 		return maskFolder
-	case slices.ContainsFunc(v.Blank, func(blank string) bool { return filepath.Base(blank) == filepath.Base(path) }):
-		return maskBlank
 	}
 	return maskFile
 }
@@ -209,17 +234,4 @@ func (v *view) relaySocket(path string, n int) error {
 		_ = bind(own, target, false)
 	}
 	return nil
-}
-
-// links returns the links in dir, with their targets.
-func links(dir string) map[string]string {
-	found := map[string]string{}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if entry.Type() == os.ModeSymlink {
-			found[path], _ = os.Readlink(path)
-		}
-	}
-	return found
 }

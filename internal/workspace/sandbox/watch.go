@@ -12,8 +12,8 @@ import (
 
 // A mount cannot protect a path that does not exist, and a placeholder would
 // break git. So such paths are looked at again after each command, and what has
-// appeared is moved out of the way. Without mounts, the same is done for the
-// protected paths that do exist.
+// appeared is moved out of the way. The same is done for the protected paths
+// that exist and could not be locked.
 
 // maxKeptFile bounds a file that a baseline holds; of a larger one it knows the size.
 const maxKeptFile = 4 << 20
@@ -33,13 +33,13 @@ type keptFile struct {
 	data string // of a link, its target
 }
 
-// baselines records which of paths are missing and, if contents is set, what the
-// others hold.
-func baselines(writable, paths []string, contents bool) []baseline {
+// baselines records which of paths are missing and, where unlocked says so,
+// what the others hold.
+func baselines(writable, paths []string, unlocked func(path string) bool) []baseline {
 	var all []baseline
 	for _, path := range paths {
 		b := baseline{root: writable[slices.IndexFunc(writable, func(dir string) bool { return fspath.Within(dir, path) })], path: path}
-		if contents {
+		if unlocked(path) {
 			b.files = keep(path)
 		} else if fspath.Exists(path) {
 			continue
@@ -132,7 +132,7 @@ type watcher struct {
 
 func (w *watcher) begin(writable, paths []string) {
 	w.sweepLeftovers()
-	w.missing = baselines(writable, paths, false)
+	w.missing = baselines(writable, paths, func(string) bool { return false })
 }
 
 func (w *watcher) end(lingering bool) []string {

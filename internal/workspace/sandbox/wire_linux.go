@@ -1,7 +1,7 @@
 package sandbox
 
 // assay and a helper share one socket. For each request assay sends over it one
-// end of a new socket pair, and for a command the output pipe too. The request
+// end of a new socket pair, and for a command its input and outputs too. The request
 // and its reply then travel as JSON on that pair. When the shared socket
 // closes, however assay has ended, the helper ends its processes and exits.
 
@@ -20,10 +20,16 @@ type request struct {
 	Publish bool          `json:",omitempty"`
 }
 
-// buildRequest makes the cell that runs the profile's commands from now on.
+// cellKey picks a cell. A checkout has one of its own, so that jobs keep their locks.
+type cellKey struct {
+	Profile  Profile
+	Checkout bool
+}
+
+// buildRequest makes the cell that runs such commands from now on.
 type buildRequest struct {
-	Profile Profile
-	Layout  layout
+	Cell   cellKey
+	Layout layout
 }
 
 // runRequest is answered when the command has exited.
@@ -32,15 +38,21 @@ type runRequest struct {
 	Profile Profile
 	// Args and Env are joined by NULs. They need not be UTF-8, as JSON strings must.
 	Args, Env, Dir []byte
-	Protected      []string
+	Paths          guarded
 	// Refresh says that the real caches may have changed below their overlays.
 	Refresh bool
 }
 
 type reply struct {
-	Error  string `json:",omitempty"`
-	Code   int    `json:",omitempty"`
-	Others bool   `json:",omitempty"`
+	Error       string       `json:",omitempty"`
+	Code        int          `json:",omitempty"`
+	Others      bool         `json:",omitempty"`
+	NoRoute     bool         `json:",omitempty"`
+	GitSettings []GitSetting `json:",omitempty"`
+	// Supervised says that a new cell has a [supervisor].
+	Supervised bool `json:",omitempty"`
 	// Ports are those refused to a command, or those published.
 	Ports []int `json:",omitempty"`
+	// Uppers has the private layer of each folder that has an overlay.
+	Uppers map[string]string `json:",omitempty"`
 }

@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/git"
+)
+
+// Git must be able to replace a protected file that it tracks, or a switch would
+// leave the old branch's copy behind. So for a command that checks files out,
+// those in the work tree are not locked. They are checked afterwards, and put
+// back unless git's history accounts for the change.
+
+// checksOut need not be exact: it only chooses between the lock and the check.
+var checksOut = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(git|gh pr)( +-[cC] +\S+| +--\S+)* +(switch|checkout|merge|rebase|pull|reset|restore|stash|cherry-pick|bisect)\b`)
+})
+
+// checkout is a repository as it was before such a command.
+type checkout struct {
+	tree        string
+	env         environ.Env
+	began       time.Time
+	head, stash string
+	// tips has a line that excludes each ref's history.
+	tips string
+}
+
+// beginCheckout returns nil for any other command.
+func beginCheckout(c Command, p Policy) *checkout {
+	line := strings.Join(c.Args, " ")
+	if c.Background || c.Profile == ReadOnly || !containsAny(line, "git ", "gh pr") || !checksOut().MatchString(line) {
+		return nil
+	}
+	k := &checkout{tree: p.Project, env: p.Env, began: time.Now()}
+	refs, ok := k.git("", "show-ref", "--head")
+	if !ok {
+		return nil
+	}
+	var tips strings.Builder
+	for ref := range strings.Lines(refs) {
+		id, name, _ := strings.Cut(strings.TrimSpace(ref), " ")
+		tips.WriteString("^" + id + "\n")
+		switch name {
+		case "HEAD":
+			k.head = id
+		case "refs/stash":
+			k.stash = id
+		}
+	}
+	k.tips = tips.String()
+	return k
+}
+
+func (k *checkout) git(input string, args ...string) (output string, ok bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	cmd := git.Command(ctx, k.env, k.tree, append([]string{"--literal-pathspecs", "--no-optional-locks"}, args...)...)
+	cmd.Stdin = strings.NewReader(input)
+	text, err := cmd.Output()
+	return string(text), err == nil
+}
+
+// unlocks reports whether a protected path is one that git may have to replace.
+// The checkout may be nil.
+func (k *checkout) unlocks(path string) bool {
+	return k != nil && fspath.Within(k.tree, path) && !slices.Contains(strings.Split(filepath.ToSlash(path[len(k.tree):]), "/"), ".git")
+}
+
+// accountsFor reports whether each file that differs from the baseline is now as
+// a commit has it which the command did not write itself, or is in conflict.
+func (k *checkout) accountsFor(b baseline) bool {
+	if !k.unlocks(b.path) {
+		return false
+	}
+	changed := b.changed()
+	if len(changed) == 0 {
+		return false
+	}
+	failed := false
+	list := func(args ...string) map[string]bool {
+		output, ok := k.git("", append(args, "--", b.path)...)
+		failed = failed || !ok
+		files := map[string]bool{}
+		for name := range strings.SplitSeq(output, "\x00") {
+			files[filepath.Join(k.tree, name)] = true
+		}
+		return files
+	}
+	differing := func(option string) map[string]bool {
+		return list("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", option)
+	}
+	untracked, tracked, conflicts := list("ls-files", "-z", "--others"), list("ls-tree", "-rz", "--name-only", k.head), differing("--diff-filter=U")
+	if failed || slices.ContainsFunc(changed, func(file string) bool { return untracked[file] || !fspath.Exists(file) && !tracked[file] }) {
+		return false
+	}
+	changed = slices.DeleteFunc(changed, func(file string) bool { return conflicts[file] })
+	for _, commit := range []string{"HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", k.stash} {
+		if len(changed) == 0 || commit == "" {
+			break
+		}
+		failed = false
+		if differs := differing(commit); !failed && !k.wrote(commit, b.path) {
+			changed = slices.DeleteFunc(changed, func(file string) bool { return !differs[file] })
+		}
+	}
+	return len(changed) == 0
+}
+
+// wrote reports whether the command made a commit that changes path. One that was
+// fetched or rebased is new too, but keeps its author's date.
+func (k *checkout) wrote(commit, path string) bool {
+	dates, ok := k.git(k.tips, "log", "--no-merges", "--no-show-signature", "--format=%at", "--stdin", commit, "--", path)
+	return !ok || slices.ContainsFunc(strings.Fields(dates), func(date string) bool {
+		seconds, _ := strconv.ParseInt(date, 10, 64)
+		return seconds >= k.began.Unix()
+	})
+}
+
+// changed returns the files that are not as the baseline has them.
+func (b baseline) changed() []string {
+	count := map[keptFile]int{}
+	for _, file := range slices.Concat(b.files, keep(b.path)) {
+		count[file]++
+	}
+	paths := map[string]bool{}
+	for file, n := range count {
+		if n == 1 && !file.mode.IsDir() {
+			paths[file.path] = true
+		}
+	}
+	return slices.Collect(maps.Keys(paths))
+}
