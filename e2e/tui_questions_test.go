@@ -18,7 +18,7 @@ func TestTUIApprovesByNumberOrArrow(t *testing.T) {
 			s.send("work")
 			s.Wait("The model says: The build needs a marker.", "1. Yes", "› 3. No")
 			s.Type(keys)
-			s.Wait("✓ bash touch made", "Made.")
+			s.Wait("✓ bash touch made  approved", "Made.")
 		})
 	}
 }

@@ -147,7 +147,7 @@ func TestTUIAlwaysSavesARule(t *testing.T) {
 	w.play(bash("git status"), bash("git status --short"), say("Both ran."))
 	s := w.tui("--mode", "ask")
 	s.send("work")
-	s.Wait("2. Yes, and always: git status")
+	s.Wait("2. Yes, and do not ask again for: git status")
 	s.Type("a")
 	s.Wait("always allow in this project")
 	s.Type("y")

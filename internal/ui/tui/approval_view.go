@@ -71,14 +71,14 @@ func (a *approval) answers(width int) panel {
 	}
 	var p panel
 	for i, c := range a.choices {
-		mark, style := "  ", styled.Plain
-		if c == a.marked {
-			mark, style = "› ", styled.Accent|styled.Bold
-		}
+		mark, style, tint := optionLook(c == a.marked)
 		margin := styled.Hanging(styled.Text(style, fmt.Sprintf("%s%d. ", mark, i+1)))
-		p.Rows = append(p.Rows, styled.Text(style, a.label(c)).Wrap(margin, width)...)
+		p.Rows = append(p.Rows, styled.Text(style, a.label(c)).Fill(tint).Wrap(margin, width)...)
 	}
 	hints := []string{"↑↓", "move", "enter", "choose", "y", "yes", "n", "no"}
+	if a.Kind == ask.Approval {
+		hints = append(hints, "esc", "stop")
+	}
 	if a.marked == always {
 		hints = []string{"enter or y", "always allow in this project", "esc", "back"}
 	}
@@ -96,7 +96,7 @@ func (a *approval) label(c choice) string {
 	case c == yes:
 		return "Yes"
 	case c == always:
-		return "Yes, and always: " + a.Always
+		return "Yes, and do not ask again for: " + a.Always
 	case c == explain && a.Plan != "":
 		return "No, and say what to change"
 	case c == explain:

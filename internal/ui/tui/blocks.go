@@ -81,7 +81,7 @@ func bodyRows(text string, format ask.Format, named bool, width int) []styled.Li
 		var rows []styled.Line
 		shell, margin := syntax.For("bash"), styled.Hanging(styled.Text(styled.Muted, "$ "))
 		for line := range strings.Lines(text) {
-			rows = append(rows, shell.Line(strings.TrimSuffix(line, "\n")).Chop(margin, width)...)
+			rows = append(rows, shell.Line(strings.TrimSuffix(line, "\n")).Break(margin, width)...)
 			margin.First = styled.Text(styled.Muted, "> ") // so that a new line cannot pass for a wrapped one
 		}
 		return rows

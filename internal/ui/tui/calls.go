@@ -21,7 +21,7 @@ const (
 	diffRows    = 24
 )
 
-func (m *model) showResult(e app.ToolFinished) {
+func (m *model) showResult(e app.ToolFinished, approved bool) {
 	mark := styled.Text(styled.Green, "✓ ")
 	switch {
 	case e.Dropped:
@@ -31,7 +31,7 @@ func (m *model) showResult(e app.ToolFinished) {
 	}
 	rows := m.scrollback.add(callRun, func(width int) []styled.Line {
 		changed := styled.WrapAll(styled.Lines(styled.Yellow, lines.Changed(e.Changed)), styled.Hanging(styled.Text(styled.Yellow, "  ± ")), width)
-		return slices.Concat(callRows(mark, e.Call, resultNote(e), width), previewRows(e, width), changed)
+		return slices.Concat(callRows(mark, e.Call, resultNote(e, approved), width), previewRows(e, width), changed)
 	})
 	if rows > 1 {
 		m.scrollback.end(callRun)
@@ -40,8 +40,11 @@ func (m *model) showResult(e app.ToolFinished) {
 }
 
 // resultNote says how a call went, less what its mark and its preview say.
-func resultNote(e app.ToolFinished) string {
+func resultNote(e app.ToolFinished, approved bool) string {
 	var notes []string
+	if approved {
+		notes = append(notes, "approved")
+	}
 	explained := e.Failed && e.Command == nil
 	plainSuccess := e.Command != nil && *e.Command == tools.Outcome{}
 	if !explained && !plainSuccess && e.Summary != "" {
@@ -60,12 +63,26 @@ func callRows(mark styled.Line, call app.Call, note string, width int) []styled.
 	}
 	script, more := firstLines(strings.TrimSpace(call.Subject), lines.ScriptLines)
 	call.Subject, script, _ = strings.Cut(script, "\n")
-	rows := []styled.Line{callRow(mark, call, note, width)}
+	rows := commandRows(mark, call, note, width)
 	for _, text := range styled.Lines(styled.Plain, script) {
 		rows = append(rows, styled.Text(styled.Muted, "  > ").Join(text).Truncate(width))
 	}
 	if more > 0 {
 		rows = append(rows, styled.Text(styled.Muted, "  > ").Add(styled.Muted|styled.Italic, "… "+words.Plural(more, "more line")).Truncate(width))
+	}
+	return rows
+}
+
+// commandRows shows a line of a command, and goes on to a second row if it must.
+func commandRows(mark styled.Line, call app.Call, note string, width int) []styled.Line {
+	const noteWidth = 8 // at least, so that a ticking clock does not move the break
+	text := termtext.Line(call.Subject, 2*width)
+	room := width - mark.Width() - len(call.Tool+" ") - min(max(styled.Width(note)+2, noteWidth), width/2)
+	n := styled.FitWords(text, room)
+	call.Subject = text[:n]
+	rows := []styled.Line{callRow(mark, call, note, width)}
+	if n < len(text) {
+		rows = append(rows, styled.Text(styled.Plain, "    "+text[n:]).Truncate(width))
 	}
 	return rows
 }

@@ -33,7 +33,7 @@ func (m *model) dialog() dialog {
 func (m *model) ask(e app.Asked) {
 	answer := func(a ask.Answer) {
 		m.question = nil
-		m.work.approved(e)
+		m.work.answered(e, a)
 		e.Answer(a)
 	}
 	switch e.Kind {

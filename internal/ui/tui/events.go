@@ -100,8 +100,7 @@ func (m *model) show(event app.Event) {
 	case app.ToolProgress:
 		m.work.progress(e)
 	case app.ToolFinished:
-		m.work.finish(e.Call)
-		m.showResult(e)
+		m.showResult(e, m.work.finish(e.Call))
 		m.place = m.app.Place()
 	case app.TurnEnded:
 		m.reply.end()

@@ -55,10 +55,7 @@ func (l *list) rows(width, height int) []styled.Line {
 	}
 	var rows []styled.Line
 	for i, o := range visible {
-		mark, style, tint := "  ", styled.Plain, styled.NoTint
-		if l.first+i == l.chosen {
-			mark, style, tint = "› ", styled.Accent|styled.Bold, styled.Chosen
-		}
+		mark, style, tint := optionLook(l.first+i == l.chosen)
 		name := shorten(o.Name(), width-2)
 		if o.Label != "" {
 			name = termtext.Line(o.Label, column) // a long title must leave room for what tells it from the others
@@ -76,6 +73,13 @@ func (l *list) rows(width, height int) []styled.Line {
 		rows = append(rows, styled.Text(styled.Muted, fmt.Sprintf("  %d of %d", l.chosen+1, len(l.options))))
 	}
 	return rows
+}
+
+func optionLook(chosen bool) (mark string, style styled.Style, tint styled.Tint) {
+	if chosen {
+		return "› ", styled.Accent | styled.Bold, styled.Chosen
+	}
+	return "  ", styled.Plain, styled.NoTint
 }
 
 // shorten puts text on one row. Of a path it keeps the end, which tells most.

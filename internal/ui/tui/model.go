@@ -121,7 +121,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		m.width, m.height, m.scrollback.width = msg.Width, msg.Height, msg.Width
 	case tea.CursorPositionMsg:
-		m.resizer.cursorAt(msg.Y)
+		m.resizer.cursorAt(msg.Y, msg.X)
 	case tea.BackgroundColorMsg:
 		m.theme, m.scrollback.paused = styled.NewTheme(m.profile, msg.Color), false
 	case tea.FocusMsg:

@@ -14,9 +14,11 @@ import (
 
 const (
 	// resizeWait is how long the width must stay the same; a drag changes it often.
-	resizeWait = 80 * time.Millisecond
+	resizeWait = 120 * time.Millisecond
 	// cursorWait is how long a terminal gets to say where its cursor is.
 	cursorWait = time.Second
+	// beyondTheEdge is more rows or columns than a screen has.
+	beyondTheEdge = 9999
 )
 
 // resizer prints again what is on the screen after the width has changed, since
@@ -40,7 +42,7 @@ type resizer struct {
 	// live is what stood before the cursor in the live rows, when the hold began.
 	live []line
 	// asked holds a handler for each query of the cursor's row that awaits its answer.
-	asked []func(row int)
+	asked []func(row, width int)
 }
 
 func terminalRewraps(env environ.Env) bool {
@@ -48,23 +50,25 @@ func terminalRewraps(env environ.Env) bool {
 	return name != "linux" && name != "st" && (name != "xterm" || env.Get("XTERM_VERSION") == "")
 }
 
-func (r *resizer) askRow(then func(row int)) {
+// askRow asks for the cursor's position while it is at the end of its row, which
+// also tells the terminal's width.
+func (r *resizer) askRow(then func(row, width int)) {
 	r.asked = append(r.asked, then)
-	r.out.out.query(ansi.RequestCursorPositionReport)
+	r.out.out.query(ansi.SaveCursor + ansi.CursorForward(beyondTheEdge) + ansi.RequestCursorPositionReport + ansi.RestoreCursor)
 }
 
 // cursorAt takes the terminal's answer.
-func (r *resizer) cursorAt(row int) {
+func (r *resizer) cursorAt(row, column int) {
 	if len(r.asked) > 0 {
 		then := r.asked[0]
 		r.asked = r.asked[1:]
-		then(row)
+		then(row, column+1)
 	}
 }
 
 // start finds out, before anything is printed, whether the terminal is new.
 func (r *resizer) start() {
-	r.askRow(func(row int) { r.out.alone = row == 0 })
+	r.askRow(func(row, _ int) { r.out.alone = row == 0 })
 }
 
 // widthChanged begins the hold, or prolongs it.
@@ -87,7 +91,11 @@ func (r *resizer) widthChanged() {
 		r.out.out.hold()
 	}
 	r.effects.after(resizeWait, unlessOvertaken(func() {
-		r.askRow(func(row int) { unlessOvertaken(func() { r.finish(r.mend(row)) })() })
+		r.askRow(func(row, width int) {
+			if r.changes == this && width == r.out.width { // tmux signals a change up to 250 ms late
+				r.finish(r.mend(row))
+			}
+		})
 		r.effects.after(cursorWait, unlessOvertaken(func() { r.finish("") }))
 	}))
 }
@@ -125,15 +133,18 @@ func (r *resizer) mend(cursor int) string {
 		}
 		top, from = top-r.rows(l), from-1
 	}
-	history := ""
-	if r.out.alone {
+	scroll, history := "", ""
+	switch {
+	case r.out.alone:
 		top, from, history = 0, 0, ansi.EraseEntireDisplay
+	case from > 0 && top > 0: // the top rows are the end of a line, which follows its start into scrollback
+		top, scroll = 0, ansi.CursorDown(beyondTheEdge)+strings.Repeat("\n", top)
 	}
 	r.out.reprint(from)
 	// The first row is erased by itself: tmux takes an erase from the very top
 	// for a clear, and keeps a copy.
 	home := ansi.CursorPosition(1, max(top, 0)+1)
-	return home + ansi.EraseEntireLine + ansi.CursorDown(1) + ansi.EraseScreenBelow + home + history
+	return scroll + home + ansi.EraseEntireLine + ansi.CursorDown(1) + ansi.EraseScreenBelow + home + history
 }
 
 // rows returns how many rows a line that is on the terminal takes now.

@@ -41,6 +41,7 @@ func TestResizingDoublesAndLosesNothing(t *testing.T) {
 			m.scrollback.width = width
 			var firstErased int
 			erase := m.resizer.mend(cursor)
+			screenTop += strings.Count(erase, "\n")
 			if _, err := fmt.Sscanf(erase, "\x1b[%d;", &firstErased); err != nil {
 				firstErased = 1 // the first row goes without a number
 			}
@@ -54,7 +55,7 @@ func TestResizingDoublesAndLosesNothing(t *testing.T) {
 			if got := strings.Join(rows, "\n"); squeeze(got) != strings.Repeat("shell", 200)+squeeze(text.String()) || strings.Contains(erase, ansi.EraseEntireDisplay) {
 				t.Fatalf("at width %d with the cursor on row %d:\n%s", width, cursor, got)
 			}
-			if stale := kept - max(screenTop, 200); stale > 2 {
+			if stale := kept - max(screenTop, 200); stale > 0 {
 				t.Errorf("at width %d with the cursor on row %d, %d rows of the screen were left", width, cursor, stale)
 			}
 			for _, row := range rows[kept:] {

@@ -30,8 +30,9 @@ type work struct {
 
 type running struct {
 	app.Call
-	since time.Time
-	tail  string
+	since    time.Time
+	tail     string
+	approved bool
 }
 
 func (w *work) start(call app.Call) {
@@ -48,17 +49,20 @@ func (w *work) progress(e app.ToolProgress) {
 	}
 }
 
-// approved starts a call's clock anew, as it has done nothing but wait for the answer.
-func (w *work) approved(e app.Asked) {
+// answered starts a call's clock anew, as it has done nothing but wait for its approval.
+func (w *work) answered(e app.Asked, answer ask.Answer) {
 	if i := w.find(e.Call.ID); i >= 0 && e.Kind == ask.Approval {
-		w.calls[i].since = time.Now()
+		w.calls[i].since, w.calls[i].approved = time.Now(), answer.Yes
 	}
 }
 
-func (w *work) finish(call app.Call) {
+// finish reports whether the user approved the call.
+func (w *work) finish(call app.Call) (approved bool) {
 	if i := w.find(call.ID); i >= 0 {
+		approved = w.calls[i].approved
 		w.calls = slices.Delete(w.calls, i, i+1)
 	}
+	return approved
 }
 
 // animate keeps the spinner turning while there is work. At rest no timer runs.

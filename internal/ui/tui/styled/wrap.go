@@ -110,6 +110,17 @@ func (l Line) Chop(margin Margin, width int) []Line {
 	})
 }
 
+// Break is [Line.Chop], but ends a row after a space if there is one in its second half.
+func (l Line) Break(margin Margin, width int) []Line {
+	return l.rows(margin, width, func(text string, width int) (shown, used int) {
+		used = fitSome(text, width)
+		if space := strings.LastIndexByte(text[:used], ' '); used < len(text) && space >= used/2 {
+			used = space + 1
+		}
+		return used, used
+	})
+}
+
 func (l Line) rows(margin Margin, width int, next func(text string, width int) (shown, used int)) []Line {
 	if margin.First.Width() > width/2 {
 		margin = Margin{} // on a very narrow screen the text matters more

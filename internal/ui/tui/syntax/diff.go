@@ -150,5 +150,5 @@ func (d *diffReader) rows(number int, sign string, style styled.Style, code styl
 	if gutter.Width() > d.width/2 { // the margin would be dropped, and the sign must not be
 		return styled.Text(style, sign).Join(code).Chop(styled.Margin{}, d.width)
 	}
-	return code.Chop(styled.Hanging(gutter), d.width)
+	return code.Break(styled.Hanging(gutter), d.width)
 }
