@@ -77,7 +77,7 @@ func TestAnUnknownWindowIsLearntFromTheRefusal(t *testing.T) {
 			w.declareModels(0)
 			w.server.Play(w.reading(40, 40, func(llmtest.Request) {}))
 			w.run("--model", model, "-p", "read").exits(0).says("compacted", "finished")
-			contains(t, w.server.Last().Text(), "call read again")
+			contains(t, w.server.Last().Text(), "lines masked; saved in")
 		})
 	}
 }
@@ -89,13 +89,14 @@ func TestARefusedSummaryIsShrunk(t *testing.T) {
 		w.play(say(strings.Repeat("many words ", 1000)))
 		w.run("--session", "s", "-p", "task X").exits(0)
 	}
-	w.play(tooLong, tooLong, say("Goal: X is done."), say("on to Y"))
+	w.play(tooLong, tooLong, say("Goal: X is half done."), say("Goal: X is nearly done."), say("Goal: X is done."), say("on to Y"))
 	w.run("--session", "s", "-p", "task Y").exits(0).says("on to Y")
 	requests := w.server.Requests()[6:]
 	if !isSummary(requests[2]) || requests[2].Tokens() > requests[1].Tokens()*2/3 {
 		t.Errorf("the summary requests have %d and %d tokens", requests[1].Tokens(), requests[2].Tokens())
 	}
-	contains(t, requests[3].Text(), "Goal: X is done.", "task Y")
+	contains(t, requests[3].Text(), "Goal: X is half done.")
+	contains(t, w.server.Last().Text(), "Goal: X is done.", "task Y")
 }
 
 func TestAFailedSummaryLosesNothing(t *testing.T) {

@@ -20,6 +20,7 @@ const newest = "newest"
 type flags struct {
 	options                    app.Options
 	prompt, resume             string
+	worktree                   string
 	thinking, mode             string
 	plain, json, noStdin       bool
 	noColor, verbose, selftest bool
@@ -32,6 +33,9 @@ func (f *flags) define(cmd *cobra.Command) {
 	set.StringVarP(&f.resume, "resume", "r", "", "resume the session `ID`, or with none this project's newest")
 	set.Lookup("resume").NoOptDefVal = newest
 	set.StringVar(&f.options.Session, "session", "", "open the session `ID`, or start it if it is new")
+	set.StringVar(&f.worktree, "worktree", "", "work in a git worktree of its own, on the branch `NAME`")
+	set.Lookup("worktree").NoOptDefVal = unnamed
+	set.StringVar(&f.options.OutputSchema, "output-schema", "", "make the last message JSON that fits the schema in `FILE`")
 	f.defineShared(cmd)
 	set.BoolVar(&f.plain, "plain", false, "read and print plain lines, for dumb terminals, screen readers and pipes")
 	set.BoolVar(&f.json, "json", false, "run headless, and print one JSON event a line")
@@ -57,6 +61,7 @@ func (f *flags) defineShared(cmd *cobra.Command) {
 	set.StringArrayVar(&o.Allow, "allow", nil, "run commands that start with `PREFIX` unasked (repeatable)")
 	set.StringArrayVar(&o.AddDirs, "add-dir", nil, "work in the folder `PATH` too (repeatable)")
 	set.BoolVar(&o.Trust, "trust", false, "trust the project's hooks, servers and settings for this run")
+	set.StringVar(&o.Check, "check", "", "send the model back until `COMMAND` passes")
 	set.IntVar(&o.MaxRounds, "max-rounds", 0, "stop a turn after `N` requests")
 	set.Float64Var(&o.MaxCost, "max-cost", 0, "stop once `USD` dollars are spent")
 	set.BoolVar(&o.NoStream, "no-stream", false, "ask for each reply in one piece")

@@ -21,6 +21,7 @@ const (
 	exitFailure exitCode = 1
 	exitLimit   exitCode = 2
 	exitRefused exitCode = 3
+	exitFailed  exitCode = 4
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }

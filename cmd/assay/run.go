@@ -31,6 +31,11 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	if err := f.settle(cmd); err != nil {
 		return err
 	}
+	args, leave, err := f.enterWorktree(cmd.Context(), args)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	message := strings.TrimSpace(f.prompt + " " + strings.Join(args, " "))
 	f.options.Headless = cmd.Flags().Changed("prompt") || f.json || !f.plain && !isTerminal(os.Stdin)
 	f.options.Guide = isTerminal(os.Stdin)
@@ -67,7 +72,10 @@ func (f *flags) runHeadless(ctx context.Context, message string) (err error) {
 	return f.withApp(ctx, func(a *app.App) error {
 		err := headless.Run(ctx, a, task, headless.Options{Stdout: os.Stdout, Stderr: os.Stderr, JSON: f.json, Color: f.color(os.Stderr)})
 		_, limited := errors.AsType[*app.LimitError](err)
+		_, failed := errors.AsType[*app.FailedError](err)
 		switch {
+		case failed:
+			return exitFailed
 		case limited:
 			return exitLimit
 		case errors.Is(err, headless.ErrRefused):

@@ -58,6 +58,10 @@ func Open(options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	schema, err := loadOutputSchema(options.OutputSchema)
+	if err != nil {
+		return nil, err
+	}
 	store := session.NewStore(config.dirs)
 	first, err := firstSession(store, config)
 	if err != nil {
@@ -70,7 +74,7 @@ func Open(options Options) (*App, error) {
 		return nil, errors.Join(err, first.Close())
 	}
 	a.life, a.end = context.WithCancel(context.Background())
-	a.connect(store)
+	a.connect(store, schema)
 	a.reloading.loadLibrary()
 	a.sessions.enter(first)
 	a.console.warnAll(warnings)

@@ -27,6 +27,7 @@ func (a *App) newCommands() *commands {
 		{name: "tool", args: "[on|off]", help: "Turn the tools on or off", run: switches.toggleTools, options: onOrOff},
 		{name: "mode", args: "[MODE]", help: "Set what runs unasked: plan, ask, auto or full", run: a.modes.choose, options: a.modes.options, anytime: true},
 		{name: "permissions", args: "[remove N]", help: "List the rules in force, or take back an \"always\"", run: rules.permissions, options: rules.options},
+		{name: "check", args: "[COMMAND|off]", help: "Set a command that must pass before a turn is done", run: a.turns.checker.choose},
 		{name: "trust", help: "Decide again on this project's hooks, servers and settings", run: a.reloading.reviewTrust},
 
 		{name: "diff", args: "[last]", help: "Show what this session, or its last turn, changed", run: undo.diff},

@@ -14,6 +14,7 @@ import (
 	"github.com/assay-agent/assay/internal/conversation/compact"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/conversation/usage"
+	"github.com/assay-agent/assay/llm"
 )
 
 // contextCommands show what the conversation holds and costs, and shrink it.
@@ -52,7 +53,7 @@ func (c contextCommands) showContext(context.Context, string) error {
 	for _, item := range context.Items {
 		sizes[item.Kind] += compact.Size(item)
 	}
-	system := compact.Tokens(len(now.System))
+	system := llm.EstimateTokens(len(now.System))
 	rows := [][]string{{"part", "tokens (estimated)"}}
 	for _, part := range []struct {
 		name   string

@@ -39,6 +39,11 @@ type Options struct {
 	// MaxCost is in US dollars.
 	MaxCost float64
 
+	// Check is a command that must pass before a turn is done.
+	Check string
+	// OutputSchema is the path of a JSON Schema that each last message must fit.
+	OutputSchema string
+
 	Mode           guard.Mode
 	Allow, AddDirs []string
 	// Trust takes the project's files as trusted for this run.

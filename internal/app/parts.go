@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -102,7 +103,7 @@ func (a *App) openTrace() (io.Writer, error) {
 
 // connect builds what the worker works with, and hands each piece the others
 // that it needs.
-func (a *App) connect(store session.Store) {
+func (a *App) connect(store session.Store, schema *outputSchema) {
 	c, p, out := a.config, a.parts, a.console
 	a.modes = &modes{
 		console: out, status: a.status, guard: p.Guard, sandbox: p.Sandbox,
@@ -112,19 +113,23 @@ func (a *App) connect(store session.Store) {
 	a.inbox = newInbox(func(input Input) bool { return a.commands.anytime(input) }, a.status.showQueue)
 	a.sessions = &sessions{console: out, status: a.status, config: c, models: p.models, checkpoints: p.checkpoints, store: store}
 	a.questions.describe = a.sessions.describe
-	a.sessions.relay = &relay{console: out, questions: a.questions, settings: c.settings, describe: a.sessions.describe, replied: a.sessions.replied}
+	a.sessions.relay = &relay{console: out, questions: a.questions, settings: c.settings, describe: a.sessions.describe, replied: a.sessions.replied, checks: new(checkLog)}
 	a.sessions.services = &conversation.Services{
 		Workspace: *p.Workspace, Sessions: store, Hooks: p.hooks, Meter: &usage.Meter{MaxCost: c.options.MaxCost},
 		Log: out.log, Settings: c.settings, Library: c.library.Load, Warn: out.warn,
+		OpenModel: func(ctx context.Context, name, usual string) (conversation.Model, error) {
+			return p.providers.Open(ctx, name, usual)
+		},
 	}
 	a.turns = &turns{
 		console: out, questions: a.questions, config: c, sessions: a.sessions, modes: a.modes, inbox: a.inbox,
-		meter: a.sessions.services.Meter, checkpoints: p.checkpoints, warm: a.warm,
+		meter: a.sessions.services.Meter, checkpoints: p.checkpoints, warm: a.warm, schema: schema,
+		checker: &checker{console: out, config: c, log: a.sessions.relay.checks, command: c.options.Check},
 	}
 	a.sessions.host = conversation.Host{
 		OnEvent: a.sessions.relay.event, OnAside: a.sessions.relay.usage, OnActivity: a.status.showActivity,
 		OnCompaction: func(done conversation.Compaction) { out.emit(Compaction(done)) },
-		TakeInput:    a.turns.steer, GoOn: a.turns.askToGoOn,
+		TakeInput:    a.turns.steer, GoOn: a.turns.askToGoOn, Accept: a.turns.accept,
 	}
 	a.reloading = reloadCommands{loader: loader{console: out, config: c, parts: p, modes: a.modes}, ask: a.questions.ask, sessions: a.sessions}
 	a.shell = shellCommands{console: out, sessions: a.sessions, shell: p.Shell, sandbox: p.Sandbox}

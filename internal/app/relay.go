@@ -23,6 +23,7 @@ type relay struct {
 	questions *questions
 	settings  func() config.Settings
 	describe  func(llm.ToolCall) Call
+	checks    *checkLog
 	// replied is called after each whole reply.
 	replied func(agent.Reply)
 }
@@ -44,6 +45,7 @@ func (r *relay) event(event agent.Event) {
 		finished := r.finished(event.Call, event.Result.Text, event.Result.IsError, detail)
 		finished.Took, finished.Dropped = event.Took-r.questions.takeWait(event.Call.ID), event.Dropped
 		r.console.log.Debug("tool", "name", event.Call.Name, "failed", finished.Failed, "bytes", len(finished.Text), "time", event.Took.Round(time.Microsecond))
+		r.checks.see(finished)
 		r.console.emit(finished)
 	}
 }
@@ -70,17 +72,6 @@ func (r *relay) reply(reply agent.Reply) {
 	}
 	r.usage(reply)
 	r.replied(reply)
-	switch calls, text := llm.Blocks[llm.ToolCall](reply.Message), strings.TrimSpace(reply.Message.Text()); {
-	case reply.Stop == llm.StopRefusal:
-		r.console.warn("the model, or its provider's filter, declined to go on")
-	case len(calls) > 0:
-	case reply.Stop == llm.StopLength:
-		r.console.warn(`the reply was cut off at the model's length limit; say "continue" for the rest`)
-	case strings.HasSuffix(text, "</tool_call>"), strings.HasSuffix(text, "</function>"):
-		r.console.warn("the reply ends with a tool call written as text, which was not run; ask again, or turn on the server's parser for tool calls")
-	case text == "":
-		r.console.warn("the model's reply was empty; ask again, or try another model")
-	}
 }
 
 func (r *relay) usage(reply agent.Reply) {

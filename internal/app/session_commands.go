@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/conversation"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/conversation/usage"
 )
@@ -79,7 +81,7 @@ func (s sessionCommands) removeSession(id string) error {
 		return withRecent(s.store, err)
 	}
 	s.console.inform("removed session " + id)
-	return usage.Forget(s.config.dirs.Home, path)
+	return errors.Join(os.RemoveAll(string(conversation.ArchiveOf(s.config.dirs, id))), usage.Forget(s.config.dirs.Home, path))
 }
 
 func (s sessionCommands) fork(context.Context, string) error {

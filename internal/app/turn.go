@@ -28,6 +28,9 @@ type turns struct {
 	inbox       *inbox
 	meter       *usage.Meter
 	checkpoints *checkpoint.Store
+	checker     *checker
+	// schema is nil unless the last message must fit one.
+	schema *outputSchema
 	// warm gets ready, in the background, what only the tools need.
 	warm func()
 }
@@ -50,7 +53,10 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 		err = &LimitError{Limit: fmt.Sprintf("the limit of %s; --max-rounds raises it", t.roundLimit())}
 	}
 	err = errors.Join(err, t.sessions.keepCheckpoint(t.checkpoints.End()), c.SaveUsage())
-	t.console.emit(TurnEnded{Took: time.Since(began), Cost: c.Session.Cost - costBefore, Priced: c.Model().Cost != nil})
+	if t.schema != nil {
+		answer = t.schema.result(answer, err)
+	}
+	t.console.emit(TurnEnded{Checks: t.checker.log.checks, Calls: t.checker.log.calls, Took: time.Since(began), Cost: c.Session.Cost - costBefore, Priced: c.Model().Cost != nil})
 	c.Observe(hooks.Stop)
 	if err == nil {
 		t.offerPlan(ctx, answer)
@@ -68,6 +74,12 @@ func (t *turns) begin(ctx context.Context, input Input, text string) error {
 	}
 	if err := c.Prepare(); err != nil {
 		return err
+	}
+	t.checker.beginTurn()
+	if t.schema != nil {
+		if err := t.schema.beginTurn(c); err != nil {
+			return err
+		}
 	}
 	if err := c.Say(ctx, session.Prompt, input.message(text)); err != nil {
 		return err
@@ -96,6 +108,15 @@ func (t *turns) steer(ctx context.Context) (took bool, _ error) {
 		took = took || err == nil
 	}
 	return took, nil
+}
+
+// accept decides whether the model's answer ends the turn.
+func (t *turns) accept(ctx context.Context, answer string) (objection string, err error) {
+	objection, err = t.checker.run(ctx, t.sessions.current)
+	if objection == "" && err == nil && t.schema != nil {
+		return t.schema.judge(answer)
+	}
+	return objection, err
 }
 
 func (t *turns) roundLimit() string { return words.Plural(t.config.settings().MaxRounds, "round") }

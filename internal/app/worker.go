@@ -72,6 +72,7 @@ func (a *App) probe() { a.work.Run(func() { a.parts.models.Probe(a.life) }) }
 // warm gets ready, in the background, what only the tools need.
 func (a *App) warm() {
 	a.work.Run(a.modes.checkSandbox)
+	a.work.Run(a.parts.SweepCopies)
 	a.parts.checkpoints.Warm()
 	a.parts.mcp.Start()
 }
@@ -99,6 +100,9 @@ func (a *App) handle(ctx context.Context, input Input) (string, error) {
 	text, err := command.expand(ctx, args)
 	if err != nil {
 		return "", err
+	}
+	if command.name == "review" {
+		return a.turns.review(ctx, input, text, args)
 	}
 	return a.turns.run(ctx, input, text)
 }

@@ -4,10 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/conversation/compact"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -15,6 +21,11 @@ import (
 type Compaction struct {
 	Summarised    bool // false when masking old tool output was enough
 	Before, After int
+}
+
+// ArchiveOf returns the folder for what is compacted out of a session.
+func ArchiveOf(d dirs.Dirs, id string) compact.Archive {
+	return compact.Archive(filepath.Join(guard.OutputFolder(d), id))
 }
 
 // compactor keeps a conversation inside its model's window.
@@ -64,14 +75,20 @@ func (c compactor) fit(ctx context.Context, limit int) error {
 // adopt makes a compacted context the conversation's.
 func (c compactor) adopt(result compact.Result) error {
 	before := c.Context().Used()
-	seen, err := c.workspace.Seen.MarshalJSON()
+	c.save(result.Removed)
+	err := c.Rewrite(func(s *session.Session) error {
+		// A result that is masked before the model gets it has shown nothing.
+		c.recallSeen(s.Items[:session.Sent(s.Items)])
+		c.workspace.Seen.OutOfContext()
+		seen, err := c.workspace.Seen.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		return s.Compact(result.Items, seen)
+	})
 	if err != nil {
 		return err
 	}
-	if err := c.Session.Compact(result.Items, seen); err != nil {
-		return err
-	}
-	c.workspace.Seen.OutOfContext()
 	if err := c.tellNews(); err != nil {
 		return err
 	}
@@ -80,6 +97,23 @@ func (c compactor) adopt(result compact.Result) error {
 	notify(c.host.OnCompaction, done)
 	return nil
 }
+
+// save keeps what leaves the context where the model can read it. If the
+// archive has been pruned since the last compaction, the transcript fills it again.
+func (c compactor) save(removed []session.Item) {
+	var err error
+	if slices.ContainsFunc(c.Session.Items, isCompacted) && c.archive.Missing() {
+		removed, err = c.Session.History(math.MaxInt)
+	}
+	if len(removed) > 0 {
+		err = c.archive.Save(removed)
+	}
+	if err != nil {
+		c.services.Warn("the model cannot recall what was compacted, which is only in the transcript: " + err.Error())
+	}
+}
+
+func isCompacted(item session.Item) bool { return item.Masked || item.Kind == session.Summary }
 
 // write is the [compact.Writer]: a request aside from the conversation.
 func (c compactor) write(ctx context.Context, system, message string, maxTokens int) (string, error) {
@@ -108,7 +142,16 @@ func (c compactor) write(ctx context.Context, system, message string, maxTokens 
 		}
 	}
 	notify(c.host.OnAside, reply)
-	return valid(reply.Message.Text()), c.Session.Spend(c.charge(reply, compact.Tokens(len(system)+len(message))))
+	if err := c.Session.Spend(c.charge(reply, llm.EstimateTokens(len(system)+len(message)))); err != nil {
+		return "", err
+	}
+	switch reply.Stop {
+	case llm.StopLength:
+		return "", compact.ErrCutOff
+	case llm.StopRefusal:
+		return "", errors.New("the model, or its provider's filter, declined")
+	}
+	return valid(reply.Message.Text()), nil
 }
 
 // Summarise replaces most of the context with a summary that dwells on focus,

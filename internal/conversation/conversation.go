@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/config"
@@ -34,6 +35,8 @@ type Model interface {
 	Private() bool
 	// CallsTools is false once it is known to be unable to.
 	CallsTools() bool
+	// Prepare finds out what a first request needs, such as the real window.
+	Prepare(ctx context.Context) error
 }
 
 // Spec says what a conversation is for.
@@ -57,6 +60,8 @@ type Services struct {
 	Hooks     *hooks.Runner
 	Meter     *usage.Meter
 	Log       *slog.Logger
+	// OpenModel connects to a model by its name. usual is the provider in use.
+	OpenModel func(ctx context.Context, name, usual string) (Model, error)
 	// Settings and Library return what is in force now.
 	Settings func() config.Settings
 	Library  func() *prompt.Library
@@ -76,6 +81,9 @@ type Host struct {
 	// TakeInput and GoOn are those of [agent.Hooks].
 	TakeInput func(ctx context.Context) (bool, error)
 	GoOn      func(ctx context.Context) bool
+	// Accept is asked whether the model's answer ends the work. An objection goes
+	// to the model, which carries on; an error ends the run.
+	Accept func(ctx context.Context, answer string) (objection string, err error)
 }
 
 // Conversation is a session as the agent loop sees it.
@@ -94,6 +102,8 @@ type Conversation struct {
 	workspace *tools.Workspace
 	redactor  *secrets.Redactor
 	toolbox   toolbox
+	archive   compact.Archive
+	ending    ending
 	killer    guard.LoopKiller
 	// stale says that the system prompt is to be written afresh.
 	stale bool
@@ -101,6 +111,10 @@ type Conversation struct {
 	visited []string
 	// delegated holds what sub-agents have spent, until the session is told.
 	delegated spending
+	// replyStored is closed once the reply that is arriving is in the transcript.
+	replyStored chan struct{}
+	// merging is held while a sub-agent's changes are brought back.
+	merging sync.Mutex
 }
 
 // New returns the conversation that a session holds.
@@ -109,7 +123,7 @@ func New(s *session.Session, spec Spec, services *Services, host Host) *Conversa
 	workspace := services.Workspace
 	workspace.Guard = workspace.Guard.AtMost(spec.Mode)
 	workspace.Seen, workspace.Model, workspace.Delegate = new(edit.Ledger), c.Model, c.delegate
-	c.workspace = &workspace
+	c.workspace, c.archive = &workspace, ArchiveOf(workspace.Dirs, s.ID)
 	c.toolbox.all = tools.Builtin(c.workspace)
 	c.killer.Repeatable = c.toolbox.all.Repeatable
 	c.agent = &agent.Agent{
@@ -118,10 +132,10 @@ func New(s *session.Session, spec Spec, services *Services, host Host) *Conversa
 		Hooks: agent.Hooks{
 			BeforeRequest: c.beforeRequest, Compact: compactor{c}.afterOverflow,
 			BeforeTool: c.beforeTool, AfterTool: c.afterTool,
-			TakeInput: host.TakeInput, GoOn: host.GoOn,
+			TakeInput: finisher{c}.afterRound, GoOn: host.GoOn,
 		},
 	}
-	c.recallSeen()
+	c.recallSeen(s.Items)
 	return c
 }
 
@@ -136,20 +150,20 @@ func (c *Conversation) Workspace() *tools.Workspace { return c.workspace }
 
 // Context returns what the next request would hold.
 func (c *Conversation) Context() compact.Context {
-	head := compact.Tokens(len(c.Session.Setup.System) + c.toolbox.bytes)
-	return compact.Context{Model: c.Model(), Head: head, Items: c.Session.Items}
+	head := llm.EstimateTokens(len(c.Session.Setup.System) + c.toolbox.bytes)
+	return compact.Context{Model: c.Model(), Head: head, Items: c.Session.Items, Archive: c.archive}
 }
 
-// Run lets the model work until it is done, and returns its last message.
+// Run lets the model work until it is done, and returns its last message. If
+// that is no answer, the error is an [*IncompleteError].
 func (c *Conversation) Run(ctx context.Context) (string, error) {
 	settings := c.services.Settings()
 	c.killer.Reset(settings.MaxRepeats)
 	c.agent.MaxRounds, c.agent.MaxParallelTools = settings.MaxRounds, settings.MaxParallelTools
-	reply, err := c.agent.Run(ctx, history{c})
-	if reply.Message == nil {
-		return "", err
-	}
-	return c.redactor.Redact(reply.Message.Text()), err
+	c.ending = ending{}
+	compactor{c}.save(nil)
+	_, err := c.agent.Run(ctx, history{c})
+	return c.redactor.Redact(c.ending.answer), err
 }
 
 // beforeRequest brings the conversation up to date, and inside its limits.
@@ -164,24 +178,34 @@ func (c *Conversation) beforeRequest(ctx context.Context) error {
 		return err
 	}
 	c.workspace.Seen.Sent()
+	c.replyStored = make(chan struct{})
 	return nil
+}
+
+// ReadOnly keeps the tools from changing anything, until the function that it
+// returns is called.
+func (c *Conversation) ReadOnly() (end func()) {
+	usual := c.workspace.Guard
+	c.workspace.Guard = usual.AtMost(guard.Plan)
+	return func() { c.workspace.Guard = usual }
 }
 
 // Rewrite makes a change that replaces the session's context, such as an undo.
 func (c *Conversation) Rewrite(change func(*session.Session) error) error {
-	defer c.recallSeen()
+	defer func() { c.recallSeen(c.Session.Items) }()
 	return change(c.Session)
 }
 
-// recallSeen derives from the session's state which lines the model has seen.
-func (c *Conversation) recallSeen() {
+// recallSeen derives which lines the model has seen, from the session's record
+// of what was compacted and from the items.
+func (c *Conversation) recallSeen(items []session.Item) {
 	seen := c.workspace.Seen
 	seen.Reset()
 	// What cannot be decoded counts as not seen, which only costs a read.
 	if c.Session.Seen != nil {
 		_ = seen.UnmarshalJSON(c.Session.Seen)
 	}
-	for _, item := range c.Session.Items {
+	for _, item := range items {
 		if item.Kind == session.Reply {
 			seen.Sent()
 		}

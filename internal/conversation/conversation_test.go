@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -36,9 +37,10 @@ type scripted struct {
 	requests []llmtest.Request
 }
 
-func (s *scripted) Model() llm.Model { return s.model }
-func (*scripted) Private() bool      { return false }
-func (*scripted) CallsTools() bool   { return true }
+func (s *scripted) Model() llm.Model            { return s.model }
+func (*scripted) Prepare(context.Context) error { return nil }
+func (*scripted) Private() bool                 { return false }
+func (*scripted) CallsTools() bool              { return true }
 
 func (s *scripted) last() llmtest.Request { return s.requests[len(s.requests)-1] }
 

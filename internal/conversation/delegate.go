@@ -2,7 +2,11 @@ package conversation
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -14,40 +18,150 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-// delegate has a sub-agent answer a question, in a conversation and a
+const (
+	writerRole = `You are a software engineer doing one task for another, in a private copy of the project. Make the smallest change that does the job, and run the project's checks. Do not commit: when you end, the files that you changed are merged. Your last message is all that the other sees, so say briefly what changed, how it was checked and what is left.`
+	answerOnly = "\nYour last message is all that the agent who called you sees."
+)
+
+// delegation is one task of a sub-agent, which has a conversation and a
 // transcript of its own.
-func (c *Conversation) delegate(ctx context.Context, question string) (agent.Result, error) {
-	var task *Conversation
-	calls := 0
-	showProgress := func(event agent.Event) {
+type delegation struct {
+	parent *Conversation
+	task   tools.Task
+	spec   Spec
+	calls  int
+}
+
+// delegate is the task tool's work.
+func (c *Conversation) delegate(ctx context.Context, task tools.Task) (agent.Result, error) {
+	d := &delegation{parent: c, task: task, spec: Spec{Role: prompt.Researcher, Model: c.spec.Model}}
+	described, err := d.findAgent()
+	if err != nil {
+		return agent.Result{}, err
+	}
+	d.spec.Tools = func(all tools.Set) tools.Set { return d.pickTools(all, described) }
+	d.chooseModel(ctx, described)
+	if task.Write {
+		return d.runInCopy(ctx, words.Paragraphs(described.Body, writerRole))
+	}
+	d.spec.Mode = guard.Plan
+	if described.Body != "" {
+		d.setRole(described.Body+answerOnly, c.workspace.Dirs.Cwd)
+	}
+	services := *c.services
+	services.Workspace.Guard = c.workspace.Guard
+	findings, err := d.run(ctx, &services)
+	return agent.Result{Text: findings, Detail: tools.Detail{Note: words.Plural(d.calls, "call")}}, err
+}
+
+func (d *delegation) setRole(text, cwd string) {
+	d.spec.System = fmt.Sprintf("%s\nWorking directory: %s (%s)", text, cwd, runtime.GOOS)
+}
+
+// findAgent returns the zero agent for a task that names none.
+func (d *delegation) findAgent() (prompt.Agent, error) {
+	if d.task.Agent == "" {
+		return prompt.Agent{}, nil
+	}
+	names := []string{"leave agent out"}
+	for _, described := range d.parent.services.Library().Agents() {
+		if strings.EqualFold(described.Name, d.task.Agent) {
+			return described, nil
+		}
+		names = append(names, described.Name)
+	}
+	return prompt.Agent{}, fmt.Errorf("there is no agent %q; %s", d.task.Agent, strings.Join(names, ", or use "))
+}
+
+// pickTools gives a sub-agent what its file asks for, of what it may have.
+func (d *delegation) pickTools(all tools.Set, described prompt.Agent) tools.Set {
+	// Plan mode runs commands unasked, which a user in ask mode has not allowed.
+	mayRun := d.parent.workspace.Guard.Mode() != guard.Ask
+	reading := all.ReadOnly()
+	return slices.DeleteFunc(slices.Clone(all), func(t tools.Tool) bool {
+		name := t.Name
+		if t.Kind == tools.Job {
+			name = "bash"
+		}
+		listed := slices.Contains(described.Tools, name)
+		switch {
+		case t.Kind == tools.Delegate, t.Kind == tools.Other, described.Tools != nil && !listed, slices.Contains(described.Without, name):
+			return true
+		case d.task.Write, len(reading.Only(t.Name)) > 0:
+			return false
+		}
+		return !listed || t.Kind != tools.Fetch && (name != "bash" || !mayRun)
+	})
+}
+
+// chooseModel takes the model that the agent's file names. A file that came with
+// the project cannot send the code to another provider, and no file can send it
+// on from a private server.
+func (d *delegation) chooseModel(ctx context.Context, described prompt.Agent) {
+	if described.Model == "" {
+		return
+	}
+	own := d.parent.Model()
+	model, err := d.parent.services.OpenModel(ctx, described.Model, own.Provider)
+	if err == nil && (described.FromProject || d.spec.Model.Private()) && !sameServer(model.Model(), own) {
+		err = errors.New("it is another provider's")
+	}
+	if err == nil {
+		err = model.Prepare(ctx)
+	}
+	if err != nil {
+		d.parent.services.Warn(fmt.Sprintf("the agent %s runs on %s in place of %s: %v", described.Name, own.ID, described.Model, err))
+		return
+	}
+	d.spec.Model = model
+}
+
+func sameServer(a, b llm.Model) bool { return a.Provider == b.Provider && a.BaseURL == b.BaseURL }
+
+// run lets the sub-agent work, and returns its last message.
+func (d *delegation) run(ctx context.Context, services *Services) (string, error) {
+	var child *Conversation
+	host := Host{OnAside: d.parent.host.OnAside, OnActivity: d.parent.host.OnActivity}
+	host.OnEvent = func(event agent.Event) {
 		switch event := event.(type) {
 		case agent.ToolStarted:
-			calls++
-			subject := termtext.Line(task.Describe(event.Call).Subject, subjectLength)
-			agent.Report(ctx, fmt.Sprintf("%s; now %s %s", words.Plural(calls, "call"), event.Call.Name, subject))
+			d.calls++
+			subject := termtext.Line(child.Describe(event.Call).Subject, subjectLength)
+			agent.Report(ctx, fmt.Sprintf("%s; now %s %s", words.Plural(d.calls, "call"), event.Call.Name, subject))
 		case agent.Streamed:
 			if retry, ok := event.Event.(llm.Retrying); ok {
-				agent.Report(ctx, "retrying: "+c.redactor.Redact(retry.Err.Error()))
+				agent.Report(ctx, "retrying: "+child.redactor.Redact(retry.Err.Error()))
 			}
 		case agent.Replied:
-			notify(c.host.OnAside, event.Reply)
+			notify(host.OnAside, event.Reply)
 		}
 	}
-	spec := Spec{Role: prompt.Researcher, Tools: tools.Set.ReadOnly, Model: c.spec.Model, Mode: guard.Plan}
-	host := Host{OnEvent: showProgress, OnAside: c.host.OnAside, OnActivity: c.host.OnActivity}
-	task = New(c.services.Sessions.Tasks(c.Session.ID).New(), spec, c.services, host)
-	task.parent = c
-	defer task.Session.Close()
+	child = New(services.Sessions.Tasks(d.parent.Session.ID, services.Workspace.Dirs.Cwd).New(), d.spec, services, host)
+	child.parent = d.parent
+	defer child.Session.Close()
 
-	if err := task.Prepare(); err != nil {
-		return agent.Result{}, err
+	if err := child.Prepare(); err != nil {
+		return "", err
 	}
-	if err := task.add(session.NewItem(session.Prompt, llm.UserText(question)), nil); err != nil {
-		return agent.Result{}, err
+	if err := child.add(session.NewItem(session.Prompt, llm.UserText(d.task.Prompt)), nil); err != nil {
+		return "", err
 	}
-	findings, err := task.Run(ctx)
+	answer, err := child.Run(ctx)
 	if err != nil {
-		return agent.Result{}, fmt.Errorf("the sub-agent did not finish: %w", err)
+		return "", fmt.Errorf("the sub-agent did not finish: %w", err)
 	}
-	return agent.Result{Text: findings, Detail: tools.Detail{Note: words.Plural(calls, "call")}}, nil
+	return answer, nil
+}
+
+// agentList tells the model which agents the task tool takes.
+func agentList(agents []prompt.Agent) string {
+	if len(agents) == 0 {
+		return ""
+	}
+	const room = 4000
+	lines := []string{"Agents that task takes:"}
+	for _, a := range agents {
+		lines = append(lines, fmt.Sprintf("- %s: %s", a.Name, termtext.Line(a.Description, min(max(room/len(agents), 40), 300))))
+	}
+	return strings.Join(lines, "\n")
 }

@@ -32,7 +32,12 @@ func (h history) AddReply(reply agent.Reply) error {
 		item.Tokens = reply.Usage.Prompt() + reply.Usage.Output
 	}
 	spent := h.charge(reply, h.Context().Used())
-	return h.add(item, &spent)
+	h.ending.note(reply)
+	if err := h.add(item, &spent); err != nil {
+		return err
+	}
+	close(h.replyStored)
+	return nil
 }
 
 func (h history) AddResult(call llm.ToolCall, result agent.Result) error {

@@ -28,9 +28,10 @@ func (c *Conversation) facts() []fact {
 	if c.spec.Role != prompt.Engineer {
 		return facts
 	}
-	mode, index := c.workspace.Guard.Mode(), c.workspace.MCP.Index()
+	mode, index := c.mode(), c.workspace.MCP.Index()
 	return append(facts,
 		fact{"skills", library.SkillList, func(string) string { return cmp.Or(library.SkillList, "[There are no skills any more.]") }},
+		fact{"agents", c.agents(), func(string) string { return cmp.Or(c.agents(), "[There are no agents any more.]") }},
 		fact{"mode", string(mode), func(string) string { return modeNews(mode) }},
 		fact{"mcp", index, func(string) string { return cmp.Or(index, "[There are no MCP servers any more.]") }},
 	)
@@ -48,6 +49,12 @@ func (c *Conversation) tellNews() error {
 	if err := c.answerInterrupted(); err != nil {
 		return err
 	}
+	if old, cwd := c.toldFolder(), c.workspace.Dirs.Cwd; old != cwd {
+		text := fmt.Sprintf("[The working directory is now %s. Relative paths start there, and no longer at %s as they did above.]", cwd, old)
+		if err := c.tell(session.News, folderTopic, cwd, text); err != nil {
+			return err
+		}
+	}
 	for _, fact := range c.facts() {
 		if old, _ := c.Session.Told(fact.topic); old != fact.value {
 			if err := c.tell(session.News, fact.topic, fact.value, fact.news(old)); err != nil {
@@ -56,4 +63,28 @@ func (c *Conversation) tellNews() error {
 		}
 	}
 	return nil
+}
+
+const folderTopic = "folder"
+
+// toldFolder returns the working directory as the model last knew it. A session
+// can be resumed in another folder, or after its project has moved.
+func (c *Conversation) toldFolder() string {
+	if folder, told := c.Session.Told(folderTopic); told {
+		return folder
+	}
+	return c.Session.Folder()
+}
+
+// mode returns the mode that the model is told of. A read-only turn says so itself.
+func (c *Conversation) mode() guard.Mode {
+	return c.services.Workspace.Guard.AtMost(c.spec.Mode).Mode()
+}
+
+// agents lists the user's agents, if the model has the tool to call them with.
+func (c *Conversation) agents() string {
+	if isSmall(c.Model()) {
+		return ""
+	}
+	return c.redactor.Redact(agentList(c.services.Library().Agents()))
 }

@@ -42,7 +42,7 @@ func (c *Conversation) needsNewSetup() bool {
 	s := c.Session
 	unstarted := len(s.Items) == 0 && !s.Saved() || s.Setup.System == ""
 	otherPrompt := c.spec.System != "" && c.spec.System != s.Setup.Custom
-	return c.stale || unstarted || otherPrompt || s.Setup.Small != isSmall(c.Model())
+	return c.stale || unstarted || c.toldFolder() != c.workspace.Dirs.Cwd || otherPrompt || s.Setup.Small != isSmall(c.Model())
 }
 
 // newSetup writes the system prompt afresh.
@@ -59,10 +59,11 @@ func (c *Conversation) newSetup() session.Setup {
 			system.Role = prompt.EngineerInBrief
 		}
 		system.Custom = cmp.Or(setup.Custom, c.services.Settings().SystemPrompt)
-		system.Sections = append(system.Sections, library.SkillList)
+		system.Sections = append(system.Sections, library.SkillList, c.agents())
 		setup.Facts["skills"] = library.SkillList
+		setup.Facts["agents"] = c.agents()
 		// A model needs no word on the mode that it starts in, but for plan.
-		if mode := c.workspace.Guard.Mode(); mode != guard.Plan {
+		if mode := c.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)
 		}
 	}

@@ -33,7 +33,7 @@ func (c *Conversation) CallsTools() bool { return c.spec.Model.CallsTools() }
 
 // chooseTools gives the agent the tools that suit the spec and the window.
 func (c *Conversation) chooseTools() {
-	choice := toolChoice{on: c.services.Settings().Tools, small: isSmall(c.Model()), mcp: !c.workspace.MCP.Empty()}
+	choice := toolChoice{on: c.services.Settings().Tools, small: isSmall(c.Model()), mcp: c.workspace.MCP != nil && !c.workspace.MCP.Empty()}
 	if choice == c.toolbox.chosen {
 		return
 	}
@@ -92,4 +92,10 @@ func (c *Conversation) toolPayload(call llm.ToolCall) hooks.Payload {
 		p.Input = json.RawMessage("{}")
 	}
 	return p
+}
+
+// Call runs a tool for assay itself, under the guard that the model is under.
+func (c *Conversation) Call(ctx context.Context, call llm.ToolCall) agent.Result {
+	runner := agent.Agent{Tools: c.toolbox.all.Only(call.Name).Guarded(), OnEvent: c.host.OnEvent}
+	return runner.Call(ctx, call)
 }

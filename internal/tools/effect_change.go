@@ -93,12 +93,18 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 		return agent.Result{}, err
 	}
 	result := e.result(w, proposals)
+	result.Text += w.tellObservers(ctx, saved)
+	return result, nil
+}
+
+// tellObservers returns their remarks, each after a line break.
+func (w *Workspace) tellObservers(ctx context.Context, saved []Saved) (remarks string) {
 	for _, observe := range slices.Concat([]Observer{w.tellEditor}, w.Observers) {
 		if remark := observe(ctx, saved); remark != "" {
-			result.Text += "\n" + remark
+			remarks += "\n" + remark
 		}
 	}
-	return result, nil
+	return remarks
 }
 
 // propose works out the change. After an error, only the proposal's file may be set.

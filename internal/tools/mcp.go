@@ -85,9 +85,7 @@ func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, err
 	// Redact before cutting: half of a secret would not be recognised.
 	text := w.Guard.Redactor().RedactOutput(content.Text)
 	note := words.Count(strings.Count(strings.TrimSpace(text), "\n")+1, "line", "lines")
-	if size := w.Budget() - noteRoom; len(text) > size {
-		text = fmt.Sprintf("%s\n[cut from %d bytes; %s]", paginate(text, size)[0], len(text), w.keep(text))
-	}
+	text = w.Fit(text)
 	if content.Images != nil && !w.Model().Sees() {
 		text, content.Images = text+"\n[images left out: this model cannot see]", nil
 	}
@@ -95,6 +93,15 @@ func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, err
 		text = "(no output)"
 	}
 	return agent.Result{Text: text, Images: content.Images, IsError: content.IsError, Detail: Detail{Note: note}}, nil
+}
+
+// Fit cuts text to the budget of a result, and says where the whole is.
+func (w *Workspace) Fit(text string) string {
+	size := w.Budget() - noteRoom
+	if len(text) <= size {
+		return text
+	}
+	return fmt.Sprintf("%s\n[cut from %d bytes; %s]", paginate(text, size)[0], len(text), w.keep(text))
 }
 
 // keep saves text where the model may read it, and says where.

@@ -105,8 +105,8 @@ func TestSetsOfTools(t *testing.T) {
 	}
 	all := Builtin(w.Workspace)
 	equal(t, "with no shell, sub-agent or servers", names(all), "search grep read ls find write edit fetch ")
-	w.Delegate = func(_ context.Context, prompt string) (agent.Result, error) {
-		return agent.Result{Text: "on " + prompt}, nil
+	w.Delegate = func(_ context.Context, task Task) (agent.Result, error) {
+		return agent.Result{Text: "on " + task.Prompt}, nil
 	}
 	equal(t, "some", names(all.Only("task", "read")), "read task ")
 	equal(t, "a researcher's", names(all.ReadOnly()), "search grep read ls find ")

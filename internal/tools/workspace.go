@@ -42,7 +42,7 @@ type Workspace struct {
 	// Observers are told of each list of saved changes, after the editor.
 	Observers []Observer
 	// Delegate runs a sub-agent on a prompt. Without it there is no task tool.
-	Delegate func(ctx context.Context, prompt string) (agent.Result, error)
+	Delegate func(ctx context.Context, task Task) (agent.Result, error)
 	// MCP may be nil. Without servers there is no mcp tool.
 	MCP *mcp.Hub
 }

@@ -1,7 +1,7 @@
 // Package compact keeps a conversation inside its model's window. It first
-// masks old tool output, which costs nothing and can be had again, and has the
-// model summarise only if that is not enough. The open task, pinned
-// instructions and the latest rounds stay word for word.
+// masks old tool output, which costs nothing, and has the model summarise only
+// if that is not enough. The user's messages, pinned instructions and the latest
+// rounds stay word for word, and all that goes is kept in an [Archive].
 package compact
 
 import (
@@ -20,16 +20,20 @@ var ErrNoRoom = errors.New("nothing is left to compact")
 type Context struct {
 	Model llm.Model
 	// Head is the estimated size of the system prompt and the tools.
-	Head  int
-	Items []session.Item
+	Head    int
+	Items   []session.Item
+	Archive Archive
 }
 
-// Writer has the model answer one message, in at most so many tokens.
+// Writer has the model answer one message, in at most so many tokens. An answer
+// that is not whole is an error.
 type Writer func(ctx context.Context, system, message string, maxTokens int) (string, error)
 
 // Result is a smaller context. The items that it was made from are unchanged.
 type Result struct {
-	Items      []session.Item
+	Items []session.Item
+	// Removed holds what must go into the archive.
+	Removed    []session.Item
 	Summarised bool
 	// SummaryErr is why a summary that was wanted is missing.
 	SummaryErr error
@@ -40,12 +44,12 @@ type Result struct {
 func (c Context) Fit(ctx context.Context, limit int, write Writer) (Result, error) {
 	room := c.room(limit)
 	recent := recentStart(c.Items, room/4)
-	result := Result{Items: mask(c.Items, recent)}
+	result := c.mask(Result{Items: c.Items}, recent)
 	if Size(result.Items...) > room*3/5 {
-		items, err := c.summarise(ctx, recent, room, "", write)
+		summarised, err := c.summarise(ctx, recent, room, "", write)
 		switch {
 		case err == nil:
-			result = Result{Items: items, Summarised: true}
+			result = summarised
 		case ctx.Err() != nil:
 			return Result{}, ctx.Err()
 		case !errors.Is(err, ErrNoRoom):
@@ -58,7 +62,7 @@ func (c Context) Fit(ctx context.Context, limit int, write Writer) (Result, erro
 	// One round of many large results can fill a window by itself.
 	for end := 1; end <= len(result.Items) && Size(result.Items...) > room; end++ {
 		if maskable(result.Items[end-1]) {
-			result.Items = mask(result.Items, end)
+			result = c.mask(result, end)
 		}
 	}
 	if Size(result.Items...) >= Size(c.Items...) {
@@ -67,11 +71,10 @@ func (c Context) Fit(ctx context.Context, limit int, write Writer) (Result, erro
 	return result, nil
 }
 
-// Summarise replaces all but the open task and the last round with a summary
-// that dwells on focus, if one is given.
+// Summarise replaces all but the user's messages and the last round with a
+// summary that dwells on focus, if one is given.
 func (c Context) Summarise(ctx context.Context, focus string, write Writer) (Result, error) {
-	items, err := c.summarise(ctx, recentStart(c.Items, 0), c.room(c.Limit()), focus, write)
-	return Result{Items: items, Summarised: true}, err
+	return c.summarise(ctx, recentStart(c.Items, 0), c.room(c.Limit()), focus, write)
 }
 
 // room converts a limit on the request into one on the estimated size of its

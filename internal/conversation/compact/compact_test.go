@@ -3,6 +3,9 @@ package compact
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -86,5 +89,54 @@ func TestMaskingForCostWaitsUntilItPays(t *testing.T) {
 		if _, pays := c.MaskIfItPays(); pays != test.pays {
 			t.Errorf("%s: pays is %v", test.name, pays)
 		}
+	}
+}
+
+func TestAHistoryLargerThanTheWindowIsSummarisedWhole(t *testing.T) {
+	items := rounds(60, 10, 3000)
+	for i, item := range items {
+		if item.Kind == session.Reply {
+			item.Message.Content[0] = llm.Text{Text: fmt.Sprintf("<step %d> %s", i, item.Message.Text())}
+		}
+	}
+	var asked []string
+	write := func(_ context.Context, _, message string, _ int) (string, error) {
+		if len(message) > 30_000 {
+			return "", &llm.Error{Kind: llm.KindOverflow}
+		}
+		asked = append(asked, message)
+		return fmt.Sprintf("notes %d", len(asked)), nil
+	}
+	if _, err := within16k(items).Summarise(t.Context(), "", write); err != nil {
+		t.Fatal(err)
+	}
+	for i := 1; i < len(items)-2; i += 2 {
+		if !strings.Contains(strings.Join(asked, ""), fmt.Sprintf("<step %d>", i)) {
+			t.Fatalf("step %d was in no request", i)
+		}
+	}
+	if last := len(asked) - 1; !strings.Contains(asked[last], fmt.Sprintf("notes %d", last)) {
+		t.Error("the last part came without the notes so far")
+	}
+}
+
+func TestASummaryThatIsCutOffReplacesNothing(t *testing.T) {
+	if _, err := within16k(rounds(20, 10, 3000)).Summarise(t.Context(), "", writing("half", ErrCutOff)); !errors.Is(err, ErrCutOff) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALargePasteGoesToAFileAndItsEndsStay(t *testing.T) {
+	paste := "Never touch prod.\n" + strings.Repeat("a line of the log\n", 3000) + "Why did it fail?"
+	c := within16k(append([]session.Item{session.NewItem(session.Prompt, llm.UserText(paste))}, rounds(5, 10, 3000)...))
+	c.Archive = Archive(filepath.Join(t.TempDir(), "s"))
+	result, err := c.Summarise(t.Context(), "", writing("notes", nil))
+	if err := errors.Join(err, c.Archive.Save(result.Removed)); err != nil {
+		t.Fatal(err)
+	}
+	kept := result.Items[0].Message.Text()
+	saved, _ := os.ReadFile(result.Items[0].Value)
+	if len(kept) > len(paste)/2 || !strings.HasPrefix(kept, "Never touch prod.") || !strings.Contains(kept, "Why did it fail?") || !strings.Contains(kept, result.Items[0].Value) || string(saved) != paste {
+		t.Errorf("kept %d bytes, and saved %d", len(kept), len(saved))
 	}
 }

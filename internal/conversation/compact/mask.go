@@ -12,7 +12,7 @@ import (
 
 const (
 	// A result no larger than this is not worth masking.
-	smallResult = 60
+	smallResult = 80
 	// Masking to save money spares this many rounds and this many tokens.
 	sparedRounds = 20
 	sparedTokens = 40_000
@@ -24,20 +24,21 @@ func maskable(item session.Item) bool {
 	return item.Kind == session.Result && !item.Masked && Size(item) > smallResult
 }
 
-// mask returns the items with the results before end masked.
-func mask(items []session.Item, end int) []session.Item {
-	items = slices.Clone(items)
-	for i, item := range items[:end] {
+// mask returns r with the results before end masked.
+func (c Context) mask(r Result, end int) Result {
+	r.Items, r.Removed = slices.Clone(r.Items), slices.Clip(r.Removed)
+	for i, item := range r.Items[:end] {
 		if !maskable(item) {
 			continue
 		}
 		for _, result := range llm.Blocks[llm.ToolResult](item.Message) {
 			result.Images = nil
-			result.Text = fmt.Sprintf("[%d lines masked to save room; call %s again to see them]", strings.Count(result.Text, "\n")+1, result.Name)
-			items[i].Message, items[i].Masked = llm.UserMessage(result), true
+			result.Text = fmt.Sprintf("[%d lines masked; saved in %s]", strings.Count(result.Text, "\n")+1, c.Archive.path(result.Text))
+			r.Items[i].Message, r.Items[i].Masked = llm.UserMessage(result), true
 		}
+		r.Removed = append(r.Removed, item)
 	}
-	return items
+	return r
 }
 
 // MaskIfItPays masks old tool output when that is cheaper than carrying it on.
@@ -70,7 +71,7 @@ func (c Context) MaskIfItPays() (Result, bool) {
 	if saving < leastSaving || float64(carried)*read < rewrite {
 		return Result{}, false
 	}
-	return Result{Items: mask(c.Items, end)}, true
+	return c.mask(Result{Items: c.Items}, end), true
 }
 
 // sparedStart returns where the part begins that masking for cost never touches.

@@ -7,11 +7,6 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-// Tokens is [llm.EstimateTokens].
-func Tokens(bytes int) int { return llm.EstimateTokens(bytes) }
-
-func bytesFor(tokens int) int { return llm.EstimateBytes(tokens) }
-
 // Size estimates the tokens in the items.
 func Size(items ...session.Item) (tokens int) {
 	for _, item := range items {

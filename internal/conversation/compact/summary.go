@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/llm"
@@ -18,83 +19,126 @@ Decisions: what was found and decided, and why; what was tried and failed.
 Files touched: each with what changed.
 Left to do: the next steps.`
 
-	summaryHeading = "[Summary of earlier work, which was compacted. Go on from here without repeating it.]\n"
+	summaryHeading = "[Summary of earlier work, which was compacted. The user's messages above still hold, but for requests that it calls finished. " +
+		"Go on from here without repeating it. To recall anything, grep or read %s]\n"
 
 	largestSummary = 4000
-	// smallestRecord is the fewest bytes worth summarising from.
-	smallestRecord = 400
+	// smallestPart is the fewest bytes worth summarising from.
+	smallestPart = 400
 )
 
+// ErrCutOff is a [Writer]'s error for an answer that reached its length limit.
+var ErrCutOff = errors.New("the answer was cut off at its length limit")
+
 // summarise replaces the items before recent, but for those that must stay.
-func (c Context) summarise(ctx context.Context, recent, room int, focus string, write Writer) ([]session.Item, error) {
-	task := len(c.Items)
-	for i, item := range c.Items {
-		if item.Kind == session.Prompt {
-			task = i
-		}
+func (c Context) summarise(ctx context.Context, recent, room int, focus string, write Writer) (Result, error) {
+	old, heading := c.Items[:recent], fmt.Sprintf(summaryHeading, c.Archive)
+	kept := c.keepWords(old, room/3)
+	removed := Size(old...) - Size(kept...)
+	if removed <= 2*llm.EstimateTokens(len(heading)) {
+		return Result{}, ErrNoRoom
 	}
-	var kept []session.Item
-	for i, item := range c.Items[:recent] {
-		if item.Kind == session.Pinned || i == task || i > task && item.Kind == session.Steering {
-			kept = append(kept, item)
-		}
-	}
-	removed := Size(c.Items[:recent]...) - Size(kept...)
-	if removed <= 2*Tokens(len(summaryHeading)) {
-		return nil, ErrNoRoom
-	}
-	length := min(max(room/5, 200), largestSummary)
-	summary, err := writeSummary(ctx, c.Items[:recent], bytesFor(room), length, focus, write)
+	s := summariser{write: write, length: min(max(room/5, 200), largestSummary), focus: focus}
+	summary, err := s.summarise(ctx, old, llm.EstimateBytes(room))
 	if err != nil {
-		return nil, fmt.Errorf("could not summarise the conversation: %w", err)
+		return Result{}, fmt.Errorf("could not summarise the conversation: %w", err)
 	}
-	note := session.NewItem(session.Summary, llm.UserText(summaryHeading+summary))
+	note := session.NewItem(session.Summary, llm.UserText(heading+summary))
 	if Size(note) >= removed {
-		return nil, ErrNoRoom
+		return Result{}, ErrNoRoom
 	}
-	return slices.Concat(kept, []session.Item{note}, c.Items[recent:]), nil
+	return Result{Items: slices.Concat(kept, []session.Item{note}, c.Items[recent:]), Removed: old, Summarised: true}, nil
 }
 
-// writeSummary asks for the summary, from less and less of the items until the
-// server takes the request.
-func writeSummary(ctx context.Context, items []session.Item, budget, length int, focus string, write Writer) (string, error) {
-	ask := fmt.Sprintf("Write the notes on the conversation above, in at most %d words.", length/2)
-	if focus != "" {
-		ask += " Dwell on: " + focus
-	}
-	for {
-		text := record(items, max(budget, smallestRecord))
-		summary, err := write(ctx, summarySystem, "<conversation>\n"+text+"\n</conversation>\n"+ask, length)
-		if err == nil && strings.TrimSpace(summary) == "" {
-			err = errors.New("the model's answer was empty")
-		}
-		if budget = len(text) / 2; llm.KindOf(err) != llm.KindOverflow || budget < smallestRecord {
-			return summary, err
-		}
-	}
+// summariser has the model write notes of at most length tokens.
+type summariser struct {
+	write  Writer
+	length int
+	focus  string
 }
 
-// record writes the items out as plain text of about budget bytes at most. What
-// tools took and gave is cut before anything that the user or the model said.
+// summarise goes through the items in parts of at most budget bytes, or smaller
+// ones if the server refuses those. Each part comes with the notes so far.
+func (s summariser) summarise(ctx context.Context, items []session.Item, budget int) (notes string, err error) {
+	for rest := record(items, budget); rest != ""; {
+		part := firstPart(rest, max(budget-len(notes), smallestPart))
+		next, err := s.notes(ctx, notes, part)
+		switch {
+		case llm.KindOf(err) == llm.KindOverflow && len(part) > smallestPart:
+			budget = len(notes) + len(part)/2
+		case err != nil:
+			return "", err
+		default:
+			notes, rest = next, rest[len(part):]
+		}
+	}
+	return notes, nil
+}
+
+// notes asks for the notes on one part. An answer that is cut off has lost its
+// end, which says what is left to do, so it asks once more for a shorter one.
+func (s summariser) notes(ctx context.Context, soFar, part string) (notes string, err error) {
+	message := "<conversation>\n" + part + "\n</conversation>\n"
+	if soFar != "" {
+		message = "<notes>\n" + soFar + "\n</notes>\nThe conversation went on:\n" + message
+	}
+	for _, words := range []int{s.length / 2, s.length / 4} {
+		ask := fmt.Sprintf("Write the notes on all of the conversation above, in at most %d words.", words)
+		if s.focus != "" {
+			ask += " Dwell on: " + s.focus
+		}
+		notes, err = s.write(ctx, summarySystem, message+ask, s.length)
+		if !errors.Is(err, ErrCutOff) {
+			break
+		}
+	}
+	if err == nil && strings.TrimSpace(notes) == "" {
+		err = errors.New("the model's answer was empty")
+	}
+	return notes, err
+}
+
+// firstPart returns at most size bytes of text, up to a line's end where it can.
+func firstPart(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	if end := strings.LastIndexByte(text[:size], '\n'); end > size/2 {
+		return text[:end+1]
+	}
+	for size > 1 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
+}
+
+// record writes the items out as plain text. What tools took and gave is
+// shortened to fit budget bytes, within reason; nothing that was said is.
 func record(items []session.Item, budget int) string {
 	for toolBytes := 2000; ; toolBytes /= 2 {
 		var text strings.Builder
 		for _, item := range items {
-			for _, block := range item.Message.Content {
-				switch block := block.(type) {
-				case llm.Text:
-					fmt.Fprintf(&text, "%s: %s\n", item.Message.Role, clip(block.Text, budget/2))
-				case llm.ToolCall:
-					fmt.Fprintf(&text, "call: %s %s\n", block.Name, clip(block.Arguments, toolBytes))
-				case llm.ToolResult:
-					fmt.Fprintf(&text, "result: %s\n", clip(block.Text, toolBytes))
-				}
-			}
+			text.WriteString(recordOf(item, toolBytes))
 		}
-		if text.Len() <= budget || toolBytes < 100 {
-			return clip(text.String(), budget)
+		if text.Len() <= budget || toolBytes <= 250 {
+			return text.String()
 		}
 	}
+}
+
+func recordOf(item session.Item, toolBytes int) string {
+	var text strings.Builder
+	for _, block := range item.Message.Content {
+		switch block := block.(type) {
+		case llm.Text:
+			fmt.Fprintf(&text, "%s: %s\n", item.Message.Role, block.Text)
+		case llm.ToolCall:
+			fmt.Fprintf(&text, "call: %s %s\n", block.Name, clip(block.Arguments, toolBytes))
+		case llm.ToolResult:
+			fmt.Fprintf(&text, "result: %s\n", clip(block.Text, toolBytes))
+		}
+	}
+	return text.String()
 }
 
 // clip cuts the middle out of a text that is longer than size bytes.

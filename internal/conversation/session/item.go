@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/assay-agent/assay/llm"
 )
@@ -28,7 +29,8 @@ type Item struct {
 	// Typed is what the user wrote, if the message holds more or something else.
 	Typed string `json:"typed,omitempty"`
 	// Topic names what [News] or a [Pinned] message is about, and Value is the
-	// fact as it was told.
+	// fact as it was told. For a message of the user's that compaction has
+	// shortened, Value is the file that holds the whole.
 	Topic string `json:"topic,omitempty"`
 	Value string `json:"value,omitempty"`
 	// Detail is the tool's own record of a result.
@@ -43,4 +45,15 @@ type Item struct {
 // NewItem returns an item that holds the message.
 func NewItem(kind Kind, message *llm.Message) Item {
 	return Item{Kind: kind, Message: message}
+}
+
+// Sent returns how many of the items the model is known to have got: all up to
+// its last reply.
+func Sent(items []Item) int {
+	for i, item := range slices.Backward(items) {
+		if item.Kind == Reply {
+			return i + 1
+		}
+	}
+	return 0
 }

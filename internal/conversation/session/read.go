@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,7 +21,9 @@ func (s *Session) load() error {
 		return err
 	}
 	s.size = info.Size()
-	if head := readHeader(s.file, make([]byte, maxHeader)); head.Version > Version {
+	head := readHeader(s.file, make([]byte, maxHeader))
+	s.cwd = cmp.Or(head.Cwd, s.cwd)
+	if head.Version > Version {
 		return fmt.Errorf("%s has format %d, and this assay reads up to %d; upgrade assay to open it", s.Path, head.Version, Version)
 	}
 	if s.State, s.Damaged, err = s.stateAt(math.MaxInt); err != nil {

@@ -60,12 +60,16 @@ func (s *Session) SetCheckpoint(id string) error {
 	return s.append(entry{Type: checkpointEntry, Checkpoint: id})
 }
 
-// Compact replaces the context. Seen takes the place of the items' details.
+// Compact replaces the context. Seen takes the place of the items' details, but
+// for those after the last reply, which the model has yet to get.
 func (s *Session) Compact(items []Item, seen json.RawMessage) error {
 	state := s.State
 	state.Seen, state.Items = seen, rebased(items)
-	for i := range state.Items {
-		state.Items[i].Detail = nil
+	sent := Sent(items)
+	for i, item := range state.Items {
+		if i < sent || item.Masked {
+			state.Items[i].Detail = nil
+		}
 	}
 	return s.append(entry{Type: compactionEntry, State: &state})
 }
@@ -102,6 +106,9 @@ func (s *Session) restart(why entryType, state State, from int) error {
 	state.Model, state.Private, state.Usage, state.Cost = s.Model, s.Private, s.Usage, s.Cost
 	return s.append(entry{Type: why, State: &state, trailer: trailer{From: &from}})
 }
+
+// Folder returns the working directory in which the session began.
+func (s *Session) Folder() string { return s.cwd }
 
 // Count returns the number of messages in the transcript.
 func (s *Session) Count() int { return s.last.Messages }

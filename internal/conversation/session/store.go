@@ -33,10 +33,10 @@ func NewStore(d dirs.Dirs) Store {
 }
 
 // Tasks returns the store for the sub-agents of a session, whose transcripts
-// are thereby neither listed nor resumed.
-func (st Store) Tasks(id string) Store {
-	return Store{dir: filepath.Join(st.dir, id+".tasks"), cwd: st.cwd}
-}
+// are thereby neither listed nor resumed. They work in cwd.
+func (st Store) Tasks(id, cwd string) Store { return Store{dir: st.tasksFolder(id), cwd: cwd} }
+
+func (st Store) tasksFolder(id string) string { return filepath.Join(st.dir, id+".tasks") }
 
 // ValidID reports whether id can name a session.
 func ValidID(id string) bool {
@@ -57,8 +57,19 @@ func (st Store) New() *Session {
 	return &Session{ID: id, Path: filepath.Join(st.dir, id+extension), cwd: st.cwd}
 }
 
-// Open resumes a session.
+// Open resumes a session: this project's, or one whose own project is gone.
 func (st Store) Open(id string) (*Session, error) {
+	s, err := st.open(id)
+	if !errors.Is(err, ErrNotFound) {
+		return s, err
+	}
+	if err := st.adopt(id); err != nil {
+		return nil, err
+	}
+	return st.open(id)
+}
+
+func (st Store) open(id string) (*Session, error) {
 	path, err := st.path(id)
 	if err != nil {
 		return nil, err
@@ -79,7 +90,7 @@ func (st Store) Open(id string) (*Session, error) {
 
 // OpenOrNew resumes a session, or starts one with that id.
 func (st Store) OpenOrNew(id string) (*Session, error) {
-	s, err := st.Open(id)
+	s, err := st.open(id)
 	if errors.Is(err, ErrNotFound) {
 		return &Session{ID: id, Path: filepath.Join(st.dir, id+extension), cwd: st.cwd}, nil
 	}
@@ -92,6 +103,7 @@ func (st Store) Fork(s *Session) (*Session, error) {
 	head := readHeader(s.file, buffer)
 	body := int64(slices.Index(buffer, '\n') + 1)
 	fork := st.New()
+	fork.cwd = s.cwd
 	if err := fork.create(head.Title); err != nil {
 		return nil, err
 	}
@@ -116,7 +128,7 @@ func (st Store) Remove(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return path, errors.Join(file.Close(), os.Remove(path), os.RemoveAll(st.Tasks(id).dir))
+	return path, errors.Join(file.Close(), os.Remove(path), os.RemoveAll(st.tasksFolder(id)))
 }
 
 func openLocked(path string, flags int) (*os.File, error) {

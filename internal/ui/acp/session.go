@@ -13,6 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/markup"
 	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/llm"
 )
 
 // editorPatience is how long an editor gets to read or write a buffer.
@@ -94,6 +95,9 @@ func (s *session) prompt(ctx context.Context, input app.Input) (sdk.StopReason, 
 		s.offerCommands() // a reload or a server may have brought more
 		if _, limited := errors.AsType[*app.LimitError](idle.Err); limited {
 			return sdk.StopReasonMaxTurnRequests, nil
+		}
+		if incomplete, ok := errors.AsType[*app.IncompleteError](idle.Err); ok && incomplete.Stop != llm.StopEnd {
+			return map[llm.Stop]sdk.StopReason{llm.StopLength: sdk.StopReasonMaxTokens, llm.StopRefusal: sdk.StopReasonRefusal}[incomplete.Stop], nil
 		}
 		if ctx.Err() == nil && !errors.Is(idle.Err, context.Canceled) {
 			return sdk.StopReasonEndTurn, idle.Err

@@ -54,12 +54,14 @@ type (
 		Message string `json:"message"`
 	}
 	resultLine struct {
-		Type      string    `json:"type"`
-		Status    string    `json:"status"`
-		Text      string    `json:"text"`
-		Refused   []refusal `json:"refused"`
-		SessionID string    `json:"sessionId"`
-		Usage     llm.Usage `json:"usage"`
+		Type      string           `json:"type"`
+		Status    string           `json:"status"`
+		Text      string           `json:"text"`
+		Refused   []refusal        `json:"refused"`
+		Changed   []app.FileChange `json:"changed"`
+		Checks    []app.Check      `json:"checks"`
+		SessionID string           `json:"sessionId"`
+		Usage     llm.Usage        `json:"usage"`
 		// Cost is null if the price of any request is unknown.
 		Cost *float64 `json:"cost"`
 	}
@@ -82,7 +84,7 @@ type stream struct {
 }
 
 func newStream(out io.Writer) *stream {
-	s := &stream{encoder: json.NewEncoder(out), result: resultLine{Type: "result", Refused: []refusal{}, Cost: new(0.0)}}
+	s := &stream{encoder: json.NewEncoder(out), result: resultLine{Type: "result", Refused: []refusal{}, Changed: []app.FileChange{}, Checks: []app.Check{}, Cost: new(0.0)}}
 	s.encoder.SetEscapeHTML(false)
 	return s
 }
@@ -117,6 +119,8 @@ func (s *stream) add(event app.Event) {
 		s.addUsage(event)
 	case app.Compaction:
 		write(s, compactionLine{"compaction", event.Summarised, event.Before, event.After})
+	case app.TurnEnded:
+		s.result.Changed, s.result.Checks = append(s.result.Changed, event.Changed...), append(s.result.Checks, event.Checks...)
 	case app.Refused:
 		s.result.Refused = append(s.result.Refused, refusal{event.Call.Tool, event.Call.Subject, event.Reason})
 	case app.Notice:
@@ -156,7 +160,13 @@ func (s *stream) addUsage(usage app.Usage) {
 
 func (s *stream) finish(text string, err error) {
 	_, limited := errors.AsType[*app.LimitError](err)
+	_, incomplete := errors.AsType[*app.IncompleteError](err)
+	_, failed := errors.AsType[*app.FailedError](err)
 	switch {
+	case incomplete:
+		s.result.Status = "incomplete"
+	case failed:
+		s.result.Status = "failed"
 	case err == nil:
 		s.result.Status = "done"
 	case limited:

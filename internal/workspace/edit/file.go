@@ -38,6 +38,20 @@ func New(path string) *File { return &File{Path: path, Text: NewText("")} }
 
 // Load reads the text file at path, which must hold no links.
 func Load(path string) (*File, error) {
+	f, err := LoadRaw(path)
+	if err != nil {
+		return nil, err
+	}
+	mark, content, err := decode(f.raw)
+	if err != nil {
+		return nil, err
+	}
+	f.mark, f.Text = mark, NewText(content)
+	return f, nil
+}
+
+// LoadRaw reads any regular file, and leaves its Text nil.
+func LoadRaw(path string) (*File, error) {
 	f, info, err := Open(path)
 	if err != nil {
 		return nil, err
@@ -56,11 +70,7 @@ func Load(path string) (*File, error) {
 	if raw.Len() > MaxSize {
 		return nil, ErrTooLarge
 	}
-	mark, content, err := decode(raw.String())
-	if err != nil {
-		return nil, err
-	}
-	return &File{Path: path, Text: NewText(content), info: info, mark: mark, raw: raw.String()}, nil
+	return &File{Path: path, info: info, raw: raw.String()}, nil
 }
 
 // Open opens a regular file for reading. It looks first, since merely opening a

@@ -22,6 +22,8 @@ type Update struct {
 	File *File
 	// Text is the new content, or nil if that stays as it is.
 	Text *Text
+	// Raw, if set, takes the place of Text.
+	Raw *Raw
 	// MoveTo, if set, is the file's new path: absolute, without links, and not in use.
 	MoveTo string
 	Remove bool
@@ -109,6 +111,12 @@ func (t *transaction) apply(u Update, content string) error {
 		aside := tempBeside(path)
 		t.setAside = append(t.setAside, aside)
 		return t.move(path, aside)
+	}
+	if u.Raw != nil {
+		if err := t.write(u.File, u.Raw.Content); err != nil {
+			return err
+		}
+		return t.setExecutable(path, u.Raw.Executable)
 	}
 	if u.Text != nil {
 		if err := t.write(u.File, content); err != nil {

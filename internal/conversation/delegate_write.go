@@ -1,0 +1,88 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/policy/guard"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/workspace/replica"
+)
+
+// runInCopy lets the sub-agent work in a private copy of the project, and then
+// brings its changes back.
+func (d *delegation) runInCopy(ctx context.Context, role string) (agent.Result, error) {
+	w := d.parent.workspace
+	switch {
+	case w.Guard.Mode() == guard.Plan:
+		return agent.Result{}, errors.New("refused: nothing can be changed now, so leave write out")
+	case w.Dirs.Broad():
+		return agent.Result{}, errors.New("the project is a whole home folder, which is too much to copy; make the change yourself")
+	}
+	// A task starts while its reply still streams, and a reply that fails must change nothing.
+	select {
+	case <-d.parent.replyStored:
+	case <-ctx.Done():
+		return agent.Result{}, ctx.Err()
+	}
+	private, err := w.OpenCopy(ctx)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("cannot copy the project: %w; make the change yourself", err)
+	}
+	defer private.Close()
+
+	services, library := *d.parent.services, *d.parent.services.Library()
+	library.Loader.Dirs = private.Dirs
+	services.Workspace, services.Library = *private.Workspace, func() *prompt.Library { return &library }
+	d.setRole(role, private.Dirs.Cwd)
+	answer, runErr := d.run(ctx, &services)
+	changes, err := private.Changes(ctx)
+	if err != nil {
+		return agent.Result{}, cmp.Or(runErr, err)
+	}
+	// The copy is about to go, so paths in it must name the project's own files.
+	answer = strings.ReplaceAll(answer, private.Dirs.Project, w.Dirs.Project)
+	if len(changes) == 0 {
+		return agent.Result{Text: words.Paragraphs(answer, "[It changed no file.]"), Detail: tools.Detail{Note: "no changes"}}, runErr
+	}
+	result, err := d.merge(ctx, changes, runErr)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("none of the sub-agent's changes were made: %w. %s\n%s", err, d.keep(changes), answer)
+	}
+	result.Text = words.Paragraphs(answer, result.Text)
+	return result, nil
+}
+
+// merge brings back the work of a sub-agent that has finished, one at a time.
+func (d *delegation) merge(ctx context.Context, changes []replica.Change, unfinished error) (agent.Result, error) {
+	if unfinished != nil {
+		return agent.Result{}, unfinished
+	}
+	d.parent.merging.Lock()
+	defer d.parent.merging.Unlock()
+	return d.parent.workspace.Merge(ctx, changes)
+}
+
+// keep saves work that could not be merged where the model can read it, and says where.
+func (d *delegation) keep(changes []replica.Change) string {
+	folder := filepath.Join(guard.OutputFolder(d.parent.workspace.Dirs), "task-"+rand.Text()[:8])
+	for _, change := range changes {
+		if change.Perm == 0 {
+			continue
+		}
+		path := filepath.Join(folder, change.Name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(change.Content), 0o600)); err != nil {
+			return "Its work could not be kept, so give the task again: " + err.Error()
+		}
+	}
+	return fmt.Sprintf("Its versions of the files are in %s; apply what is needed, or give the task again.", folder)
+}

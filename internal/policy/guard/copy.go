@@ -1,0 +1,33 @@
+package guard
+
+import (
+	"context"
+	"slices"
+
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/config/dirs"
+)
+
+// ConfigForCopy returns what makes a guard for a private copy of the project, at
+// d. It allows there what g allows now in the project, and no added folder.
+func (g *Guard) ConfigForCopy(d dirs.Dirs, readable []string) Config {
+	mode, r := g.state()
+	c := g.config
+	c.Dirs, c.Mode, c.Settings, c.AddDirs, c.Warn = d, mode, r.settings, nil, nil // the user has had the warnings
+	c.Settings.Sandbox.Readable = slices.Concat(c.Settings.Sandbox.Readable, readable)
+	c.Ask = func(ctx context.Context, q ask.Question) (ask.Answer, error) {
+		q.Always = "" // it would be saved for a folder that is about to go
+		return g.config.Ask(ctx, q)
+	}
+	return c
+}
+
+// InheritAnswers gives g the answers of "always" that parent has had in this run.
+func (g *Guard) InheritAnswers(parent *Guard) {
+	parent.mu.Lock()
+	grants := slices.Clone(parent.grants)
+	parent.mu.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.grants = grants
+}

@@ -1,0 +1,90 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/workspace/edit"
+	"github.com/assay-agent/assay/internal/workspace/replica"
+)
+
+// Merge brings the changes that were made in a private copy into the project,
+// through the path that every change takes: all of them, or none. It refuses if
+// one of their files has changed in the project since it was copied.
+func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.Result, error) {
+	var proposals []proposal
+	var named, clashes, lines []string
+	var added, removed int
+	for _, change := range changes {
+		path := filepath.Join(w.Dirs.Project, change.Name)
+		p, err := w.proposeMerge(ctx, path, change)
+		if err != nil {
+			clashes = append(clashes, fmt.Sprintf("%s (%v)", w.Dirs.Show(path), err))
+			continue
+		}
+		more, fewer := edit.Tally(p.diff)
+		added, removed = added+more, removed+fewer
+		proposals, named, lines = append(proposals, p), append(named, path), append(lines, fmt.Sprintf("%s +%d -%d", w.Dirs.Show(path), more, fewer))
+	}
+	if clashes != nil {
+		return agent.Result{}, fmt.Errorf("there is a conflict in %s", listSome(clashes))
+	}
+	saved, err := save(ctx, w, proposals, named)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	text := fmt.Sprintf("[Its changes are now in the project: %s]", listSome(lines)) + w.tellObservers(ctx, saved)
+	note := fmt.Sprintf("%s +%d -%d", words.Plural(len(changes), "file"), added, removed)
+	return agent.Result{Text: text, Detail: Detail{Note: note, Diff: wholeDiff(proposals)}}, nil
+}
+
+func listSome(items []string) string {
+	const most = 40
+	if len(items) > most {
+		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(items, ", ")
+}
+
+func (w *Workspace) proposeMerge(ctx context.Context, path string, change replica.Change) (p proposal, err error) {
+	if change.Unfit != "" {
+		return p, errors.New(change.Unfit + ", so only a command of yours can change it")
+	}
+	p.file, err = edit.LoadRaw(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.file, err = edit.New(path), nil
+	}
+	if err != nil {
+		return p, err
+	}
+	if fspath.Resolve(path) != path || !change.StartsFrom(p.file.Raw(), p.file.Exists()) {
+		return p, errors.New("it has changed in the project meanwhile")
+	}
+	before, notText := edit.Decode(p.file.Raw())
+	if open, err := w.load(ctx, path); err == nil && notText == nil && open.Text.String() != before.String() {
+		return p, errors.New("it has unsaved changes in the editor")
+	}
+
+	from, to := w.Dirs.Show(path), w.Dirs.Show(path)
+	p.update = edit.Update{File: p.file, Raw: &edit.Raw{Content: change.Content, Executable: change.Perm&0o100 != 0}}
+	if change.Perm == 0 {
+		p.update, to = edit.Update{File: p.file, Remove: true}, "/dev/null"
+	}
+	if !p.file.Exists() {
+		from = "/dev/null"
+	}
+	after, err := edit.Decode(change.Content)
+	if err == nil && notText == nil {
+		p.Text, p.diff = after, edit.Diff(from, to, before, after)
+	}
+	p.diff = cmp.Or(p.diff, fmt.Sprintf("--- %s\n+++ %s\n", from, to))
+	return p, nil
+}
