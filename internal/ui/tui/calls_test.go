@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/internal/ui/tui/editor"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
@@ -89,4 +90,15 @@ func TestDroppedImages(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestRunningCalls(t *testing.T) {
+	call := app.Call{ID: "1", Tool: "bash", Kind: tools.Command, Subject: "make"}
+	w := work{calls: []running{{Call: call, since: time.Now().Add(-time.Hour)}}, writing: &app.CallProgress{Name: "write", Bytes: 12_345}}
+	w.answered(app.Asked{Call: call}, ask.Answer{Yes: true})
+	rows := w.callRows(40)
+	if row := rows[0].String(); strings.Contains(row, "1h") {
+		t.Errorf("the wait for approval is counted: %s", row)
+	}
+	wantRows(t, rows[1:], "● write  12.3 KB so far")
 }

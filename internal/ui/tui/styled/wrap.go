@@ -114,7 +114,7 @@ func (l Line) Chop(margin Margin, width int) []Line {
 func (l Line) Break(margin Margin, width int) []Line {
 	return l.rows(margin, width, func(text string, width int) (shown, used int) {
 		used = fitSome(text, width)
-		if space := strings.LastIndexByte(text[:used], ' '); used < len(text) && space >= used/2 {
+		if space := strings.LastIndexByte(text[:used], ' '); used < len(text) && text[used] != ' ' && space >= used/2 {
 			used = space + 1
 		}
 		return used, used
