@@ -89,14 +89,14 @@ func TestARefusedSummaryIsShrunk(t *testing.T) {
 		w.play(say(strings.Repeat("many words ", 1000)))
 		w.run("--session", "s", "-p", "task X").exits(0)
 	}
-	w.play(tooLong, tooLong, say("Goal: X is half done."), say("Goal: X is nearly done."), say("Goal: X is done."), say("on to Y"))
-	w.run("--session", "s", "-p", "task Y").exits(0).says("on to Y")
+	w.play(tooLong, tooLong, say("Goal: X is half done."))
+	w.run("--session", "s", "-p", "task Y").exits(0)
 	requests := w.server.Requests()[6:]
 	if !isSummary(requests[2]) || requests[2].Tokens() > requests[1].Tokens()*2/3 {
 		t.Errorf("the summary requests have %d and %d tokens", requests[1].Tokens(), requests[2].Tokens())
 	}
 	contains(t, requests[3].Text(), "Goal: X is half done.")
-	contains(t, w.server.Last().Text(), "Goal: X is done.", "task Y")
+	contains(t, w.server.Last().Text(), "Summary of earlier work", "task Y")
 }
 
 func TestAFailedSummaryLosesNothing(t *testing.T) {

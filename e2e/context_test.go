@@ -102,7 +102,7 @@ func TestEachRequestExtendsTheOneBefore(t *testing.T) {
 func TestInstructionsAtEveryLevel(t *testing.T) {
 	w := newWorld(t)
 	for name, text := range map[string]string{
-		"~/.assay/AGENTS.md": "first", ".assay/CLAUDE.md": "second", "AGENTS.md": "third", "CLAUDE.md": "hidden",
+		"~/.assay/AGENTS.md": "first", ".assay/CLAUDE.md": "second", "AGENTS.md": "third", "CLAUDE.md": "third",
 		"app/CLAUDE.md": "fourth", "app/lib/AGENTS.md": "later", "app/lib/f": "", "other/AGENTS.md": "never",
 	} {
 		w.write(name, "Rule: "+text)

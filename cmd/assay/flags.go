@@ -1,14 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
-	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/config/toolname"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/llm"
 )
@@ -21,7 +23,8 @@ type flags struct {
 	options                    app.Options
 	prompt, resume             string
 	worktree                   string
-	thinking, mode             string
+	thinking, mode, tools      string
+	print, last                bool
 	plain, json, noStdin       bool
 	noColor, verbose, selftest bool
 }
@@ -29,22 +32,30 @@ type flags struct {
 func (f *flags) define(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
-	set.StringVarP(&f.prompt, "prompt", "p", "", "do the task in `TEXT` without asking anything, then exit")
+	set.BoolVarP(&f.print, "print", "p", false, "do the task in the message without asking anything, then exit")
+	set.StringVar(&f.prompt, "prompt", "", "the same as -p `TEXT`")
+	set.StringP("cd", "C", "", "work in the folder `DIR`") // see arrange
+	set.BoolVarP(&f.last, "continue", "c", false, "resume this project's newest session")
 	set.StringVarP(&f.resume, "resume", "r", "", "resume the session `ID`, or with none this project's newest")
 	set.Lookup("resume").NoOptDefVal = newest
 	set.StringVar(&f.options.Session, "session", "", "open the session `ID`, or start it if it is new")
 	set.StringVar(&f.worktree, "worktree", "", "work in a git worktree of its own, on the branch `NAME`")
 	set.Lookup("worktree").NoOptDefVal = unnamed
 	set.StringVar(&f.options.OutputSchema, "output-schema", "", "make the last message JSON that fits the schema in `FILE`")
+	set.BoolVar(&f.options.NoSave, "no-save", false, "keep no transcript of this run")
 	f.defineShared(cmd)
-	set.BoolVar(&f.plain, "plain", false, "read and print plain lines, for dumb terminals, screen readers and pipes")
+	f.defineDisplay(cmd)
 	set.BoolVar(&f.json, "json", false, "run headless, and print one JSON event a line")
 	set.BoolVar(&f.noStdin, "no-stdin", false, "do not read standard input")
-	set.BoolVar(&f.noColor, "no-color", false, "use no colour, as with NO_COLOR")
 	set.BoolVar(&f.selftest, "selftest", false, "try this binary in a scratch folder, and exit")
 	for _, name := range []string{"resume", "session"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, completeSession)
 	}
+}
+
+func (f *flags) defineDisplay(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.plain, "plain", false, "read and print plain lines, for dumb terminals, screen readers and pipes")
+	cmd.Flags().BoolVar(&f.noColor, "no-color", false, "use no colour, as with NO_COLOR")
 }
 
 // defineShared defines the flags that also hold for an editor's sessions.
@@ -57,6 +68,8 @@ func (f *flags) defineShared(cmd *cobra.Command) {
 	set.StringVar(&o.Provider.Key, "key", "", "store `KEY` in the vault for the provider; - asks for it")
 	set.StringVarP(&f.thinking, "thinking", "t", "", "reason at `LEVEL`: off, minimal, low, medium, high or xhigh")
 	set.StringVar(&o.System, "system", "", "replace the built-in system prompt with `TEXT`")
+	set.StringVar(&o.AppendSystem, "append-system-prompt", "", "add `TEXT` to the system prompt")
+	set.StringVar(&f.tools, "tools", "", "give the model only the tools in `LIST`, as in read,grep; \"\" for none")
 	set.StringVar(&f.mode, "mode", "", "run in `MODE`: plan, ask, auto (the default) or full")
 	set.StringArrayVar(&o.Allow, "allow", nil, "run commands that start with `PREFIX` unasked (repeatable)")
 	set.StringArrayVar(&o.AddDirs, "add-dir", nil, "work in the folder `PATH` too (repeatable)")
@@ -108,6 +121,12 @@ func (f *flags) settle(cmd *cobra.Command) (err error) {
 			return err
 		}
 	}
+	if given("tools") {
+		o.Tools, err = parseTools(f.tools)
+		if err != nil {
+			return err
+		}
+	}
 	if o.Provider.Key == "-" {
 		if o.Provider.Key, err = askForKey(); err != nil {
 			return fmt.Errorf("cannot read the key: %w", err)
@@ -120,22 +139,39 @@ func (f *flags) settle(cmd *cobra.Command) (err error) {
 	return nil
 }
 
-// settleSession decides which session to open, and returns the arguments that
-// are left. A flag with an optional value does not take the next argument, so
-// the id of "--resume ID" arrives as one.
-func (f *flags) settleSession(args []string) ([]string, error) {
-	if f.resume == "" {
-		return args, nil
+// parseTools takes our names for tools, and those of other agents.
+func parseTools(list string) ([]string, error) {
+	if list == "default" {
+		return nil, nil
 	}
-	if f.resume == newest && len(args) > 0 && session.ValidID(args[0]) {
-		f.resume, args = args[0], args[1:]
+	names := []string{}
+	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		ours := toolname.Ours(name)
+		if ours == nil || strings.HasPrefix(name, "mcp__") {
+			return nil, fmt.Errorf("--tools: there is no tool %q; there are %s", name, strings.Join(toolname.All(), ", "))
+		}
+		names = append(names, ours...)
+	}
+	return names, nil
+}
+
+// settleSession decides which session to open.
+func (f *flags) settleSession() error {
+	if f.last {
+		f.resume = cmp.Or(f.resume, newest)
+	}
+	switch {
+	case f.options.NoSave && f.resume+f.options.Session != "":
+		return errors.New("--no-save starts a session of its own; leave it out to go on with a saved one")
+	case f.resume == "":
+		return nil
 	}
 	f.options.Resume = true
 	if f.resume != newest {
 		if f.options.Session != "" {
-			return nil, errors.New("--resume ID and --session ID each name a session; give one of them")
+			return errors.New("--resume ID and --session ID each name a session; give one of them")
 		}
 		f.options.Session = f.resume
 	}
-	return args, nil
+	return nil
 }

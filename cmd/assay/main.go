@@ -31,7 +31,7 @@ func exitFor(sig syscall.Signal) exitCode { return exitCode(128 + int(sig)) }
 
 func main() {
 	sandbox.Main()
-	err := rootCommand().Execute()
+	err := execute(os.Args[1:])
 	if code, told := errors.AsType[exitCode](err); told {
 		os.Exit(int(code))
 	}
@@ -39,6 +39,16 @@ func main() {
 		fmt.Fprintln(os.Stderr, "assay:", termtext.Clean(err.Error()))
 		os.Exit(int(exitFailure))
 	}
+}
+
+func execute(args []string) error {
+	root := rootCommand()
+	args, err := arrange(root, args)
+	if err != nil {
+		return err
+	}
+	root.SetArgs(args)
+	return root.Execute()
 }
 
 // untilSignalled returns a context that ends at the first of the signals, with

@@ -21,7 +21,7 @@ const examples = `  assay                               start in this project
   assay "why does TestParse fail?"    start with a first message
   assay -p "fix the lint errors"      do one task and exit
   git diff | assay -p "review this"   the same, with standard input
-  assay -r                            resume the last session
+  assay -c                            resume the last session
   assay -m MODEL --mode plan          pick a model; change nothing`
 
 func rootCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 	f.define(root)
 	// Set none of cobra's templates: they make the linker keep every method, 4 MB in all.
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(searchCommand(), grepCommand(), modelsCommand(), sessionsCommand(), acpCommand())
+	root.AddCommand(searchCommand(), grepCommand(), modelsCommand(), sessionsCommand(), resumeCommand(), mcpCommand(), acpCommand())
 	listModelsInHelp(root)
 	return root
 }

@@ -24,20 +24,19 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	if f.selftest {
 		return selftest.Run(cmd.Context(), os.Environ(), cmd.OutOrStdout())
 	}
-	args, err := f.settleSession(args)
-	if err != nil {
+	if err := f.settleSession(); err != nil {
 		return err
 	}
 	if err := f.settle(cmd); err != nil {
 		return err
 	}
-	args, leave, err := f.enterWorktree(cmd.Context(), args)
+	leave, err := f.enterWorktree(cmd.Context())
 	if err != nil {
 		return err
 	}
 	defer leave()
 	message := strings.TrimSpace(f.prompt + " " + strings.Join(args, " "))
-	f.options.Headless = cmd.Flags().Changed("prompt") || f.json || !f.plain && !isTerminal(os.Stdin)
+	f.options.Headless = f.print || cmd.Flags().Changed("prompt") || f.json || !f.plain && !isTerminal(os.Stdin)
 	f.options.Guide = isTerminal(os.Stdin)
 	switch {
 	case f.options.Headless:
@@ -53,7 +52,7 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	return f.withApp(ctx, func(a *app.App) error {
 		return tui.Run(ctx, a, tui.Options{
-			Env: os.Environ(), First: message, Color: f.color(os.Stdout), Version: cmd.Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),
+			Env: os.Environ(), First: message, Color: f.color(os.Stdout), Version: cmd.Root().Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),
 		})
 	})
 }

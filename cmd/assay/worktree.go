@@ -6,43 +6,34 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/termtext"
-	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/git"
 )
 
 // unnamed stands for the name when --worktree has none.
 const unnamed = "*"
 
-// enterWorktree moves the run into the worktree that --worktree asks for, and
-// returns the arguments that are left. As with --resume, a name that follows the
-// flag arrives as the first argument; words with blanks are a message.
-func (f *flags) enterWorktree(ctx context.Context, args []string) (_ []string, leave func(), _ error) {
+// enterWorktree moves the run into the worktree that --worktree asks for, if any.
+// leave says how to merge or drop it.
+func (f *flags) enterWorktree(ctx context.Context) (leave func(), _ error) {
 	name := f.worktree
 	if name == "" {
-		return args, func() {}, nil
-	}
-	if at := slices.Index(os.Args, "--worktree"); name == unnamed && at+1 < len(os.Args) && session.ValidID(strings.ReplaceAll(os.Args[at+1], "/", "-")) {
-		if i := slices.Index(args, os.Args[at+1]); i >= 0 {
-			name = args[i]
-			args = slices.Delete(args, i, i+1)
-		}
+		return func() {}, nil
 	}
 	if name == unnamed {
 		name = "assay-" + strings.ToLower(rand.Text()[:6])
 	}
 	tree, err := git.AddWorktree(ctx, f.options.Env, fspath.Resolve(f.options.Cwd), name)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--worktree: %w", err)
+		return nil, fmt.Errorf("--worktree: %w", err)
 	}
 	f.options.Cwd = tree.Cwd
-	return args, func() { fmt.Fprintln(os.Stderr, termtext.Clean(worktreeAdvice(tree))) }, nil
+	return func() { fmt.Fprintln(os.Stderr, termtext.Clean(worktreeAdvice(tree))) }, nil
 }
 
 func worktreeAdvice(tree git.Worktree) string {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/parallel"
-	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/internal/workspace/edit"
@@ -62,12 +61,12 @@ func Open(options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := session.NewStore(config.dirs)
+	store, discard := openStore(config)
 	first, err := firstSession(store, config)
 	if err != nil {
 		return nil, err
 	}
-	a := &App{config: config}
+	a := &App{config: config, closers: []func(){discard}}
 	a.openConsole()
 	if err := a.openParts(lastModel(first)); err != nil {
 		a.release()
@@ -153,7 +152,7 @@ func (a *App) LoadImage(path string) (llm.Image, error) { return a.parts.LoadIma
 // Call it after Close.
 func (a *App) Farewell() string {
 	s := a.sessions.current.Session
-	if !s.Saved() {
+	if !s.Saved() || a.config.options.NoSave {
 		return ""
 	}
 	return "Resume with: assay --resume " + s.ID

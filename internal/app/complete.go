@@ -23,7 +23,7 @@ func (c *commands) complete(ctx context.Context, draft string) []Completion {
 		return nil
 	}
 	if start == 0 {
-		return matching(c.commandOptions(ctx), draft, 0)
+		return matching(c.commandOptions(), draft, 0)
 	}
 	name, _, _ := splitCommand(draft)
 	found, ok := findCommand(c.all(), name)
@@ -33,13 +33,10 @@ func (c *commands) complete(ctx context.Context, draft string) []Completion {
 	return matching(found.options(ctx), draft[start:], start)
 }
 
-func (c *commands) commandOptions(ctx context.Context) []ask.Option {
+func (c *commands) commandOptions() []ask.Option {
 	var options []ask.Option
 	for _, command := range c.all() {
 		options = append(options, ask.Option{Value: "/" + command.name, Description: command.help})
-	}
-	for _, skill := range c.skillOptions(ctx) {
-		options = append(options, ask.Option{Value: "/skill " + skill.Value, Description: skill.Description})
 	}
 	return options
 }

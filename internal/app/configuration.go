@@ -20,6 +20,7 @@ type configuration struct {
 
 	loaded  atomic.Pointer[config.Settings]
 	library atomic.Pointer[prompt.Library]
+	others  atomic.Pointer[otherAgents]
 }
 
 // loadConfiguration reads the settings, and returns its warnings about them.
@@ -43,6 +44,9 @@ func (c *configuration) readSettings() (config.Settings, []string, error) {
 	s.Thinking = cmp.Or(c.options.Thinking, s.Thinking)
 	s.MaxRounds = cmp.Or(c.options.MaxRounds, s.MaxRounds)
 	s.Stream = s.Stream && !c.options.NoStream
+	if err == nil {
+		err = c.readOtherAgents(&s)
+	}
 	return s, warnings, err
 }
 

@@ -72,6 +72,9 @@ func (c contextCommands) showContext(context.Context, string) error {
 	window := max(context.Model.ContextWindow, 1)
 	c.console.print(fmt.Sprintf("%s\n%d of %d tokens used (%d%%); compaction starts at %d",
 		table(rows), context.Used(), window, 100*context.Used()/window, context.Limit()))
+	if sources := c.sessions.config.sourceTable(context.Model.ContextWindow); sources != "" {
+		c.console.print(sources)
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/conversation/usage"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
@@ -208,6 +209,9 @@ type Input struct {
 	// FollowUp makes a prompt that is sent during a turn wait for the turn's
 	// end. Otherwise it steers: the model gets it after the current tool calls.
 	FollowUp bool
+
+	// parts is what Text expands to, if it names a template.
+	parts []prompt.Part
 }
 
 // Completion is one way to finish what is being typed.

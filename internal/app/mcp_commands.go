@@ -20,9 +20,9 @@ type mcpCommands struct {
 
 // promptCommand makes a slash command of a server's prompt.
 func promptCommand(p mcp.Prompt) command {
-	return command{name: p.Name, args: p.Usage(), help: p.Description, expand: func(ctx context.Context, args string) (string, error) {
+	return command{name: p.Name, args: p.Usage(), help: p.Description, expand: func(ctx context.Context, args string) ([]prompt.Part, error) {
 		content, err := p.Get(ctx, prompt.SplitArguments(args))
-		return content.Text, err
+		return verbatim(content.Text), err
 	}}
 }
 
@@ -33,7 +33,7 @@ func mcpOptions(context.Context) []ask.Option {
 // manageMCP is /mcp.
 func (c mcpCommands) manageMCP(ctx context.Context, args string) (err error) {
 	if c.mcp.Empty() {
-		c.console.inform(`no MCP servers; add them under "mcpServers" in settings.json, or in the project's .mcp.json`)
+		c.console.inform(`no MCP servers; assay mcp add NAME -- COMMAND adds one`)
 		return nil
 	}
 	switch verb, name, _ := strings.Cut(args, " "); {

@@ -31,6 +31,13 @@ type Options struct {
 	Resume  bool
 	// Fresh starts a new session whatever resumeLast says.
 	Fresh bool
+	// NoSave removes the run's sessions at its end.
+	NoSave bool
+
+	// AppendSystem follows the instructions.
+	AppendSystem string
+	// Tools names the only tools that the model gets. Nil stands for all.
+	Tools []string
 
 	System    string
 	Thinking  llm.Thinking

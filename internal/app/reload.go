@@ -2,13 +2,12 @@ package app
 
 import (
 	"context"
-	"maps"
 
 	"github.com/assay-agent/assay/internal/base/ask"
-	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
-	"github.com/assay-agent/assay/internal/tools/mcp"
+	"github.com/assay-agent/assay/internal/policy/otheragent"
 )
 
 // loader hands what the user's files say to the parts that work by it.
@@ -23,19 +22,16 @@ type loader struct {
 // hub which MCP servers there are. It starts none.
 func (l loader) loadLibrary() {
 	c := l.config
-	library := prompt.Loader{Dirs: c.dirs, OtherAgents: true, Private: l.parts.Guard.Private, Warn: l.console.warn}.Load()
-	library.Instructions = l.console.redactor.Redact(library.Instructions)
+	guard, others := l.parts.Guard, c.others.Load()
+	library := prompt.Loader{
+		Dirs: c.dirs, OtherAgents: c.settings().OtherAgents, Plugins: others.Plugins,
+		Private: guard.Private, Readable: guard.ReadsUnasked, Warn: l.console.warn,
+	}.Load()
+	library.Instructions = l.console.redactor.Redact(words.Paragraphs(library.Instructions, c.options.AppendSystem))
 	c.library.Store(library)
-	l.parts.hooks.Load(sources.Paths(c.dirs, sources.Hooks, c.trusted))
-
-	servers := map[string]config.MCPServer{}
-	maps.Copy(servers, c.settings().MCPServers)
-	if c.trusted {
-		project, err := mcp.ProjectServers(c.dirs)
-		l.console.report(err)
-		maps.Copy(servers, project)
-	}
-	maps.Copy(servers, c.options.MCPServers)
+	l.parts.hooks.Load(sources.Paths(c.dirs, sources.Hooks, c.trusted), otheragent.Combine(others.Admitted...).Hooks...)
+	servers, err := c.servers()
+	l.console.report(err)
 	l.parts.mcp.Configure(servers)
 }
 
@@ -67,7 +63,11 @@ type reloadCommands struct {
 
 // hotReload is /hot-reload.
 func (r reloadCommands) hotReload(ctx context.Context, id string) error {
-	if err := r.settleTrust(ctx); err != nil {
+	settings := r.config.settings() // a copy, so that only the waiting items are brought up to date
+	if err := r.config.readOtherAgents(&settings); err != nil {
+		return err
+	}
+	if _, err := r.settleTrust(ctx); err != nil {
 		return err
 	}
 	if err := r.reload(); err != nil {

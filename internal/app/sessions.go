@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -13,6 +14,7 @@ import (
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/model/provider"
+	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/internal/workspace/checkpoint"
 	"github.com/assay-agent/assay/llm"
 )
@@ -80,6 +82,9 @@ func lastModel(s *session.Session) provider.Used {
 // enter makes next the user's session, and shows it.
 func (s *sessions) enter(next *session.Session) {
 	spec := conversation.Spec{Role: prompt.Engineer, System: s.config.options.System, Model: s.models.Chosen()}
+	if names := s.config.options.Tools; names != nil {
+		spec.Tools = func(all tools.Set) tools.Set { return all.Only(names...) }
+	}
 	s.current = conversation.New(next, spec, s.services, s.host)
 	var history []Event
 	var err error
@@ -103,6 +108,9 @@ func (s *sessions) enter(next *session.Session) {
 // leave ends the user's session.
 func (s *sessions) leave() error {
 	defer s.current.Observe(hooks.SessionEnd)
+	if s.config.options.NoSave {
+		defer os.RemoveAll(string(conversation.ArchiveOf(s.config.dirs, s.current.Session.ID)))
+	}
 	return s.current.Close()
 }
 

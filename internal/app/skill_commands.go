@@ -3,11 +3,11 @@ package app
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/assay-agent/assay/internal/base/ask"
-	"github.com/assay-agent/assay/internal/config/sources"
+	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
 // skillCommands list and load the user's skills.
@@ -19,7 +19,7 @@ type skillCommands struct {
 
 func (c skillCommands) skillOptions(context.Context) []ask.Option {
 	var options []ask.Option
-	for _, skill := range c.config.library.Load().Skills {
+	for _, skill := range c.config.library.Load().Skills() {
 		options = append(options, ask.Option{Value: skill.Name, Description: skill.Description})
 	}
 	return options
@@ -29,10 +29,10 @@ func (c skillCommands) skillOptions(context.Context) []ask.Option {
 func (c skillCommands) listSkills(ctx context.Context, _ string) error {
 	var rows [][]string
 	for _, skill := range c.skillOptions(ctx) {
-		rows = append(rows, []string{skill.Value, skill.Description})
+		rows = append(rows, []string{skill.Value, termtext.Line(skill.Description, longestHelp)})
 	}
 	if rows == nil {
-		c.console.inform("no skills; a skill is a Markdown file with front matter in " + strings.Join(sources.Paths(c.config.dirs, sources.Skills, false), " or "))
+		c.console.inform("no skills; a skill is a folder with a SKILL.md, in skills/ of ~/.assay, .assay, .agents or .claude")
 	} else {
 		c.console.print(table(rows))
 	}
@@ -40,17 +40,22 @@ func (c skillCommands) listSkills(ctx context.Context, _ string) error {
 }
 
 // loadSkill is /skill.
-func (c skillCommands) loadSkill(_ context.Context, name string) error {
-	for _, skill := range c.config.library.Load().Skills {
-		if !strings.EqualFold(skill.Name, name) {
+func (c skillCommands) loadSkill(ctx context.Context, args string) error {
+	for _, skill := range c.config.library.Load().Skills() {
+		// A name may have spaces in it.
+		n := len(skill.Name)
+		if len(args) < n || !strings.EqualFold(skill.Name, args[:n]) || len(args) > n && !unicode.IsSpace(rune(args[n])) {
 			continue
 		}
-		text := fmt.Sprintf("[The user has loaded the skill %s, from %s. Follow it from now on.]\n%s", skill.Name, filepath.Dir(skill.Path), skill.Body)
-		if err := c.sessions.current.Pin("skill "+skill.Name, skill.Body, text); err != nil {
+		text, err := c.sessions.current.Fill(ctx, skill.AsCommand().Expand(strings.TrimSpace(args[n:])), "")
+		if err != nil {
+			return err
+		}
+		if err := c.sessions.current.Pin("skill "+skill.Name, skill.Body+args[n:], text); err != nil {
 			return err
 		}
 		c.console.inform("loaded the skill " + skill.Name)
 		return nil
 	}
-	return fmt.Errorf("there is no skill %q; /skills lists them", name)
+	return fmt.Errorf("there is no skill %q; /skills lists them", args)
 }

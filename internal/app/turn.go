@@ -31,6 +31,8 @@ type turns struct {
 	checker     *checker
 	// schema is nil unless the last message must fit one.
 	schema *outputSchema
+	// sentBack says that a stop hook has sent the model back in this turn.
+	sentBack bool
 	// warm gets ready, in the background, what only the tools need.
 	warm func()
 }
@@ -75,22 +77,24 @@ func (t *turns) begin(ctx context.Context, input Input, text string) error {
 	if err := c.Prepare(); err != nil {
 		return err
 	}
+	t.sentBack = false
 	t.checker.beginTurn()
 	if t.schema != nil {
 		if err := t.schema.beginTurn(c); err != nil {
 			return err
 		}
 	}
+	t.checkpoints.Begin(c.Session.ID) // a template's commands may change files
 	if err := c.Say(ctx, session.Prompt, input.message(text)); err != nil {
-		return err
+		_, ended := t.checkpoints.End()
+		return errors.Join(err, ended)
 	}
 	t.sessions.showStatus()
-	t.checkpoints.Begin(c.Session.ID)
 	return nil
 }
 
 func (input Input) message(text string) conversation.Message {
-	return conversation.Message{Typed: input.Text, Text: text, Data: input.Data, Images: input.Images}
+	return conversation.Message{Typed: input.Text, Text: text, Template: input.parts, Data: input.Data, Images: input.Images}
 }
 
 // steers reports whether an input may join the running turn.
@@ -112,6 +116,10 @@ func (t *turns) steer(ctx context.Context) (took bool, _ error) {
 
 // accept decides whether the model's answer ends the turn.
 func (t *turns) accept(ctx context.Context, answer string) (objection string, err error) {
+	if objection := t.sessions.current.HooksObjection(ctx, t.sentBack); objection != "" {
+		t.sentBack = true
+		return objection, nil
+	}
 	objection, err = t.checker.run(ctx, t.sessions.current)
 	if objection == "" && err == nil && t.schema != nil {
 		return t.schema.judge(answer)

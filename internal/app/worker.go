@@ -47,8 +47,12 @@ func (a *App) attempt(work func() error) error {
 func (a *App) startUp(ctx context.Context) error {
 	defer a.sessions.current.Observe(hooks.SessionStart)
 	options, models := a.config.options, a.parts.models
-	if err := a.reloading.trustAtStart(ctx); err != nil || options.Headless {
+	if err := a.reloading.trustAtStart(ctx); err != nil {
 		return err
+	}
+	a.introduce()
+	if options.Headless {
+		return nil
 	}
 	a.parts.mcp.Start()
 	a.work.Run(a.modes.checkSandbox)
@@ -90,21 +94,7 @@ func (a *App) handle(ctx context.Context, input Input) (string, error) {
 	if !isCommand {
 		return a.turns.run(ctx, input, input.Text)
 	}
-	command, err := a.commands.find(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	if command.expand == nil {
-		return "", a.runCommand(ctx, command, args)
-	}
-	text, err := command.expand(ctx, args)
-	if err != nil {
-		return "", err
-	}
-	if command.name == "review" {
-		return a.turns.review(ctx, input, text, args)
-	}
-	return a.turns.run(ctx, input, text)
+	return a.dispatch(ctx, input, name, args)
 }
 
 func (a *App) runCommand(ctx context.Context, c command, args string) error {

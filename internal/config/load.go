@@ -26,6 +26,7 @@ type Editable struct {
 	Thinking   *llm.Thinking `json:"thinking,omitempty"`
 	Tools      *bool         `json:"tools,omitempty"`
 	KeyConsent []string      `json:"keyConsent,omitempty"`
+	MCPServers Servers       `json:"mcpServers,omitempty"`
 	// Projects is keyed by the project's folder.
 	Projects map[string]Grants `json:"projects,omitempty"`
 }
@@ -60,10 +61,9 @@ type file struct {
 		Sandbox
 		Network *bool `json:"network"`
 	} `json:"sandbox"`
-	MCPServers      map[string]MCPServer `json:"mcpServers"`
-	Check           *string              `json:"check"`
-	LanguageServers *LanguageServers     `json:"languageServers"`
-	OtherAgents     *bool                `json:"otherAgents"`
+	Check           *string          `json:"check"`
+	LanguageServers *LanguageServers `json:"languageServers"`
+	OtherAgents     *bool            `json:"otherAgents"`
 }
 
 // Load returns the settings for the project in d. The warnings are about values

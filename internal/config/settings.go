@@ -106,6 +106,8 @@ type AllowRule struct {
 	Prefix string `json:"prefix"`
 	// Escalate is "", "network" or "full".
 	Escalate string `json:"escalate,omitempty"`
+	// Exact allows no further arguments. Only other agents' rules can say that.
+	Exact bool `json:"-"`
 }
 
 type allowObject AllowRule

@@ -109,6 +109,8 @@ type Conversation struct {
 	stale bool
 	// visited holds the paths that tools have worked on since the last request.
 	visited []string
+	// hookContext holds, by a call's id, what hooks said before it, for its result.
+	hookContext sync.Map
 	// delegated holds what sub-agents have spent, until the session is told.
 	delegated spending
 	// replyStored is closed once the reply that is arriving is in the transcript.

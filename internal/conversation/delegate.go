@@ -77,6 +77,9 @@ func (d *delegation) findAgent() (prompt.Agent, error) {
 func (d *delegation) pickTools(all tools.Set, described prompt.Agent) tools.Set {
 	// Plan mode runs commands unasked, which a user in ask mode has not allowed.
 	mayRun := d.parent.workspace.Guard.Mode() != guard.Ask
+	if limit := d.parent.spec.Tools; limit != nil {
+		all = limit(all)
+	}
 	reading := all.ReadOnly()
 	return slices.DeleteFunc(slices.Clone(all), func(t tools.Tool) bool {
 		name := t.Name

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/words"
-	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/internal/workspace/replica"
@@ -40,9 +40,8 @@ func (d *delegation) runInCopy(ctx context.Context, role string) (agent.Result, 
 	}
 	defer private.Close()
 
-	services, library := *d.parent.services, *d.parent.services.Library()
-	library.Loader.Dirs = private.Dirs
-	services.Workspace, services.Library = *private.Workspace, func() *prompt.Library { return &library }
+	services := *d.parent.services
+	services.Workspace = *private.Workspace
 	d.setRole(role, private.Dirs.Cwd)
 	answer, runErr := d.run(ctx, &services)
 	changes, err := private.Changes(ctx)
@@ -85,4 +84,14 @@ func (d *delegation) keep(changes []replica.Change) string {
 		}
 	}
 	return fmt.Sprintf("Its versions of the files are in %s; apply what is needed, or give the task again.", folder)
+}
+
+// inOriginal returns the project's own path for one in a private copy. The
+// instructions for a folder are found by it.
+func (c *Conversation) inOriginal(path string) string {
+	own := c.workspace.Dirs.Project
+	if c.parent == nil || !fspath.Within(own, path) {
+		return path
+	}
+	return filepath.Join(c.parent.workspace.Dirs.Project, path[len(own):])
 }

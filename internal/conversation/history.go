@@ -68,7 +68,7 @@ func (c *Conversation) addShowing(item session.Item, detail tools.Detail) error 
 	}
 	c.workspace.Seen.Add(detail.Shown...)
 	if detail.Path != "" {
-		c.visited = append(c.visited, detail.Path)
+		c.visited = append(c.visited, c.inOriginal(detail.Path))
 	}
 	return nil
 }

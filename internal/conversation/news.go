@@ -29,8 +29,9 @@ func (c *Conversation) facts() []fact {
 		return facts
 	}
 	mode, index := c.mode(), c.workspace.MCP.Index()
+	skills := library.SkillList(c.Model().ContextWindow)
 	return append(facts,
-		fact{"skills", library.SkillList, func(string) string { return cmp.Or(library.SkillList, "[There are no skills any more.]") }},
+		fact{"skills", skills, func(string) string { return cmp.Or(skills, "[There are no skills any more.]") }},
 		fact{"agents", c.agents(), func(string) string { return cmp.Or(c.agents(), "[There are no agents any more.]") }},
 		fact{"mode", string(mode), func(string) string { return modeNews(mode) }},
 		fact{"mcp", index, func(string) string { return cmp.Or(index, "[There are no MCP servers any more.]") }},

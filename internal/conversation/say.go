@@ -9,6 +9,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/hooks"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
@@ -24,6 +25,8 @@ type Message struct {
 	Typed string
 	// Text is what Typed stands for: itself, or an expanded template.
 	Text string
+	// Template, if set, gives Text; see [Conversation.Fill].
+	Template []prompt.Part
 	// Data goes to the model after Text, as it is.
 	Data   string
 	Images []llm.Image
@@ -31,9 +34,16 @@ type Message struct {
 
 // Say adds a prompt or steering, with the files that it attaches.
 func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) error {
-	said := words.Paragraphs(m.Text, m.Data)
 	c.redactor.Disclose(m.Typed)
-	text, images := said, m.Images
+	added, err := c.hooksOnPrompt(ctx, m)
+	if err == nil && m.Template != nil {
+		m.Text, err = c.Fill(ctx, m.Template, m.Typed)
+	}
+	if err != nil {
+		return err
+	}
+	said := words.Paragraphs(m.Text, m.Data)
+	text, images := words.Paragraphs(said, added), m.Images
 	var detail tools.Detail
 	for _, mention := range mentions(c.workspace.Dirs, m.Typed) {
 		result, err := c.attach(ctx, mention)

@@ -28,7 +28,7 @@ func (c *Conversation) Prepare() error {
 			return err
 		}
 	}
-	if err := c.joinSubfolderInstructions(); err != nil {
+	if err := c.joinInstructions(); err != nil {
 		return err
 	}
 	return c.tellNews()
@@ -59,9 +59,9 @@ func (c *Conversation) newSetup() session.Setup {
 			system.Role = prompt.EngineerInBrief
 		}
 		system.Custom = cmp.Or(setup.Custom, c.services.Settings().SystemPrompt)
-		system.Sections = append(system.Sections, library.SkillList, c.agents())
-		setup.Facts["skills"] = library.SkillList
 		setup.Facts["agents"] = c.agents()
+		setup.Facts["skills"] = library.SkillList(c.Model().ContextWindow)
+		system.Sections = append(system.Sections, setup.Facts["skills"], setup.Facts["agents"])
 		// A model needs no word on the mode that it starts in, but for plan.
 		if mode := c.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)
@@ -69,25 +69,4 @@ func (c *Conversation) newSetup() session.Setup {
 	}
 	setup.System = valid(system.String())
 	return setup
-}
-
-// joinSubfolderInstructions adds the instructions of the folders in which a
-// tool has worked for the first time.
-func (c *Conversation) joinSubfolderInstructions() error {
-	loader, visited := c.services.Library().Loader, c.visited
-	c.visited = nil
-	for _, path := range visited {
-		for _, folder := range loader.Subfolders(path) {
-			topic := "instructions in " + folder
-			if _, told := c.Session.Told(topic); told {
-				continue
-			}
-			if text := loader.InstructionsIn(folder); text != "" {
-				if err := c.tell(session.Pinned, topic, "", text); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
 }

@@ -3,12 +3,10 @@ package conversation
 import (
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"hash/fnv"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/config/hooks"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )
@@ -61,7 +59,7 @@ func (c *Conversation) beforeTool(ctx context.Context, call *llm.ToolCall) (*age
 	if err := c.killer.Before(*call); err != nil {
 		return nil, err
 	}
-	if err := c.services.Hooks.Before(ctx, c.toolPayload(*call)); err != nil {
+	if err := c.hooksBeforeCall(ctx, call); err != nil {
 		c.killer.After(*call, err.Error())
 		return &agent.Result{Text: c.redactor.RedactOutput(err.Error()), IsError: true}, nil
 	}
@@ -74,24 +72,8 @@ func (c *Conversation) afterTool(ctx context.Context, call llm.ToolCall, result 
 	}
 	c.killer.After(call, result.Text)
 	if ctx.Err() == nil {
-		result.Text += c.redactor.RedactOutput(c.services.Hooks.After(ctx, c.toolPayload(call)))
+		c.hooksAfterCall(ctx, call, result)
 	}
-}
-
-// Observe runs, in the background, the user's hooks for an event.
-func (c *Conversation) Observe(event hooks.Event) { c.services.Hooks.Observe(c.payload(event)) }
-
-func (c *Conversation) payload(event hooks.Event) hooks.Payload {
-	return hooks.Payload{Event: event, SessionID: c.Session.ID, SessionRef: c.Session.Path, Cwd: c.workspace.Dirs.Cwd}
-}
-
-func (c *Conversation) toolPayload(call llm.ToolCall) hooks.Payload {
-	p := c.payload("")
-	p.Tool, p.Input = call.Name, json.RawMessage(call.Arguments)
-	if !json.Valid(p.Input) {
-		p.Input = json.RawMessage("{}")
-	}
-	return p
 }
 
 // Call runs a tool for assay itself, under the guard that the model is under.

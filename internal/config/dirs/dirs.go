@@ -29,6 +29,8 @@ type Dirs struct {
 	Home string
 	// Cache holds what can be rebuilt. It may not exist yet.
 	Cache string
+	// Claude and Codex are those agents' own folders, if the user has moved them.
+	Claude, Codex string
 }
 
 // Locate returns the folders for a run in cwd. It creates none of them.
@@ -51,6 +53,12 @@ func Locate(cwd string, env environ.Env) (Dirs, error) {
 	d.Cache = filepath.Join(d.Home, "cache")
 	if cache := cacheFolder(env); filepath.IsAbs(cache) {
 		d.Cache = fspath.Resolve(filepath.Join(cache, "assay"))
+	}
+	if moved := env.Get("CLAUDE_CONFIG_DIR"); moved != "" {
+		d.Claude = fspath.Resolve(moved)
+	}
+	if moved := env.Get("CODEX_HOME"); moved != "" {
+		d.Codex = fspath.Resolve(moved)
 	}
 	d.Project = cmp.Or(git.Root(d.Cwd), d.Cwd)
 	if d.Broad() { // a repository of dotfiles does not make all of home one project

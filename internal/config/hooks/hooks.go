@@ -1,45 +1,29 @@
-// Package hooks runs the user's executables when something happens in a session.
+// Package hooks runs the user's programs when something happens in a session:
+// the executables in assay's folders, and the commands in other agents' settings.
 package hooks
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/base/words"
 )
 
-// Event names the folder under hooks/ whose executables are run.
-type Event string
+// patience is how long an observer waits for the one before it. Quick hooks
+// thus run in order, and a slow one holds up no other.
+const patience = time.Second
 
-// The events. The first four only observe.
-const (
-	SessionStart     Event = "session-start"
-	UserPromptSubmit Event = "user-prompt-submit"
-	Stop             Event = "stop"
-	SessionEnd       Event = "session-end"
-	PreToolUse       Event = "pre-tool-use"
-	PostToolUse      Event = "post-tool-use"
-)
-
-const (
-	timeout = 60 * time.Second
-	// patience is how long an observer waits for the one before it. Quick hooks
-	// thus run in order, and a slow one holds up no other.
-	patience = time.Second
-	// refusalCode is the exit code with which a pre-tool-use hook refuses a call.
-	refusalCode = 2
-)
-
-// Payload is what a hook reads, as JSON, on its standard input.
+// Payload is what a hook is told. Assay's own read it as JSON on their standard input.
 type Payload struct {
 	Event      Event           `json:"event"`
 	SessionID  string          `json:"sessionId"`
@@ -49,6 +33,31 @@ type Payload struct {
 	Prompt     *string         `json:"prompt,omitempty"`
 	Tool       string          `json:"tool,omitempty"`
 	Input      json.RawMessage `json:"input,omitempty"`
+	// SentBack says that a stop hook has already sent the model back in this turn.
+	SentBack bool `json:"sentBack,omitempty"`
+
+	// Only other agents' hooks get the rest.
+	Mode, CallID string `json:"-"`
+	// Resumed says that the session has messages already.
+	Resumed bool `json:"-"`
+	// Output is a call's result, or the model's last message.
+	Output string `json:"-"`
+	Failed bool   `json:"-"`
+	// Files holds the absolute paths of those that a call changes, if its input
+	// does not name one.
+	Files []string `json:"-"`
+}
+
+// Answer is what the hooks of one event have said together.
+type Answer struct {
+	// Context is text for the model.
+	Context string
+	// Objection is why the call or prompt is refused, or why the model may not stop.
+	Objection string
+	// Question is why the user must approve the call.
+	Question string
+	// Input replaces the call's arguments, if it is set.
+	Input json.RawMessage
 }
 
 // Runner runs hooks. It is safe for concurrent use.
@@ -56,67 +65,66 @@ type Runner struct {
 	environ func() []string
 	log     *slog.Logger
 	warn    func(text string)
-	hooks   atomic.Pointer[map[Event][]string]
+	hooks   atomic.Pointer[[]Hook]
 
-	// opening ends the session-start and user-prompt-submit hooks at exit.
+	// opening ends the hooks of all but the closing events at exit.
 	opening    context.Context
 	endOpening context.CancelFunc
-	observers  parallel.Group
-	mu         sync.Mutex
-	previous   <-chan struct{}
+	background parallel.Group
+
+	mu       sync.Mutex
+	previous <-chan struct{}
+	// started gives what the session-start hooks add to the first prompt.
+	started <-chan string
 }
 
-// NewRunner returns a runner with no hooks. warn is told of each pre-tool-use
-// hook that fails, as the user may be relying on it to refuse calls.
+// NewRunner returns a runner with no hooks. warn is told of each steering hook
+// that fails, as the user may be relying on it.
 func NewRunner(environ func() []string, log *slog.Logger, warn func(text string)) *Runner {
 	r := &Runner{environ: environ, log: log, warn: warn}
 	r.opening, r.endOpening = context.WithCancel(context.Background())
-	r.observers.Failed = func(err error) { warn("running a hook: " + err.Error()) }
+	r.background.Failed = func(err error) { warn("running a hook: " + err.Error()) }
 	r.Load(nil)
 	return r
 }
 
-// Load replaces the hooks with those in the folders, which run in that order
-// and then by name.
-func (r *Runner) Load(folders []string) {
-	hooks := map[Event][]string{}
+// Load replaces the hooks with those in the folders and then the others, which is
+// the order that they run in.
+func (r *Runner) Load(folders []string, others ...Hook) {
+	var hooks []Hook
 	for _, folder := range folders {
-		events, _ := os.ReadDir(folder) // a folder that is not there holds no hooks
-		for _, event := range events {
-			files, _ := os.ReadDir(filepath.Join(folder, event.Name()))
-			for _, file := range files {
-				name, path := Event(strings.ToLower(event.Name())), filepath.Join(folder, event.Name(), file.Name())
-				switch {
-				case strings.HasPrefix(file.Name(), "."), strings.HasSuffix(file.Name(), "~"):
-				case commandFor(path) != nil:
-					hooks[name] = append(hooks[name], path)
-				default:
-					r.log.Info("hook left out: not executable", "path", path)
-				}
-			}
+		hooks = append(hooks, r.inFolder(folder)...)
+	}
+	for _, other := range others {
+		if !slices.ContainsFunc(hooks, other.repeats) {
+			hooks = append(hooks, other)
 		}
 	}
 	r.hooks.Store(&hooks)
 }
 
-func (r *Runner) of(event Event) []string { return (*r.hooks.Load())[event] }
-
-// Observe runs the hooks of an observing event in the background.
-func (r *Runner) Observe(p Payload) {
-	paths := r.of(p.Event)
-	if len(paths) == 0 {
-		return
+func (r *Runner) of(p Payload, steering bool) (hooks []Hook) {
+	for _, h := range *r.hooks.Load() {
+		if h.event == p.Event && h.steers == steering && (h.foreign == nil || h.foreign.matches(p)) {
+			hooks = append(hooks, h)
+		}
 	}
+	return hooks
+}
+
+// Observe runs, in the background, the hooks of an event that only observe. At
+// the start of a session it runs those that steer too, for [Runner.Prompted].
+func (r *Runner) Observe(p Payload) {
 	ctx := r.opening
 	if p.Event == Stop || p.Event == SessionEnd {
 		ctx = context.Background()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, path := range paths {
+	for _, h := range r.of(p, false) {
 		previous, done := r.previous, make(chan struct{})
 		r.previous = done
-		r.observers.Run(func() {
+		r.background.Run(func() {
 			defer close(done)
 			if previous != nil {
 				select {
@@ -124,44 +132,103 @@ func (r *Runner) Observe(p Payload) {
 				case <-time.After(patience):
 				}
 			}
-			r.run(ctx, path, p)
+			r.run(ctx, h, p)
 		})
+	}
+	if p.Event == SessionStart && r.of(p, true) != nil {
+		started := make(chan string, 1)
+		r.started = started
+		r.background.Run(func() {
+			defer close(started)
+			started <- r.steer(ctx, p).Context
+		})
+	}
+}
+
+// steer runs the steering hooks of an event in turn, until one objects to a call
+// or a prompt.
+func (r *Runner) steer(ctx context.Context, p Payload) (all Answer) {
+	for _, h := range r.of(p, true) {
+		for _, answer := range r.run(ctx, h, p) {
+			all.Context = words.Paragraphs(all.Context, labelled(h, answer.Context))
+			all.Objection = words.Paragraphs(all.Objection, labelled(h, answer.Objection))
+			all.Question = cmp.Or(all.Question, answer.Question)
+			if answer.Input != nil {
+				all.Input, p.Input = answer.Input, answer.Input
+			}
+		}
+		if ctx.Err() != nil || all.Objection != "" && (p.Event == PreToolUse || p.Event == UserPromptSubmit) {
+			break
+		}
+	}
+	return all
+}
+
+func labelled(h Hook, text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("[hook %s]\n%s", h.shortName(), text)
+}
+
+// refusal returns the error for an objection, or for the end of ctx.
+func refusal(ctx context.Context, lead, objection string) error {
+	if objection == "" || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.New(lead + strings.Replace(strings.TrimPrefix(objection, "["), "]\n", ": ", 1))
+}
+
+// Prompted runs the hooks for a prompt that is about to be sent. It returns the
+// text that they add to it, or an error if one of them refuses it.
+func (r *Runner) Prompted(ctx context.Context, p Payload) (string, error) {
+	p.Event = UserPromptSubmit
+	answer := r.steer(ctx, p)
+	if err := refusal(ctx, "the message was not sent; it was refused by your ", answer.Objection); err != nil {
+		return "", err
+	}
+	r.mu.Lock()
+	started := r.started
+	r.mu.Unlock()
+	if started == nil {
+		return answer.Context, nil
+	}
+	select {
+	case opening := <-started: // empty after the first prompt
+		return words.Paragraphs(opening, answer.Context), nil
+	case <-ctx.Done():
+		return "", ctx.Err()
 	}
 }
 
 // Before runs the pre-tool-use hooks, and returns an error for the model if one
 // of them refuses the call.
-func (r *Runner) Before(ctx context.Context, p Payload) error {
+func (r *Runner) Before(ctx context.Context, p Payload) (Answer, error) {
 	p.Event = PreToolUse
-	for _, path := range r.of(p.Event) {
-		switch outcome := r.run(ctx, path, p); {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case outcome.code == refusalCode:
-			return fmt.Errorf("refused by the user's hook %s: %s", filepath.Base(path), cmp.Or(outcome.output, "it gave no reason"))
-		case outcome.err != nil:
-			r.warn(fmt.Sprintf("the hook %s failed (%v), and the call goes ahead; only exit code 2 refuses one", path, outcome.err))
-		}
-	}
-	return nil
+	r.Observe(p)
+	answer := r.steer(ctx, p)
+	return answer, refusal(ctx, "refused by the user's ", answer.Objection)
 }
 
-// After runs the post-tool-use hooks, and returns what they printed.
+// After runs the post-tool-use hooks, and returns what they add to the result.
 func (r *Runner) After(ctx context.Context, p Payload) string {
 	p.Event = PostToolUse
-	var printed strings.Builder
-	for _, path := range r.of(p.Event) {
-		if outcome := r.run(ctx, path, p); outcome.output != "" {
-			fmt.Fprintf(&printed, "\n[hook %s]\n%s", filepath.Base(path), outcome.output)
-		}
-	}
-	return printed.String()
+	r.Observe(p)
+	answer := r.steer(ctx, p)
+	return words.Paragraphs(answer.Context, answer.Objection)
 }
 
-// Close waits for the observers. Those of the closing events get their full
-// time, as they have only just begun; the others get a moment more.
+// Stopping runs the steering hooks for a model that means to stop. It returns the
+// text with which they send it back to work, or "" if it may stop.
+func (r *Runner) Stopping(ctx context.Context, p Payload) string {
+	p.Event = Stop
+	return r.steer(ctx, p).Objection
+}
+
+// Close waits for the hooks in the background. Those of the closing events get
+// their full time, as they have only just begun; the others get a moment more.
 func (r *Runner) Close() {
 	defer time.AfterFunc(2*patience, r.endOpening).Stop()
-	_ = r.observers.Wait() // each failure was a warning when it happened
+	_ = r.background.Wait() // each failure was a warning when it happened
 	r.endOpening()
 }

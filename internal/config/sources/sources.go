@@ -12,18 +12,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
 // Scope is the folder at which a source's name starts.
 type Scope int
 
-// The scopes. All but Home and User lie in the project, and so come with a clone.
+// The scopes. Those from Project on lie in the project, and so come with a clone.
 const (
 	// Home is assay's own home folder, which is hidden from tools and commands.
 	Home Scope = iota
 	// User is the user's home folder, where other agents keep their own.
 	User
+	// Plugin is the folder of a plugin that the user has installed in Claude Code.
+	Plugin
+	// Above is any folder that holds the project. Its sources may only instruct.
+	Above
 	// Project is the top of the project.
 	Project
 	// WorkingFolder is where assay was started. Its sources may only instruct.
@@ -64,10 +69,13 @@ const (
 	ClaudeSettings
 	// ClaudeState is the file in which `claude mcp add` keeps servers.
 	ClaudeState
+	// ClaudePlugins lists the installed plugins, and PluginFolders holds them.
+	ClaudePlugins
+	PluginFolders
 	// CodexSettings is a config.toml of Codex, with servers and hooks.
 	CodexSettings
-	// CodexHooks is a hooks.json of Codex.
-	CodexHooks
+	// HookList is a hooks.json, which has the same shape for Codex and for a plugin.
+	HookList
 	// CodexRules is a folder of *.rules files, which hold calls of prefix_rule.
 	CodexRules
 	// IgnoreRules names the files that a model may not see, as .gitignore would.
@@ -101,6 +109,7 @@ const (
 	Copilot Owner = "Copilot"
 	Cursor  Owner = "Cursor"
 	Gemini  Owner = "Gemini CLI"
+	Shared  Owner = "any agent"
 	Aider   Owner = "Aider"
 )
 
@@ -118,7 +127,7 @@ type Source struct {
 func (s Source) NeedsTrust() bool { return s.Scope != Home && s.Can&(Loosen|Run) != 0 }
 
 // InProject reports whether the source comes with a clone.
-func (s Source) InProject() bool { return s.Scope != Home && s.Scope != User }
+func (s Source) InProject() bool { return s.Scope >= Project }
 
 // topName returns the first element of the source's name.
 func (s Source) topName() string {
@@ -130,19 +139,33 @@ func (s Source) topName() string {
 type File struct {
 	Source
 	Path string
+	// Folder is that of the scope.
+	Folder string
+	// Plugin is the name of the plugin that the file is part of, if any.
+	Plugin string
 }
 
 func (s Source) in(folder string) File {
-	return File{s, filepath.Join(folder, filepath.FromSlash(s.Name))}
+	return File{Source: s, Path: filepath.Join(folder, filepath.FromSlash(s.Name)), Folder: folder}
 }
 
-// All returns the files of every source for a run in d, but for those of
-// [EachFolder], which [InFolder] gives. It does not touch the disk.
+// inUserHome follows another agent to its own folder, if the user has moved that.
+func (s Source) inUserHome(d dirs.Dirs) File {
+	file := s.in(d.User)
+	moved := map[string]string{".claude": d.Claude, ".claude.json": d.Claude, ".codex": d.Codex}[s.topName()]
+	if moved != "" {
+		file.Path = filepath.Join(moved, filepath.FromSlash(strings.TrimPrefix(s.Name, s.topName()+"/")))
+	}
+	return file
+}
+
+// All returns the files of every source for a run in d, least specific first. It
+// does not touch the disk, and so knows of no plugin.
 func All(d dirs.Dirs) []File { return locate(d, func(Source) bool { return true }) }
 
-// Find returns those of [All] that have one format, least specific first.
-func Find(d dirs.Dirs, format Format) []File {
-	return locate(d, func(s Source) bool { return s.Format == format })
+// Find returns those of [All] that have one of the formats.
+func Find(d dirs.Dirs, formats ...Format) []File {
+	return locate(d, func(s Source) bool { return slices.Contains(formats, s.Format) })
 }
 
 // Wanted leaves out the files of other agents, unless the "otherAgents" setting
@@ -157,51 +180,84 @@ func Paths(d dirs.Dirs, format Format, trusted bool) []string {
 	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && (trusted || !s.NeedsTrust()) }))
 }
 
-// HomePaths returns the paths of the user's own files of one format, those in
-// assay's home first.
+// HomePaths returns the paths of the user's own files of one format.
 func HomePaths(d dirs.Dirs, format Format) []string {
 	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && !s.InProject() }))
 }
 
-// InFolder returns the paths that sources of [EachFolder] have in one folder.
-func InFolder(folder string, format Format) (paths []string) {
-	for _, s := range table {
-		if s.Scope == EachFolder && s.Format == format {
-			paths = append(paths, s.in(folder).Path)
-		}
-	}
-	return paths
+// SkillFolders returns the user's folders that the model may read for their skills.
+func SkillFolders(d dirs.Dirs) []string {
+	return append(HomePaths(d, Skills), HomePaths(d, PluginFolders)...)
 }
 
-func locate(d dirs.Dirs, wanted func(Source) bool) (files []File) {
+// InFolder returns the files that sources of [EachFolder] have in one folder.
+func InFolder(folder string, formats ...Format) []File {
+	return inScope(EachFolder, folder, func(s Source) bool { return slices.Contains(formats, s.Format) })
+}
+
+// InPlugin returns the files of the plugin in a folder.
+func InPlugin(name, folder string) []File {
+	files := inScope(Plugin, folder, func(Source) bool { return true })
+	for i := range files {
+		files[i].Plugin = name
+	}
+	return files
+}
+
+func inScope(scope Scope, folder string, wanted func(Source) bool) (files []File) {
 	for _, s := range table {
-		if !wanted(s) {
-			continue
-		}
-		switch s.Scope {
-		case Home:
-			files = append(files, s.in(d.Home))
-		case User:
-			if d.User != "" {
-				files = append(files, s.in(d.User))
-			}
-		case Project:
-			if !s.isUsersOwn(d) {
-				files = append(files, s.in(d.Project))
-			}
-		case WorkingFolder:
-			files = append(files, s.in(d.Cwd))
+		if s.Scope == scope && wanted(s) {
+			files = append(files, s.in(folder))
 		}
 	}
 	return files
 }
 
-// isUsersOwn reports whether a project's source is one of the user's as well, as
-// happens when the project is the user's home folder.
-func (s Source) isUsersOwn(d dirs.Dirs) bool {
+func locate(d dirs.Dirs, wanted func(Source) bool) (files []File) {
+	for _, s := range table {
+		switch {
+		case !wanted(s):
+		case s.Scope == Home:
+			files = append(files, s.in(d.Home))
+		case s.Scope == User && d.User != "":
+			files = append(files, s.inUserHome(d))
+		case s.Scope == Above:
+			folders := FoldersDown(filepath.VolumeName(d.Project)+string(filepath.Separator), filepath.Dir(d.Project))
+			for _, folder := range folders {
+				if !s.isUsersOwn(d, folder) {
+					files = append(files, s.in(folder))
+				}
+			}
+		case s.Scope == Project && !s.isUsersOwn(d, d.Project):
+			files = append(files, s.in(d.Project))
+		case s.Scope == WorkingFolder:
+			files = append(files, s.in(d.Cwd))
+		}
+	}
+	for _, folder := range FoldersDown(d.Project, d.Cwd) {
+		files = append(files, slices.DeleteFunc(inScope(EachFolder, folder, wanted), func(f File) bool { return f.isUsersOwn(d, folder) })...)
+	}
+	return files
+}
+
+// FoldersDown returns root and each folder from it down to dir, or nothing if
+// dir is not in root.
+func FoldersDown(root, dir string) []string {
+	if !fspath.Within(root, dir) {
+		return nil
+	}
+	if len(dir) <= len(root) {
+		return []string{root}
+	}
+	return append(FoldersDown(root, filepath.Dir(dir)), dir)
+}
+
+// isUsersOwn reports whether a source in a folder is one of the user's as well, as
+// happens when that is the user's home folder.
+func (s Source) isUsersOwn(d dirs.Dirs, folder string) bool {
 	twin := s
 	twin.Scope = User
-	return filepath.Join(d.Project, s.topName()) == d.Home || d.Project == d.User && slices.Contains(table, twin)
+	return filepath.Join(folder, s.topName()) == d.Home || folder == d.User && slices.Contains(table, twin)
 }
 
 func pathsOf(files []File) []string {

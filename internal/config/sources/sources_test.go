@@ -12,7 +12,7 @@ import (
 func TestSourcesBelowTheTopOnlyInstruct(t *testing.T) {
 	t.Parallel()
 	for _, s := range table {
-		if s.Can == 0 || s.InProject() && s.Scope != Project && s.Can != Instruct {
+		if s.Can == 0 || (s.InProject() || s.Scope == Above) && s.Scope != Project && s.Can != Instruct {
 			t.Errorf("%+v", s)
 		}
 	}
@@ -26,7 +26,7 @@ func TestPathsLeaveOutWhatNeedsTrust(t *testing.T) {
 		Hooks:      {"home/hooks"},
 		Models:     {"home/models.json"},
 		DenyRules:  {"home/bash-deny", "top/.assay/bash-deny"},
-		Templates:  {"home/prompts", "top/.claude/commands", "top/.assay/prompts", "here/prompts"},
+		Agents:     {"home/agents", "top/.claude/agents", "top/.assay/agents"},
 	} {
 		got := Paths(d, format, false)
 		if !slices.EqualFunc(got, want, func(a, b string) bool { return filepath.ToSlash(a) == b }) {
@@ -51,5 +51,14 @@ func TestAnotherAgentsHomeIsNotAlsoTheProject(t *testing.T) {
 	d := dirs.Dirs{Home: "home", User: "user", Project: "user", Cwd: "user"}
 	if files := Find(d, CodexRules); len(files) != 1 || files[0].InProject() || !files[0].NeedsTrust() {
 		t.Errorf("got %+v", files)
+	}
+}
+
+func TestAMovedAgentIsFollowed(t *testing.T) {
+	t.Parallel()
+	d := dirs.Dirs{User: "user", Claude: "work"}
+	got := append(HomePaths(d, ClaudeState), HomePaths(d, ClaudeSettings)...)
+	if !slices.Equal(got, []string{filepath.Join("work", ".claude.json"), filepath.Join("work", "settings.json")}) {
+		t.Errorf("got %q", got)
 	}
 }

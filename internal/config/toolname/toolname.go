@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// table gives the other agents' names for each of our tools, the closest first.
+// table gives the other agents' names for each of our tools, Claude Code's
+// closest one first.
 var table = []struct {
 	ours   string
 	theirs []string
@@ -23,17 +24,26 @@ var table = []struct {
 	{"job", []string{"TaskOutput", "TaskStop", "BashOutput", "KillShell", "KillBash"}},
 	{"fetch", []string{"WebFetch"}},
 	{"task", []string{"Agent", "Task", "spawn_agent"}},
+	{"mcp", []string{"mcp"}},
 }
 
-// Theirs returns the names that other agents have for one of our tools, the
-// closest first. A tool that they lack, or one of an MCP server, keeps its name.
-func Theirs(ours string) []string {
+// All returns the names of our tools.
+func All() (names []string) {
+	for _, row := range table {
+		names = append(names, row.ours)
+	}
+	return names
+}
+
+// Claude returns Claude Code's name for one of our tools. A tool that it lacks
+// keeps its name.
+func Claude(ours string) string {
 	for _, row := range table {
 		if row.ours == ours {
-			return row.theirs
+			return row.theirs[0]
 		}
 	}
-	return []string{ours}
+	return ours
 }
 
 // Ours returns our tools that do the work of the named one, which may be ours or

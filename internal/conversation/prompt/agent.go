@@ -23,7 +23,7 @@ type Agent struct {
 	Model string
 	// Body is its system prompt.
 	Body string
-	Path string
+	Origin
 	// FromProject says that it came with the project, and not from the user.
 	FromProject bool
 }
@@ -32,16 +32,16 @@ type Agent struct {
 func (l Loader) Agents() []Agent {
 	byName := map[string]Agent{}
 	for _, source := range l.find(sources.Agents) {
-		for _, path := range markdownFiles(source.Path, maxSkillDepth) {
-			text, ok := l.read(path)
+		for _, path := range markdownFiles(source.Path, maxDepth) {
+			text, ok := l.read(source, path)
 			doc := parseDocument(text)
 			if !ok || doc.fields == nil {
 				continue
 			}
 			agent := Agent{
-				Name: cmp.Or(doc.text("name"), stem(path)), Description: doc.description(),
+				Name: qualified(source, cmp.Or(doc.text("name"), stem(path))), Description: doc.description(),
 				Tools: doc.tools("tools"), Without: doc.tools("disallowedtools"),
-				Body: doc.body, Path: path, FromProject: source.InProject(),
+				Body: l.withFolders(source, doc.body), Origin: Origin{path, source.Owner}, FromProject: source.InProject(),
 			}
 			if model := doc.text("model"); !strings.EqualFold(model, "inherit") {
 				agent.Model = model

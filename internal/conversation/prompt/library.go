@@ -1,22 +1,47 @@
 package prompt
 
-import "sync"
+import (
+	"sync"
 
-// Library is what the user has written for the model, as of one load.
+	"github.com/assay-agent/assay/internal/base/words"
+)
+
+// Library is what the user has written for the model, as of one load. It is safe
+// for concurrent use.
 type Library struct {
-	// Loader reads what joins later, such as a subfolder's instructions.
-	Loader       Loader
+	// Instructions holds the text of Standing, for the system prompt.
 	Instructions string
-	Skills       []Skill
-	SkillList    string
-	// Templates are read on first use: most runs need none.
+	Standing     []Section
+	// Waiting holds the rules for certain paths; see [Library.Joining].
+	Waiting []Section
+	// These are read on first use: most runs need none.
+	Skills    func() []Skill
 	Templates func() []Template
-	// Agents are read on first use too.
-	Agents func() []Agent
+	Agents    func() []Agent
+
+	loader     Loader
+	skillFiles []skillFile
+	// known is what gathering Standing has learnt.
+	known gathering
+
+	mu sync.Mutex
+	// skillLists is keyed by the room that a list was made for.
+	skillLists map[int]string
 }
 
 // Load reads the library.
 func (l Loader) Load() *Library {
-	skills := l.Skills()
-	return &Library{Loader: l, Instructions: l.Instructions(), Skills: skills, SkillList: SkillList(skills), Templates: sync.OnceValue(l.Templates), Agents: sync.OnceValue(l.Agents)}
+	library := &Library{loader: l, skillFiles: l.findSkills(), skillLists: map[int]string{}, known: l.gatherStanding()}
+	library.Skills = sync.OnceValue(func() []Skill { return l.readSkills(library.skillFiles) })
+	library.Templates, library.Agents = sync.OnceValue(l.Templates), sync.OnceValue(l.Agents)
+	var texts []string
+	for _, section := range library.known.sections {
+		if section.Paths != nil {
+			library.Waiting = append(library.Waiting, section)
+			continue
+		}
+		library.Standing, texts = append(library.Standing, section), append(texts, section.Text)
+	}
+	library.Instructions = words.Paragraphs(texts...)
+	return library
 }

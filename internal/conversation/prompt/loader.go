@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -15,40 +16,60 @@ import (
 	"github.com/assay-agent/assay/internal/config/sources"
 )
 
+// maxDepth is how many folders down a source that is a folder may have files.
+const maxDepth = 8
+
 // Loader reads the Markdown files that users write for the model.
 type Loader struct {
 	Dirs dirs.Dirs
 	// OtherAgents says that the files written for other agents count too.
 	OtherAgents bool
-	// Private reports whether a file is one that the model may not read unasked.
+	// Plugins holds the files of the plugins that are turned on.
+	Plugins []sources.File
+	// Private reports whether a file is hidden from the model, or holds secrets.
 	Private func(path string) bool
+	// Readable reports whether the model may read a file unasked.
+	Readable func(path string) bool
 	// Warn is told of each file that is left out, and why.
 	Warn func(text string)
 }
 
-// find returns the places of the wanted sources of one format, least specific first.
-func (l Loader) find(format sources.Format) []sources.File {
-	return sources.Wanted(sources.Find(l.Dirs, format), l.OtherAgents)
+// Origin is the file that something was read from, and whom it was written for.
+type Origin struct {
+	Path  string
+	Owner sources.Owner
 }
 
-// read returns a file's text, and whether it can be used.
-func (l Loader) read(path string) (string, bool) {
+// find returns the places of the wanted sources of one format, least specific first.
+func (l Loader) find(format sources.Format) []sources.File {
+	plugins := slices.DeleteFunc(slices.Clone(l.Plugins), func(f sources.File) bool { return f.Format != format })
+	return sources.Wanted(append(plugins, sources.Find(l.Dirs, format)...), l.OtherAgents)
+}
+
+// read returns the text of a source's file, and whether it can be used.
+func (l Loader) read(source sources.File, path string) (string, bool) {
 	text, err := textfile.Read(path)
-	if err == nil {
+	if err == nil && !isUsersOwn(source) {
 		err = l.checkLink(path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		l.Warn("left out: " + err.Error())
 	}
-	return strings.TrimSpace(text), err == nil
+	if err != nil {
+		return "", false
+	}
+	return strings.TrimSpace(text), true
+}
+
+// isUsersOwn reports whether a source is one that only the user can have written.
+// A folder above the project may be a clone as well.
+func isUsersOwn(source sources.File) bool {
+	return source.Scope == sources.Home || source.Scope == sources.User
 }
 
 // checkLink keeps a cloned project from sending the user's secrets to the model
 // by way of a link named AGENTS.md: these files apply without trust.
 func (l Loader) checkLink(path string) error {
-	if fspath.Within(l.Dirs.Home, path) {
-		return nil
-	}
 	target := fspath.Resolve(path)
 	if target != path && (l.Private(target) || !fspath.Within(l.Dirs.Project, target) && !isMarkdown(target)) {
 		return fmt.Errorf("%s is a link to %s, which is private or not Markdown; copy the text instead", path, target)
@@ -56,33 +77,75 @@ func (l Loader) checkLink(path string) error {
 	return nil
 }
 
-func isMarkdown(path string) bool { return strings.EqualFold(filepath.Ext(path), ".md") }
+// qualified puts the name of a plugin before that of one of its parts.
+func qualified(source sources.File, name string) string {
+	if source.Plugin == "" {
+		return name
+	}
+	return source.Plugin + ":" + name
+}
+
+// withFolders fills in the variables by which Claude Code's files name folders.
+func (l Loader) withFolders(source sources.File, text string) string {
+	if source.Plugin != "" {
+		text = strings.ReplaceAll(text, "${CLAUDE_PLUGIN_ROOT}", source.Folder)
+	}
+	return strings.ReplaceAll(text, "${CLAUDE_PROJECT_DIR}", l.Dirs.Project)
+}
+
+// isMarkdown also takes Cursor's extension.
+func isMarkdown(path string) bool {
+	extension := filepath.Ext(path)
+	return strings.EqualFold(extension, ".md") || strings.EqualFold(extension, ".mdc")
+}
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-// markdownFiles lists the Markdown files in dir and up to depth folders below
-// it. Links to folders are followed, as people link in skills from elsewhere.
-func markdownFiles(dir string, depth int) []string {
-	var files []string
+// markdownFiles lists the Markdown files in dir and up to depth folders below it.
+func markdownFiles(dir string, depth int) (files []string) {
+	walk(dir, depth, func(string) bool { return true }, func(path string) { files = append(files, path) })
+	return files
+}
+
+// walk hands found each Markdown file in dir, and in the folders up to depth
+// below it that enter agrees to. Links to folders are followed, as people link
+// in skills from elsewhere.
+func walk(dir string, depth int, enter func(folder string) bool, found func(path string)) {
 	seen := map[string]bool{}
 	var visit func(dir string, depth int)
 	visit = func(dir string, depth int) {
 		entries, _ := os.ReadDir(dir) // a folder that is not there holds no files
-		if len(entries) == 0 || seen[fspath.Resolve(dir)] {
+		if len(entries) == 0 {
 			return
 		}
-		seen[fspath.Resolve(dir)] = true
+		resolved := fspath.Resolve(dir)
+		if seen[resolved] {
+			return
+		}
+		seen[resolved] = true
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
 			switch {
-			case strings.HasPrefix(entry.Name(), "._"), entry.Name() == ".git", entry.Name() == "node_modules":
+			case strings.HasPrefix(entry.Name(), "."), entry.Name() == "node_modules":
 			case isMarkdown(path) && !entry.IsDir():
-				files = append(files, path)
-			case depth > 0 && !entry.Type().IsRegular():
+				found(path)
+			case depth > 0 && !entry.Type().IsRegular() && enter(path):
 				visit(path, depth-1)
 			}
 		}
 	}
 	visit(dir, depth)
-	return files
+}
+
+// spelled returns the path in that of the usual letter cases in which it exists,
+// and what is there. To try them is quicker than to list a large folder.
+func spelled(path string) (string, fs.FileInfo) {
+	folder, name := filepath.Split(path)
+	upper, lower := strings.ToUpper(name), strings.ToLower(name)
+	for _, spelling := range slices.Compact([]string{name, upper[:1] + lower[1:], lower, upper}) {
+		if info, err := os.Stat(folder + spelling); err == nil {
+			return folder + spelling, info
+		}
+	}
+	return "", nil
 }

@@ -3,7 +3,9 @@ package prompt
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,47 +13,81 @@ import (
 	"github.com/assay-agent/assay/internal/config/sources"
 )
 
-const maxSkillDepth = 8
-
-// Skill is a page of instructions that the model loads when it needs it.
+// Skill is a page of instructions that the model loads when it needs it, and
+// that the user can send as a command.
 type Skill struct {
-	Name, Description string
-	Path, Body        string
+	Template
+	// UserOnly keeps it from the model's list, and ModelOnly from the commands.
+	UserOnly, ModelOnly bool
 }
 
-// Skills returns the skills of home and of the project, by name. The project's
-// wins where both have one of a name.
-func (l Loader) Skills() []Skill {
-	byName := map[string]Skill{}
-	for _, dir := range sources.Paths(l.Dirs, sources.Skills, false) {
-		for _, path := range markdownFiles(dir, maxSkillDepth) {
-			text, ok := l.read(path)
-			if doc := parseDocument(text); ok && doc.fields != nil {
-				name := cmp.Or(doc.text("name"), skillName(path))
-				byName[name] = Skill{Name: name, Description: doc.description(), Path: path, Body: doc.body}
+// AsCommand returns the skill as a prompt, which says where its own pages are.
+func (s Skill) AsCommand() Template {
+	t := s.Template
+	t.Body = fmt.Sprintf("[The user has loaded the skill %s, from %s. Follow it.]\n%s", s.Name, filepath.Dir(s.Path), s.Body)
+	return t
+}
+
+// skillFile is a file that may hold a skill.
+type skillFile struct {
+	source sources.File
+	path   string
+	info   fs.FileInfo
+}
+
+// findSkills returns each SKILL.md, and does not look further into its folder:
+// the rest there is the skill's own pages. In assay's folders, a Markdown file
+// outside any skill may be one too.
+func (l Loader) findSkills() (files []skillFile) {
+	for _, source := range l.find(sources.Skills) {
+		lacksSkill := func(folder string) bool {
+			path, info := spelled(filepath.Join(folder, "SKILL.md"))
+			if info != nil {
+				files = append(files, skillFile{source, path, info})
 			}
+			return info == nil
 		}
+		walk(source.Path, maxDepth, lacksSkill, func(path string) {
+			if info, err := os.Stat(path); err == nil && source.Owner == sources.Assay {
+				files = append(files, skillFile{source, path, info})
+			}
+		})
+	}
+	return files
+}
+
+// readSkills returns the skills by name. Of two with one name, the later wins.
+func (l Loader) readSkills(files []skillFile) []Skill {
+	byName := map[string]Skill{}
+	for _, file := range files {
+		text, _ := l.read(file.source, file.path)
+		doc, folder, name := parseDocument(text), filepath.Dir(file.path), stem(file.path)
+		standard := strings.EqualFold(name, "SKILL")
+		if text == "" || doc.fields == nil && !standard {
+			continue
+		}
+		if standard || strings.EqualFold(name, "README") {
+			name = filepath.Base(folder)
+		}
+		doc.body = strings.ReplaceAll(doc.body, "${CLAUDE_SKILL_DIR}", folder)
+		skill := Skill{
+			Template: l.newTemplate(file.source, file.path, cmp.Or(doc.text("name"), name), doc),
+			UserOnly: doc.is("disable-model-invocation", true) || l.codexKeepsForUser(file), ModelOnly: doc.is("user-invocable", false),
+		}
+		skill.dialect = claudeDialect // the standard has no placeholders of its own
+		skill.Description = strings.TrimSpace(skill.Description + " " + doc.text("when_to_use"))
+		skill.Aliases = append(skill.Aliases, strings.ToLower(qualified(file.source, name)))
+		byName[skill.Name] = skill
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-func skillName(path string) string {
-	name := stem(path)
-	if strings.EqualFold(name, "SKILL") || strings.EqualFold(name, "README") {
-		return filepath.Base(filepath.Dir(path))
+// codexKeepsForUser reads Codex's form of disable-model-invocation.
+func (l Loader) codexKeepsForUser(file skillFile) bool {
+	text, _ := l.read(file.source, filepath.Join(filepath.Dir(file.path), "agents", "openai.yaml"))
+	var policy struct {
+		Implicit *bool `yaml:"allow_implicit_invocation"`
 	}
-	return name
-}
-
-// SkillList tells the model which skills there are and how to load one.
-func SkillList(skills []Skill) string {
-	if len(skills) == 0 {
-		return ""
-	}
-	var list strings.Builder
-	list.WriteString("# Skills\nWhen a task fits one of these, read its file first and follow it.")
-	for _, skill := range skills {
-		fmt.Fprintf(&list, "\n- %s (%s): %s", skill.Name, skill.Path, skill.Description)
-	}
-	return list.String()
+	node := parseFields(text)["policy"]
+	return node != nil && node.Decode(&policy) == nil && policy.Implicit != nil && !*policy.Implicit
 }

@@ -50,5 +50,6 @@ func (st Store) move(id string, to Store) error {
 		return err
 	}
 	_ = os.Rename(st.tasksFolder(id), to.tasksFolder(id)) // most sessions have none
+	_ = os.Rename(st.titlePath(id), to.titlePath(id))
 	return os.Rename(from, filepath.Join(to.dir, id+extension))
 }

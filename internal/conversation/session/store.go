@@ -128,7 +128,7 @@ func (st Store) Remove(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return path, errors.Join(file.Close(), os.Remove(path), os.RemoveAll(st.tasksFolder(id)))
+	return path, errors.Join(file.Close(), os.Remove(path), os.RemoveAll(st.titlePath(id)), os.RemoveAll(st.tasksFolder(id)))
 }
 
 func openLocked(path string, flags int) (*os.File, error) {
@@ -188,5 +188,5 @@ func (st Store) describe(info *Info, buffer []byte) {
 	}
 	defer file.Close()
 	size, _ := file.Seek(0, io.SeekEnd)
-	info.Title, info.Messages = readHeader(file, buffer).Title, lastTrailer(file, size).Messages
+	info.Title, info.Messages = cmp.Or(st.givenTitle(info.ID), readHeader(file, buffer).Title), lastTrailer(file, size).Messages
 }

@@ -10,6 +10,8 @@ import (
 
 // Prefix is the first words of the commands that an allow rule lets through.
 type Prefix struct {
+	// Exact allows no further arguments.
+	Exact bool
 	words []string
 	// harms are the risks that show in the words themselves. Only those are
 	// allowed with them: `git push` does not allow `git push --force`.
@@ -19,7 +21,7 @@ type Prefix struct {
 // exact reports whether the prefix allows no further arguments. To allow the
 // deletion of one tree is not to allow that of the next one named.
 func (p Prefix) exact() bool {
-	return len(p.harms) > 0 && p.harms[0] == deletesTree && len(args(p.words[1:]).operands()) > 0
+	return p.Exact || len(p.harms) > 0 && p.harms[0] == deletesTree && len(args(p.words[1:]).operands()) > 0
 }
 
 // ParsePrefix reads an allow rule, such as `make test`.

@@ -37,6 +37,7 @@ func parseAllow(written []config.AllowRule) ([]allowRule, error) {
 		if err != nil {
 			return nil, err
 		}
+		prefix.Exact = rule.Exact
 		rules[i] = allowRule{rule, prefix}
 	}
 	return rules, nil

@@ -105,7 +105,7 @@ func New(c Config) (*Guard, error) {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}
 	}
-	g := &Guard{common: &common{config: c, skills: sources.HomePaths(c.Dirs, sources.Skills), asking: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
+	g := &Guard{common: &common{config: c, skills: sources.SkillFolders(c.Dirs), asking: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
 	c.Redactor.Watch(append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)...)
 	c.Redactor.WatchEnvironment(c.Env)
 	if err := g.Reload(c.Settings); err != nil {

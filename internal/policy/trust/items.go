@@ -34,6 +34,7 @@ type item struct{ text, digest string }
 
 func items(d dirs.Dirs) (found []item) {
 	for _, source := range sources.All(d) {
+		// Other agents' items each have an answer of their own; see [Others].
 		if source.Owner == sources.Assay && source.NeedsTrust() && fspath.Exists(source.Path) {
 			found = append(found, itemsOf(d, source)...)
 		}

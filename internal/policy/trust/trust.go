@@ -4,16 +4,12 @@
 package trust
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/assay-agent/assay/internal/base/ask"
-	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
@@ -70,21 +66,6 @@ func Check(d dirs.Dirs) (Status, error) {
 	return s, nil
 }
 
-// Question asks the user whether to trust the items.
-func (s Status) Question(d dirs.Dirs) ask.Question {
-	q := ask.Question{
-		Kind:   ask.Confirm,
-		Title:  "Trust " + d.Project + "?",
-		Body:   strings.Join(s.Items, "\n"),
-		Reason: "these can run programs as you, or send your code and keys elsewhere; without trust they are left out",
-		Remedy: "--trust",
-	}
-	if s.Changed {
-		q.Title = d.Project + " has changed since you trusted it. Trust it again?"
-	}
-	return q
-}
-
 // Grant trusts the items of s, and none that has changed since it was made.
 func (s Status) Grant(d dirs.Dirs) error { return s.save(d, true) }
 
@@ -92,14 +73,7 @@ func (s Status) Grant(d dirs.Dirs) error { return s.save(d, true) }
 func (s Status) Decline(d dirs.Dirs) error { return s.save(d, false) }
 
 func (s Status) save(d dirs.Dirs, trusted bool) error {
-	data, err := json.MarshalIndent(record{version, d.Project, trusted, s.digests}, "", "\t")
-	if err == nil {
-		err = atomicfile.Write(recordPath(d), append(data, '\n'))
-	}
-	if err != nil {
-		return fmt.Errorf("cannot save your answer about trust: %w", err)
-	}
-	return nil
+	return writeRecord(recordPath(d), record{version, d.Project, trusted, s.digests})
 }
 
 func recordPath(d dirs.Dirs) string { return filepath.Join(d.Home, "trust", d.Slug()+".json") }

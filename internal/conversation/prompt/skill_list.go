@@ -1,0 +1,128 @@
+package prompt
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/listing"
+	"github.com/assay-agent/assay/internal/base/termtext"
+)
+
+const (
+	skillHeading = "# Skills\nWhen a task fits one of these, read its file first and follow it."
+	// longestDescription is the limit of the Agent Skills standard.
+	longestDescription = 1024
+	// shortestDescription is the least that says anything.
+	shortestDescription = 20
+	// fewSkills are as quick to read as a cached list.
+	fewSkills = 8
+)
+
+// SkillList tells a model which skills there are, and how to load one. It takes
+// about 3% of the model's window at most, and never over 16,000 bytes.
+func (l *Library) SkillList(window int) string {
+	room := min(max(window/8, 1000), 16000)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	list, made := l.skillLists[room]
+	if !made {
+		list = l.cachedSkillList(room)
+		l.skillLists[room] = list
+	}
+	return list
+}
+
+// cachedSkillList keeps the list from run to run, under a digest of its files'
+// sizes and times: to parse a hundred skills would double the time to start.
+func (l *Library) cachedSkillList(room int) string {
+	d := l.loader.Dirs
+	digest, settled := sha256.New(), true
+	fmt.Fprintln(digest, skillHeading, room, d.Cwd)
+	for _, file := range l.skillFiles {
+		fmt.Fprintln(digest, file.path, file.info.Size(), file.info.ModTime().UnixNano())
+		settled = settled && listing.Settled(file.info.ModTime())
+	}
+	if len(l.skillFiles) <= fewSkills || !settled {
+		return l.loader.listSkills(l.Skills(), room)
+	}
+	path, key := filepath.Join(d.Cache, "skills", d.Slug()), fmt.Sprintf("%x\n", digest.Sum(nil))
+	cached, _ := os.ReadFile(path)
+	list, fresh := strings.CutPrefix(string(cached), key)
+	if !fresh {
+		list = l.loader.listSkills(l.Skills(), room)
+		_ = atomicfile.Write(path, []byte(key+list)) // without it, the next start is only slower
+	}
+	return list
+}
+
+// listSkills shortens the descriptions, the longest first, until the list fits.
+// If the names alone are too many, it says where the others are.
+func (l Loader) listSkills(skills []Skill, room int) string {
+	skills = slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return s.UserOnly })
+	if len(skills) == 0 {
+		return ""
+	}
+	render := func(count, length int) string {
+		var list strings.Builder
+		list.WriteString(skillHeading)
+		for _, skill := range skills[:count] {
+			fmt.Fprintf(&list, "\n- %s (%s)", skill.Name, l.Dirs.Show(skill.Path))
+			if length >= shortestDescription {
+				list.WriteString(": " + termtext.Line(skill.Description, length))
+			}
+		}
+		if count < len(skills) {
+			fmt.Fprintf(&list, "\nThere are %d more in %s", len(skills)-count, termtext.Line(l.foldersOf(skills[count:]), room/4))
+		}
+		return list.String()
+	}
+	tooLong := sort.Search(longestDescription+1, func(length int) bool { return len(render(len(skills), length)) > room })
+	if tooLong > 0 {
+		return render(len(skills), tooLong-1)
+	}
+	// The project's own skills are the likeliest to be needed.
+	slices.SortStableFunc(skills, func(a, b Skill) int { return cmp.Compare(b.source.Scope, a.source.Scope) })
+	tooMany := sort.Search(len(skills), func(count int) bool { return len(render(count, 0)) > room })
+	return render(max(tooMany-1, 0), 0)
+}
+
+func (l Loader) foldersOf(skills []Skill) string {
+	var folders []string
+	for _, skill := range skills {
+		if folder := l.Dirs.Show(skill.source.Path); !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return strings.Join(folders, ", ")
+}
+
+// SkillFolder is a source of skills, and its share of the list.
+type SkillFolder struct {
+	Path          string
+	Skills, Bytes int
+}
+
+// SkillFolders says where the lines of [Library.SkillList] are from.
+func (l *Library) SkillFolders(window int) (folders []SkillFolder) {
+	lines := strings.Split(l.SkillList(window), "\n")
+	for _, skill := range l.Skills() {
+		line := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "- "+skill.Name+" (") })
+		if line < 0 {
+			continue
+		}
+		at := slices.IndexFunc(folders, func(f SkillFolder) bool { return f.Path == skill.source.Path })
+		if at < 0 {
+			at, folders = len(folders), append(folders, SkillFolder{Path: skill.source.Path})
+		}
+		folders[at].Skills++
+		folders[at].Bytes += len(lines[line])
+	}
+	return folders
+}

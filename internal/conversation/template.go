@@ -1,0 +1,95 @@
+package conversation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/llm"
+)
+
+// Fill returns the text of an expanded template, with the output of its commands
+// and the files that it names with @. The template may come with a clone, so each
+// of those is a call such as the model could make, under the same guard and hooks.
+// What typed names is left for [Conversation.Say] to attach.
+func (c *Conversation) Fill(ctx context.Context, parts []prompt.Part, typed string) (string, error) {
+	c.chooseTools()
+	var text, attached strings.Builder
+	named := mentions(c.workspace.Dirs, typed)
+	for _, part := range parts {
+		if part.IsCommand {
+			text.WriteString(c.callForTemplate(ctx, "bash", templateArgs{Command: part.Text}))
+			continue
+		}
+		text.WriteString(part.Text)
+		if part.IsVerbatim {
+			continue
+		}
+		for _, m := range mentions(c.workspace.Dirs, part.Text) {
+			if slices.Contains(named, m) {
+				continue
+			}
+			named = append(named, m)
+			args := templateArgs{Path: m.path, Offset: m.first}
+			if m.last > 0 {
+				args.Limit = m.last - m.first + 1
+			}
+			fmt.Fprintf(&attached, "\n\n[attached: %s]\n%s", m.path, c.callForTemplate(ctx, "read", args))
+		}
+	}
+	return strings.TrimSpace(text.String()) + attached.String(), ctx.Err()
+}
+
+// templateArgs are those of bash and read that a template can set.
+type templateArgs struct {
+	Command string `json:"command,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Offset  int    `json:"offset,omitempty"`
+	Limit   int    `json:"limit,omitempty"`
+}
+
+// callForTemplate returns a call's output, or why there is none.
+func (c *Conversation) callForTemplate(ctx context.Context, name string, args templateArgs) string {
+	arguments, _ := json.Marshal(args) // it holds only strings and numbers
+	call := llm.ToolCall{ID: "template", Name: name, Arguments: string(arguments)}
+	result, err := agent.Result{}, fmt.Errorf("the tool %s is off", name)
+	if at := slices.IndexFunc(c.agent.Tools, func(t agent.Tool) bool { return t.Name == name }); at >= 0 {
+		err = c.hooksBeforeCall(ctx, &call)
+		if err == nil {
+			result, err = c.agent.Tools[at].Run(ctx, call)
+		}
+	}
+	if err != nil {
+		return fmt.Sprintf("[%s: %v]", args.Command+args.Path, err)
+	}
+	if detail, _ := result.Detail.(tools.Detail); detail.Command != nil && detail.Command.Exit == 0 {
+		return strings.TrimSpace(detail.Command.Output(result.Text))
+	}
+	return result.Text
+}
+
+// joinInstructions adds the instructions that apply to the paths on which tools
+// have worked since the last request, unless the model has them.
+func (c *Conversation) joinInstructions() error {
+	library, visited := c.services.Library(), c.visited
+	c.visited = nil
+	slices.Sort(visited)
+	for _, path := range slices.Compact(visited) {
+		for _, section := range library.Joining(path) {
+			topic := "instructions in " + section.Path
+			if _, told := c.Session.Told(topic); told {
+				continue
+			}
+			if err := c.tell(session.Pinned, topic, "", section.Text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
