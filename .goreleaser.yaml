@@ -31,6 +31,11 @@ nfpms:
         dst: /usr/share/doc/assay/copyright
       - src: internal/model/catalog/NOTICE
         dst: /usr/share/doc/assay/NOTICE
+      - src: scripts/debian/apparmor
+        dst: /usr/share/assay/apparmor
+    scripts:
+      postinstall: scripts/debian/postinst
+      postremove: scripts/debian/postrm
 
 checksum:
   name_template: checksums.txt

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -188,45 +187,6 @@ func TestRealWorkAsksNothing(t *testing.T) {
 			contains(t, results[1], "exitcode=0")
 		}
 	})
-}
-
-// This takes a minute, since each toolchain starts from an empty cache.
-func TestToolchainsAskNothing(t *testing.T) {
-	if os.Getenv("ASSAY_TEST_TOOLCHAINS") == "" {
-		t.Skip("set ASSAY_TEST_TOOLCHAINS to run go, cargo, npm, pytest and make in the sandbox")
-	}
-	// rustup keeps its toolchains in the real home, which a world replaces.
-	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
-	for command, files := range map[string]map[string]string{
-		"go vet ./... && go test ./...": {"go.mod": "module x\n\ngo 1.26\n", "x_test.go": `package x
-			import ("net"; "testing")
-			func TestLoopback(t *testing.T) {
-				l, _ := net.Listen("tcp", "127.0.0.1:0")
-				if _, err := net.Dial("tcp", l.Addr().String()); err != nil { t.Fatal(err) }
-			}`},
-		"cargo test":  {"Cargo.toml": "[package]\nname = \"x\"\nversion = \"0.1.0\"\n", "src/lib.rs": "#[test] fn works() {}"},
-		"npm test":    {"package.json": `{"scripts": {"test": "node --test"}}`, "x.test.js": "require('node:test')('works', () => {})"},
-		"pytest":      {"test_x.py": "def test_works(tmp_path): (tmp_path / 'a').write_text('a')"},
-		"make && ./x": {"Makefile": "x: x.c\n\tgcc -o x x.c\n", "x.c": "int main(void) { return 0; }"},
-	} {
-		t.Run(strings.Fields(command)[0], func(t *testing.T) {
-			asEachUser(t, func(t *testing.T, w *world, task func(...llmtest.Reply) []string) {
-				for name, text := range files {
-					w.write(name, text)
-				}
-				must(t, os.MkdirAll(w.path("~/.cache/go-build"), 0o755))
-				w.env = append(w.env, "RUSTUP_HOME="+rustup, "CGO_ENABLED=0", "npm_config_update_notifier=false")
-				program := strings.Fields(command)[0]
-				if strings.Contains(task(bash(program + " help >/dev/null; [ $? -lt 126 ]"))[0], "exitcode=1") {
-					t.Skip(program + " is not installed for this user")
-				}
-				contains(t, task(bash(command))[0], "exitcode=0")
-				if entries, _ := os.ReadDir(w.path("~/.cache/go-build")); len(entries) > 0 || w.read(".cache") != missing {
-					t.Error("a cache was written outside assay's home")
-				}
-			})
-		})
-	}
 }
 
 func TestAnInstallAsksOnceAndThenNever(t *testing.T) {

@@ -45,12 +45,18 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	paths, gitPaths := s.guard(l, c.Profile, repo)
 	checkout := beginCheckout(c, s.policy)
 	s.watcher.begin(l.Writable, slices.DeleteFunc(gitPaths, checkout.unlocks))
+	// With no supervisor to save it, git's config is checked after a command of git's.
+	runsGit := locksByName && !c.Background && strings.Contains(strings.Join(c.Args, " "), "git ")
+	unlocked := func(path string) bool {
+		return checkout.unlocks(path) || runsGit && slices.Contains(paths.GitConfigs, path)
+	}
 	var before []baseline
 	if !c.Background {
-		before = baselines(l.Writable, paths.Protected, func(path string) bool { return checkout.unlocks(path) || !s.engine.coversPaths() })
+		before = baselines(l.Writable, paths.Protected, func(path string) bool { return unlocked(path) || !s.engine.coversPaths() })
 	}
-	if slices.ContainsFunc(paths.Protected, func(path string) bool { return checkout.unlocks(path) && fspath.Exists(path) }) || checkout != nil && l.Linked {
-		paths.Protected, paths.Checkout = slices.DeleteFunc(slices.Clone(paths.Protected), checkout.unlocks), true
+	// To leave out only missing paths would take a new cell for nothing.
+	if slices.ContainsFunc(paths.Protected, func(path string) bool { return unlocked(path) && (l.Linked || fspath.Exists(path)) }) {
+		paths.Protected, paths.Checkout = slices.DeleteFunc(slices.Clone(paths.Protected), unlocked), true
 	}
 
 	c.Env = slices.Concat(c.Env, l.homeEnv(c.Env, slices.Collect(maps.Keys(s.engine.layers()))), []string{"TMPDIR=" + s.temp})
@@ -70,7 +76,18 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	wait := process.wait
 	process.wait = func() (Exit, error) {
 		exit, err := wait()
-		before = slices.DeleteFunc(before, checkout.accountsFor)
+		before = slices.DeleteFunc(before, func(b baseline) bool {
+			if !slices.Contains(paths.GitConfigs, b.path) || len(b.files) != 1 {
+				return checkout.accountsFor(b)
+			}
+			now := keep(b.path)
+			if len(now) != 1 || !now[0].mode.IsRegular() || now[0].size > maxKeptFile {
+				return false
+			}
+			harmless, wanted := judgeConfig(b.path, b.files[0].data, now[0].data)
+			exit.GitSettings = append(exit.GitSettings, wanted...)
+			return harmless
+		})
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		exit.SetAside = append(sweep(before), s.watcher.end(exit.others)...)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
@@ -36,6 +37,24 @@ func probe(kind, address string) string {
 		_, _, err = unix.Syscall6(uintptr(number), invalid, 0, 0, 0, 0, 0)
 	case "pair":
 		_, err = unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM, 0)
+	case "terminal":
+		_, _, err = pty.Open()
+	case "fastopen":
+		port, _ := strconv.Atoi(address)
+		fd, _ := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+		err = unix.Sendto(fd, []byte("a"), unix.MSG_FASTOPEN, &unix.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}})
+	case "ping":
+		var conn net.Conn
+		conn, err = net.Dial("udp", address)
+		if err == nil {
+			_, err = conn.Write([]byte("a"))
+		}
+	case "own":
+		var listener net.Listener
+		listener, err = net.Listen(os.Args[3], address)
+		if err == nil {
+			_, err = net.Dial(os.Args[3], listener.Addr().String())
+		}
 	case "truncate":
 		err = os.Truncate(address, 0)
 	default:

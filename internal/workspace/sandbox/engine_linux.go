@@ -68,6 +68,9 @@ func (e *engine) probe(usual func() (layout, error)) Strength {
 // coversPaths reports whether protected paths that exist cannot be written.
 func (e *engine) coversPaths() bool { return !e.partial || e.supervised }
 
+// locksByName is false, as a mount outlasts its command.
+const locksByName = false
+
 // linksHome reports whether the project's home cannot be mounted.
 func (e *engine) linksHome() bool { return e.partial }
 

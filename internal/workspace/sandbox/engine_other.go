@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/tether"
 )
 
@@ -51,11 +52,17 @@ func (e *engine) probe(usual func() (layout, error)) Strength {
 
 func (e *engine) coversPaths() bool { return true }
 
+// locksByName says that a lock can be left out for one command.
+const locksByName = true
+
 func (e *engine) linksHome() bool { return true }
 
 func (e *engine) layers() map[string]string { return nil }
 
 func (e *engine) start(c Command, l layout, paths guarded) (*Process, error) {
+	if !l.Network { // the profile knows the loopback, but not the IPv6 form in which Java names it
+		c.Env = append(c.Env, strings.TrimSpace("JAVA_TOOL_OPTIONS=-Djava.net.preferIPv4Stack=true "+environ.Env(c.Env).Get("JAVA_TOOL_OPTIONS")))
+	}
 	c.Args = append([]string{sandboxExec}, seatbelt(l, paths, c.Args...)...)
 	return e.startUnconfined(c)
 }

@@ -183,8 +183,10 @@ func (s *Sandbox) explainPath(r *run, p Policy, named string, c complaint) Block
 	case unseen && fspath.Within(r.Temp, private):
 		return Block{Obstacle: PrivateTmp, Path: path}
 	case !c.readOnly && (!c.denied || !r.Linked):
-	case fspath.WithinAny(r.paths.Protected, path) || c.readOnly && path != r.dir && path != p.Project && r.pins(path):
-		return Block{Obstacle: ProtectedPath, Path: path}
+	case fspath.WithinAny(r.paths.Protected, path) || path != r.dir && path != p.Project && r.pins(path):
+		if c.readOnly || locksByName { // only macOS calls this a matter of permission
+			return Block{Obstacle: ProtectedPath, Path: path}
+		}
 	case !fspath.WithinAny(r.Writable, path) && !fspath.Within(r.Home, path) && (c.readOnly || userMayWrite(path)):
 		return Block{Obstacle: NotWritable, Path: path}
 	}
@@ -233,8 +235,9 @@ func (r *run) pathsIn(text, user string) []string {
 	isQuote := func(r rune) bool { return strings.ContainsRune("\"'`‘’", r) }
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isQuote(r) || strings.ContainsRune(":;,=<>|&()[]", r) })
 	for _, phrase := range strings.FieldsFunc(text, func(r rune) bool { return isQuote(r) || r == ':' }) {
-		if phrase = strings.TrimSpace(phrase); strings.HasPrefix(phrase, "/") && strings.Contains(phrase, " ") && fspath.Exists(filepath.Dir(phrase)) && strings.Count(phrase, "/") > 1 && fspath.Exists(phrase) {
-			words = slices.Insert(words, 0, phrase)
+		phrase = strings.Replace(strings.TrimSpace(phrase), r.Home, user, 1)
+		if filepath.IsAbs(phrase) && strings.Contains(phrase, " ") && fspath.Exists(phrase) {
+			words = append(words, phrase)
 		}
 	}
 	var paths, names []string

@@ -58,10 +58,7 @@ func restrictAll(l layout) error {
 	for _, path := range l.shown() {
 		readable = append(readable, allBut(path, hidden)...)
 	}
-	// There can be no /tmp of the commands' own, and many programs ignore TMPDIR.
-	if !slices.ContainsFunc(slices.Concat(hidden, l.Near), func(path string) bool { return fspath.Within("/tmp", path) && !fspath.WithinAny(l.Writable, path) }) {
-		writable = append(writable, "/tmp")
-	}
+	writable = append(writable, l.sharedTemp("/tmp")...)
 	return restrict(writeTree|makeDevice|readFile, unix.LANDLOCK_SCOPE_SIGNAL|unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET,
 		append(writable, l.Writable...), readable)
 }

@@ -56,6 +56,15 @@ func (l layout) hiddenInWork() []string {
 	})
 }
 
+// sharedTemp returns those of the host's temp folders that commands may write in
+// where they can have none of their own, since many programs ignore TMPDIR. One
+// that holds the project, home or a hidden path stays closed.
+func (l layout) sharedTemp(folders ...string) []string {
+	return slices.DeleteFunc(folders, func(temp string) bool {
+		return slices.ContainsFunc(slices.Concat(l.Hidden, l.Near), func(path string) bool { return fspath.Within(temp, path) })
+	})
+}
+
 // layered returns the tools, and the caches that exist.
 func (l layout) layered() []string {
 	all := slices.Clone(l.Tools)

@@ -43,5 +43,10 @@ func (s *Sandbox) KeptPrivate(a Attempt) (paths []string) {
 			paths = append(paths, path)
 		}
 	}
-	return outermost(paths)
+	// The command before may have ended within that tick.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	paths = slices.DeleteFunc(outermost(paths), func(path string) bool { return slices.Contains(s.told.paths, path) && s.told.at.After(since) })
+	s.told.paths, s.told.at = paths, time.Now()
+	return paths
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
@@ -108,4 +109,31 @@ func TestWithoutNamespacesOtherProcessesGetNoSignal(t *testing.T) {
 	defer func() { _, _ = bystander.Process.Kill(), bystander.Wait() }()
 	c.allows("kill -0 $$")
 	c.stops(fmt.Sprint("kill -0 ", bystander.Process.Pid))
+}
+
+func TestWithoutNamespacesCommandsReachOnlyTheirOwnListeners(t *testing.T) {
+	c := newLandlocked(t)
+	c.probes("own", "tcp 127.0.0.1:0", "ok")
+	c.probes("own", "unix own.sock", "ok")
+	c.probes("own", "unix $TMPDIR/own.sock", "ok")
+	c.probes("own", "unix @"+filepath.Base(c.top)+"-own", "ok")
+
+	port := c.serve("tcp", "127.0.0.1:0")
+	c.probes("tcp", port.String(), "ECONNREFUSED")
+	c.probes("fastopen", strconv.Itoa(port.(*net.TCPAddr).Port), "EPERM")
+	c.probes("ping", port.String(), "EPERM")
+	c.probes("unix", c.serve("unix", "@"+filepath.Base(c.top)).String(), "ECONNREFUSED")
+	c.Allow(Service{Port: port.(*net.TCPAddr).Port})
+	c.probes("tcp", port.String(), "ok")
+}
+
+func TestWithoutNamespacesCommandsOpenOnlyTheirOwnTerminals(t *testing.T) {
+	c := newLandlocked(t)
+	ours, theirs, err := pty.Open()
+	must(t, err)
+	defer ours.Close()
+	defer theirs.Close()
+	c.probes("terminal", "", "ok")
+	c.stops("exec 3<>" + theirs.Name())
+	c.stops("exec 3<" + theirs.Name())
 }

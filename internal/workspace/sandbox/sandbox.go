@@ -18,6 +18,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/parallel"
@@ -42,9 +43,13 @@ type Sandbox struct {
 	mirrored   []string // the caches that a linked home has
 	linked     Profile  // whose package configs it has; Unconfined for none
 	ruled      Rules    // as the last command had them
-	engine     engine
-	watcher    watcher
-	closed     bool
+	told       struct { // what [Sandbox.KeptPrivate] last returned
+		paths []string
+		at    time.Time
+	}
+	engine  engine
+	watcher watcher
+	closed  bool
 }
 
 // New returns a sandbox. It does no work until it is first used.

@@ -12,10 +12,18 @@ import (
 
 // seatbeltBase denies all but what build tools need. The services are those for
 // user names, preferences, logging and file events; the keychain, the pasteboard
-// and the ones that open other programs are not among them.
+// and the ones that open other programs are not among them. Of the kernel's
+// values, kern.procargs2 would show the environments of other processes.
 const seatbeltBase = `(version 1)
 (deny default)
-(allow process-exec process-fork pseudo-tty sysctl-read user-preference-read ipc-posix-sem ipc-posix-shm system-socket file-read*)
+(allow process-exec process-fork pseudo-tty user-preference-read ipc-posix-sem ipc-posix-shm system-socket file-read*)
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max")
+  (sysctl-name-prefix "kern.proc.pid.") (sysctl-name-prefix "kern.proc.pgrp.") (sysctl-name-prefix "net.routetable.")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.boottime") (sysctl-name "kern.hostname") (sysctl-name "kern.version")
+  (sysctl-name "kern.ngroups") (sysctl-name "kern.usrstack64") (sysctl-name "kern.secure_kernel") (sysctl-name "kern.ipc.somaxconn")
+  (sysctl-name "kern.bootargs") (sysctl-name "kern.sysv.semmns") (sysctl-name "sysctl.proc_translated") (sysctl-name "sysctl.proc_cputype")
+  (sysctl-name "vm.loadavg") (sysctl-name "security.mac.lockdown_mode_state"))
 (allow signal process-info* (target same-sandbox))
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow mach-lookup
@@ -51,6 +59,11 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 	}
 	hidden := resolved(slices.Concat(l.Hidden, l.Blank))
 	l.Writable = slices.Concat(l.Writable, existing([]string{l.Home}))
+	temps := []string{"/private/tmp"}
+	if system := filepath.Dir(l.Temp); fspath.Within("/private/var/folders", system) { // the one that mktemp insists on
+		temps = append(temps, system)
+	}
+	add("(allow file-write* (subpath %s))", l.sharedTemp(temps...))
 	if l.User != "" {
 		add("(deny file-read* (subpath %s))", []string{l.User})
 	}
@@ -71,7 +84,7 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 		}
 	}
 	add("(deny file-write-unlink (literal %s))", pinned)
-	// The way to a folder inside a hidden one must be open to stat.
+	// The way to a folder inside a hidden one, such as home, must be open to stat.
 	add("(allow file-read-metadata (path-ancestors %s))", slices.Concat(readable, l.Writable))
 	add("(allow network-bind network-inbound (local unix-socket (subpath %s)))", l.Writable)
 	add("(allow network-outbound (remote unix-socket (subpath %s)))", slices.Concat(l.Writable, resolved(l.Sockets)))

@@ -53,22 +53,25 @@ func findOnWindows(env environ.Env) interpreter {
 const lineVariable = "ASSAY_COMMAND"
 
 // powerShellScript runs the line with UTF-8 output and errors as plain text,
-// and passes on the exit code of a native program.
+// and passes on the exit code of a native program. Version 5.1 takes each line that
+// such a program writes to stderr for a failure.
 const powerShellScript = `$ProgressPreference = 'SilentlyContinue'
 [Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new()
 $global:ok = $false
 try {
-  & ([ScriptBlock]::Create($env:` + lineVariable + ` + [Environment]::NewLine + '$global:ok = $?')) *>&1 | Out-String -Stream -Width 400
+  & ([ScriptBlock]::Create($env:` + lineVariable + ` + [Environment]::NewLine + '$global:ok = $?')) *>&1 |
+    ForEach-Object { if ($_.FullyQualifiedErrorId -like 'NativeCommandError*') { $global:stderr = $true; $_.Exception.Message } else { $_ } } | Out-String -Stream -Width 400
 } catch { "$_" }
 if ($LASTEXITCODE) { exit $LASTEXITCODE }
-exit [int](-not $ok)`
+exit [int](-not ($ok -or ($stderr -and $LASTEXITCODE -eq 0)))`
 
 // invoke returns the arguments and the added variables that run line.
 func (in interpreter) invoke(line string) (args, env []string) {
 	switch {
 	case in.name == powerShell:
 		script, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(powerShellScript)))
-		args = []string{in.path, "-NoProfile", "-NonInteractive", "-EncodedCommand", base64.StdEncoding.EncodeToString(script)}
+		// The usual policy forbids scripts, and npm is one.
+		args = []string{in.path, "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-EncodedCommand", base64.StdEncoding.EncodeToString(script)}
 	case runtime.GOOS == "windows":
 		args = []string{in.path, "-c", `eval "$` + lineVariable + `"`}
 	default:
