@@ -43,6 +43,7 @@ func TestAHiddenFileIsNotCommittedAsChanged(t *testing.T) {
 		results := task(bash("touch new; git add -A; git commit -qm work; git show --stat --format=; grep -r planted ."))
 		contains(t, results[0], "1 file changed")
 		lacks(t, results[0], ":planted")
+		contains(t, results[0], "b.secret: Permission denied")
 	})
 }
 

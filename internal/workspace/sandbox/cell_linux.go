@@ -181,6 +181,5 @@ func (c *cell) retire() {
 	if c.view != nil {
 		close(c.keeper)
 		closeAll(c.view.relays)
-		c.view.workshop.Close()
 	}
 }

@@ -72,7 +72,8 @@ func isolate(attr *syscall.SysProcAttr) {
 	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 	if os.Geteuid() == 0 {
 		// All ids, or root could not chown, and tar x would fail.
-		attr.UidMappings, attr.GidMappings = allIDs("/proc/self/uid_map"), allIDs("/proc/self/gid_map")
+		attr.UidMappings = allIDs("/proc/self/uid_map")
+		attr.GidMappings, _ = groupIDs()
 		setgroups, _ := os.ReadFile("/proc/self/setgroups")
 		attr.GidMappingsEnableSetgroups = strings.HasPrefix(string(setgroups), "allow")
 		return

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -26,15 +25,20 @@ type bareSpot struct {
 }
 
 func inspect(path string, flags int) (info unix.Statx_t, found bool) {
-	err := unix.Statx(unix.AT_FDCWD, path, flags|unix.AT_NO_AUTOMOUNT|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_MNT_ID, &info)
+	err := unix.Statx(unix.AT_FDCWD, path, flags|unix.AT_NO_AUTOMOUNT|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_MNT_ID, &info)
 	return info, err == nil
+}
+
+type fileID struct{ device, inode uint64 }
+
+func identify(info unix.Statx_t) fileID {
+	return fileID{unix.Mkdev(info.Dev_major, info.Dev_minor), info.Ino}
 }
 
 func isMount(info unix.Statx_t) bool { return info.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 }
 
 func (v *view) isMask(info unix.Statx_t) bool {
-	device := unix.Mkdev(info.Dev_major, info.Dev_minor)
-	return device == v.masks || device == v.proc && isMount(info)
+	return identify(info).device == v.masks || slices.Contains(v.gitMasks, identify(info))
 }
 
 // uncovered only looks, so that it can run on the spawner.
@@ -95,40 +99,17 @@ func (v *view) cover(bare []bareSpot) error {
 		if source == "" {
 			source = spot.path
 		} else if spot.tracked {
-			source = v.maskFromGit(spot)
+			source = maskFromGit(spot)
 		}
 		err := errors.Join(v.pinAbove(spot.path), v.pinAbove(fspath.Resolve(spot.path)), bind(source, spot.path, true))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && fspath.Exists(spot.path) {
 			return err
 		}
+		if info, found := inspect(spot.path, 0); found && spot.tracked && err == nil {
+			v.gitMasks = append(v.gitMasks, identify(info))
+		}
 	}
 	return nil
-}
-
-// maskFromGit returns a mask that git takes neither for a change nor for a removal,
-// which git add -A would record.
-func (v *view) maskFromGit(spot bareSpot) string {
-	root := os.Geteuid() == 0
-	if root && spot.mask == maskFolder {
-		return "/proc/1/fdinfo" // the helper's, and the one folder that root's commands may not enter
-	}
-	// Root could read the zeros of a look-alike, and commit them. At a device git stops.
-	info, err := os.Stat(spot.path)
-	if root || err != nil || !info.Mode().IsRegular() {
-		return spot.mask
-	}
-	v.made++
-	name := "like" + strconv.Itoa(v.made)
-	fd, err := unix.Openat(int(v.workshop.Fd()), name, unix.O_CREAT|unix.O_WRONLY|unix.O_CLOEXEC, uint32(info.Mode()&0o100))
-	if err != nil {
-		return spot.mask
-	}
-	defer func() { _ = unix.Close(fd) }()
-	modified := unix.NsecToTimespec(info.ModTime().UnixNano())
-	if errors.Join(unix.Ftruncate(fd, info.Size()), unix.UtimesNanoAt(int(v.workshop.Fd()), name, []unix.Timespec{modified, modified}, 0)) != nil {
-		return spot.mask
-	}
-	return masks + "/" + name
 }
 
 // pinAbove mounts each writable folder above path onto itself. A mount point

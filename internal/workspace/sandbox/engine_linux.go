@@ -120,6 +120,9 @@ func (e *engine) start(c Command, l layout, paths guarded) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up the sandbox: %w", err)
 	}
+	if !e.partial {
+		makeLookAlikes(l, paths.Hidden)
+	}
 	refresh := time.Since(e.refreshed) > refreshEvery
 	if refresh {
 		e.refreshed = time.Now()

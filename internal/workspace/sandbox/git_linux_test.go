@@ -60,18 +60,3 @@ func TestGitReplacesTheProtectedFilesThatItTracks(t *testing.T) {
 		}
 	})
 }
-
-func TestGitRecordsNoChangeToAHiddenFile(t *testing.T) {
-	eachWay(t, func(t *testing.T, c *confined) {
-		c.initRepository()
-		c.host("mkdir vault; echo a | tee vault/a b.secret; touch -d yesterday vault/a b.secret; git add -A; git commit -qm secrets")
-		for _, name := range []string{"vault", "b.secret"} {
-			c.rules.Rules = func() Rules { return Rules{Hidden: under(c.rules.Project, name)} }
-			c.inForce = ""
-			c.run("touch new; git add -A; git commit -qam work")
-			if changed := c.host("git diff --name-only HEAD; git log -1 --format= --name-only --diff-filter=DMT"); changed != "" || !strings.Contains(c.host("git ls-files"), "new") {
-				t.Errorf("with %s hidden, git recorded %q", name, changed)
-			}
-		}
-	})
-}

@@ -139,6 +139,8 @@ func (s *survey) addPrograms(dir string, steps int) {
 			s.addTool(modules + "/lib/node_modules")
 		case s.isInstallation(folder) || s.isInstallation(filepath.Dir(folder)):
 			s.addPrograms(folder, steps-1)
+		case holdsAny(folder, "lib") && !holdsAny(folder, ".git") && !s.tooWide(folder):
+			s.addTool(folder)
 		default:
 			s.addTool(target)
 		}
@@ -151,9 +153,9 @@ func (s *survey) isInstallation(dir string) bool {
 	if s.tooWide(dir) {
 		return false
 	}
-	// Some version managers are clones, but a repository with only a lib is somebody's project.
+	// Some version managers are clones, but a repository with bin and lib is somebody's project.
 	return holdsAny(dir, "libexec", "versions", "installs", "toolchains", "candidates", "conda-meta", "pyvenv.cfg", "pkg/tool", "tools/image", "platform-tools") ||
-		holdsAny(dir, "lib", "lib64") && !holdsAny(dir, ".git")
+		holdsAny(dir, "lib", "lib64") && holdsAny(dir, "bin") && !holdsAny(dir, ".git")
 }
 
 func holdsAny(dir string, names ...string) bool {

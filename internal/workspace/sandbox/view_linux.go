@@ -27,12 +27,11 @@ type view struct {
 	layout
 	// writable includes the caches.
 	writable []string
-	// masks and proc are the devices that masks come from, and tmp the mount of the private /tmp.
-	masks, proc, tmp uint64
-	relays           []net.Listener
-	// workshop is the masks' folder, still writable, and made counts what is in it.
-	workshop tree
-	made     int
+	// masks and tmp are the device of the masks and the mount of the private /tmp.
+	masks, tmp uint64
+	// gitMasks are those from [maskFromGit], which lie on other devices.
+	gitMasks []fileID
+	relays   []net.Listener
 }
 
 // graft is a tree and where it goes. Without a tree it hides the place.
@@ -95,9 +94,6 @@ func (v *view) build(overlaid []string, overlays *overlays) error {
 	if tmp, found := inspect("/tmp", 0); found && !fspath.WithinAny(v.Writable, "/tmp") {
 		v.tmp = tmp.Mnt_id
 	}
-	if err == nil {
-		v.workshop, err = cloneTree(masks, false)
-	}
 	return errors.Join(err, setReadOnly("/dev", 0))
 }
 
@@ -122,6 +118,8 @@ func (v *view) collect(overlaid []string, overlays *overlays) (grafts []graft, e
 		add(resolver, resolver, true)
 	}
 	add(v.Temp, "/tmp", false)
+	_ = os.Mkdir(v.lookAlikes(), 0o700)
+	add(v.lookAlikes(), lookAlikes, true)
 	var shown []string
 	for _, path := range v.Near {
 		if top := topOfTmp(path); top != "" && !slices.Contains(shown, top) {
@@ -185,8 +183,7 @@ func (v *view) makeDev() error {
 		return err // before anything is made in what may still be the host's /dev
 	}
 	dev, _ := inspect("/dev", 0)
-	proc, _ := inspect("/proc", 0)
-	v.masks, v.proc = unix.Mkdev(dev.Dev_major, dev.Dev_minor), unix.Mkdev(proc.Dev_major, proc.Dev_minor)
+	v.masks = identify(dev).device
 	return errors.Join(
 		os.Mkdir(masks, 0o111),
 		os.Mkdir(maskFolder, 0),
