@@ -19,8 +19,10 @@ func team(scripts map[string][]llmtest.Reply, before func(who string, round int)
 	return func(r llmtest.Request) llmtest.Reply {
 		who, round := "", 0
 		for _, message := range r.Messages {
-			if _, known := scripts[message.Text()]; known && who == "" {
-				who = message.Text()
+			// News for the model may come before the prompt, in the same message.
+			prompt := message.Text()[strings.LastIndex(message.Text(), "\n")+1:]
+			if _, known := scripts[prompt]; known && who == "" {
+				who = prompt
 			}
 			if message.Role == llm.Assistant {
 				round++
