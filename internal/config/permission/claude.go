@@ -24,7 +24,10 @@ type claudeFile struct {
 
 func (r *Rules) addClaude(d dirs.Dirs, source sources.File) {
 	var settings struct {
-		Permissions struct{ Deny, Ask []string }
+		Permissions struct {
+			Deny []string `json:"deny"`
+			Ask  []string `json:"ask"`
+		} `json:"permissions"`
 	}
 	if err := config.DecodeFile(source.Path, &settings); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {

@@ -150,7 +150,7 @@ func urlPasswords(text string) (found []span) {
 		user, password, hasPassword := strings.Cut(url[:end], ":")
 		port, _, hasPath := strings.Cut(password, "/")
 		switch {
-		case strings.ContainsAny(user, "/["), hasPath && (digits(port) == len(port) || isStandIn(port)):
+		case strings.ContainsAny(user, "/["), hasPath && (digits(port) == len(port) || strings.ContainsAny(port, "${")):
 		case looksLikeKey(user):
 			found = append(found, span{start, start + end})
 		case hasPassword:

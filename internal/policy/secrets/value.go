@@ -135,8 +135,8 @@ func (n name) endsIn(words ...string) bool { return n[max(len(n)-1, 0):].has(wor
 
 // isSecret reports whether the name says that its value is a secret.
 func (n name) isSecret() bool {
-	// Git takes settings from GIT_CONFIG_KEY_0 and the like.
-	if slices.Equal(n, name{"GIT", "CONFIG", "KEY"}) || n.has("PUBLIC", "PUBLISHABLE") && n.endsIn("KEY") {
+	// PWD alone is the working folder, and git takes settings from GIT_CONFIG_KEY_0.
+	if slices.Equal(n, name{"PWD"}) || slices.Equal(n, name{"GIT", "CONFIG", "KEY"}) || n.has("PUBLIC", "PUBLISHABLE") && n.endsIn("KEY") {
 		return false
 	}
 	aboutOne := n.endsIn("PATH", "FILE", "DIR", "URL", "URI", "HOST", "DOMAIN", "ENDPOINT", "NAME", "TYPE", "HEADER", "PREFIX", "SUFFIX",
