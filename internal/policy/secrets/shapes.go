@@ -130,6 +130,9 @@ func lastKeyLine(text string, from int) []span {
 // urlPasswords finds the passwords in URLs, and a key that stands in place of the user.
 // [net/url.Parse] would refuse many that database drivers take.
 func urlPasswords(text string) (found []span) {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
 	for start := 0; ; {
 		at := strings.Index(text[start:], "://")
 		if at < 0 {
