@@ -76,7 +76,9 @@ func isSample(name string) bool {
 // maxSecretFile is far more than any file of secrets has.
 const maxSecretFile = 256 << 10
 
-func textOf(path string) string { return textfile.Decode([]byte(head(path, maxSecretFile))) }
+func textOf(path string) string {
+	return strings.ReplaceAll(textfile.Decode([]byte(head(path, maxSecretFile))), "\r", "\n")
+}
 
 func secretsOf(path string) []secret { return fileSecrets(path, textOf(path)) }
 

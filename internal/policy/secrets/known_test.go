@@ -47,7 +47,7 @@ func TestWhatReadAsksAboutIsNotPrinted(t *testing.T) {
 		{".env", "DSN=app:@@@tcp(db:3306)/app\n"},
 		{".env", "HEADERS=\"Authorization: Bearer @@\"\n"},
 		{".env", "JAVA_OPTS=-Xmx1g -Ddb.password=@@\n"},
-		{".env", "SECRET_KEY_BASE: @@\n"},
+		{".env", "# app\rSECRET_KEY_BASE: @@\rA=b\r"},
 	} {
 		for _, secret := range []string{"fa4e0123456789ab", "horse-staple"} {
 			text := strings.Replace(c.text, "@@", secret, 1)
