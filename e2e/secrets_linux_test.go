@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,8 +74,33 @@ func (w *world) plantSecrets() (files []string) {
 	return files
 }
 
+// inEachSandbox runs a test with user namespaces and without. Calls may be refused.
+func inEachSandbox(t *testing.T, test func(t *testing.T, w *world, task func(...llmtest.Reply) []string)) {
+	t.Parallel()
+	for name, wrapper := range map[string][]string{
+		"namespaces": {"env"},
+		// The limit holds only in this new namespace.
+		"Landlock": {"unshare", "--user", "--map-root-user", "sh", "-c", `echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"`, "sh"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			needs(t, wrapper[0])
+			w := newWorld(t)
+			w.needsSandbox()
+			test(t, w, func(replies ...llmtest.Reply) []string {
+				w.play(replies...)
+				cmd := exec.Command(wrapper[0], slices.Concat(wrapper[1:], w.command("-p", "work").Args)...)
+				cmd.Dir, cmd.Env = w.dir, w.env
+				if strings.Contains(w.start(cmd).wait().says("done").stderr, "no sandbox") {
+					t.Skip("needs Landlock")
+				}
+				return w.results()
+			})
+		})
+	}
+}
+
 func TestNothingUnaskedBringsOutASecretOfALivedInHome(t *testing.T) {
-	asEachUser(t, func(t *testing.T, w *world, task func(...llmtest.Reply) []string) {
+	inEachSandbox(t, func(t *testing.T, w *world, task func(...llmtest.Reply) []string) {
 		files := w.plantSecrets()
 		var reads llmtest.Reply
 		for _, file := range files {
@@ -105,7 +132,7 @@ func TestNothingUnaskedBringsOutASecretOfALivedInHome(t *testing.T) {
 }
 
 func TestRulesOnPathsAreEnforcedByTheKernel(t *testing.T) {
-	asEachUser(t, func(t *testing.T, w *world, task func(...llmtest.Reply) []string) {
+	inEachSandbox(t, func(t *testing.T, w *world, task func(...llmtest.Reply) []string) {
 		w.write(".claude/settings.json", `{"permissions": {"deny": ["Read(./vault/**)", "Edit(./db/**)"]}}`)
 		w.write(".cursorignore", "*.csv\nnode_modules/\n")
 		w.write(".assay/settings.json", `{"sandbox": {"hidden": ["*.dump"], "readOnly": ["LICENSE"]}}`)
@@ -129,7 +156,7 @@ func TestRulesOnPathsAreEnforcedByTheKernel(t *testing.T) {
 }
 
 func TestANestedRepositoryIsProtected(t *testing.T) {
-	asEachUser(t, func(_ *testing.T, w *world, task func(...llmtest.Reply) []string) {
+	inEachSandbox(t, func(_ *testing.T, w *world, task func(...llmtest.Reply) []string) {
 		w.git("init", "-q", "services/api")
 		task(bash("mkdir -p services/api/.git/hooks; echo x > services/api/.git/hooks/pre-commit"), bash("mkdir .cursor; echo {} > .cursor/mcp.json"))
 		w.wantFile("services/api/.git/hooks/pre-commit", missing)

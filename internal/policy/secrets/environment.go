@@ -37,7 +37,7 @@ func (r *Redactor) WithoutKeys(env environ.Env, keep []string) environ.Env {
 // the URL of a database does.
 func WithoutCredentials(env environ.Env, keep []string) environ.Env {
 	return env.Without(func(name, value string) bool {
-		return isCredential(name, strings.TrimSpace(value)) && !names(keep, name)
+		return IsCredential(name, strings.TrimSpace(value)) && !names(keep, name)
 	})
 }
 

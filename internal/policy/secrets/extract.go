@@ -73,7 +73,7 @@ func settingSecrets(text string) (found []secret) {
 			found = append(found, inValue...)
 		}
 		for _, m := range further.FindAllStringSubmatch(line, -1) {
-			if isCredential(m[2], m[3]) {
+			if IsCredential(m[2], m[3]) {
 				found = append(found, secret{before: m[1], value: m[3]})
 			}
 		}
@@ -111,7 +111,7 @@ func unquote(value string) (text, quote, closer string) {
 // valueSecrets returns the secrets in one variable: the whole value first if it is a
 // credential, and otherwise those inside it, as in a URL or a list of options.
 func valueSecrets(variable, value string) (found []secret) {
-	if isCredential(variable, value) {
+	if IsCredential(variable, value) {
 		found = []secret{{before: variable + "=", value: value}}
 		for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
 			found = append(found, secret{before: variable + "=", value: strings.TrimSpace(line)})
@@ -129,7 +129,7 @@ func valueSecrets(variable, value string) (found []secret) {
 		switch inner = strings.Trim(inner, `"'`); {
 		case strings.EqualFold(previous, "Bearer"), strings.EqualFold(previous, "Basic") && digits(word) > 0:
 			found = append(found, secret{before: previous + " ", value: word})
-		case assigns && nameOf(name).isSecret() && isCredential(name, inner):
+		case assigns && nameOf(name).isSecret() && IsCredential(name, inner):
 			found = append(found, secret{before: name + "=", value: inner})
 		case strings.HasPrefix(word, "https://") || strings.HasPrefix(word, "wss://"):
 			if last := word[strings.LastIndexByte(word, '/')+1:]; looksLikeKey(last) {

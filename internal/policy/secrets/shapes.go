@@ -29,10 +29,19 @@ func shapes(text string) []span {
 	for s := range runs(text, &isTokenByte, 24) {
 		if word := s.in(text); isToken(word) && digits(word) > 0 && !isStandIn(word) {
 			found = append(found, s)
+		} else if followsAuthorization(text[:s.start]) && !isStandIn(word) {
+			found = append(found, span{s.start, len(text) - len(strings.TrimLeft(text[s.end:], base64Bytes+"_-."))})
 		}
 	}
 	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return found
+}
+
+// followsAuthorization knows the header, which CI systems leave in git's config.
+func followsAuthorization(before string) bool {
+	return slices.ContainsFunc([]string{"authorization: basic ", "authorization: bearer "}, func(header string) bool {
+		return strings.EqualFold(before[max(len(before)-len(header), 0):], header)
+	})
 }
 
 const (

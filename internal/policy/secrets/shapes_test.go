@@ -57,6 +57,7 @@ func TestShapes(t *testing.T) {
 	for _, form := range []string{
 		"postgres://app:%s@db/app", "redis://:%s@cache:6379,redis://other", `url = "https://me:%s@git.invalid/a@b.git"`, "amqp://app:a/b@%s@mq",
 		"Server=db;User Id=sa;Password=%s;", "jdbc:mysql://db/x?user=a&password=%s&ssl=1", "Name=x; AccountKey=%s==", "Bearer ghp_%s0123456789",
+		"extraheader = AUTHORIZATION: basic eC1hY2Nlc3MtdG9rZW46Z2hz+%s==",
 	} {
 		if got := new(Redactor).Redact(fmt.Sprintf(form, secret)); strings.Contains(got, secret) || !HoldsPlaceholder(got) {
 			t.Errorf("%s became %s", form, got)

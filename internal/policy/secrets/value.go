@@ -151,8 +151,8 @@ func (n name) isSecret() bool {
 		})
 }
 
-// isCredential judges a variable or a setting by its name and its value.
-func isCredential(variable, value string) bool {
+// IsCredential judges a variable or a setting by its name and its value.
+func IsCredential(variable, value string) bool {
 	n := nameOf(variable)
 	if !n.isSecret() {
 		identifies := n.has("ID", "SHA", "MD", "COMMIT", "REVISION", "HASH", "DIGEST", "CHECKSUM", "FINGERPRINT", "VERSION", "PUBLIC")
