@@ -43,6 +43,9 @@ func (s Set) Find(folders *listing.Cache, roots ...string) []string {
 	walk = func(dir string, depth int) {
 		for _, entry := range folders.List(dir) {
 			name := entry.Name()
+			if !entry.IsDir() && !s.mayName(name) {
+				continue
+			}
 			switch path := filepath.Join(dir, name); {
 			case name == ".git": // git cannot work without it, and a wildcard does not mean it
 			case s.naming(path, entry.IsDir()) != nil:
@@ -60,6 +63,17 @@ func (s Set) Find(folders *listing.Cache, roots ...string) []string {
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
+}
+
+// mayName reports whether a glob could match a file of this name. It spares building
+// the path of nearly every file.
+func (s Set) mayName(name string) bool {
+	for i := range s {
+		if s[i].Glob != "" && strings.HasSuffix(fold(name), s[i].ending) {
+			return true
+		}
+	}
+	return false
 }
 
 // holdsDependencies knows the folders in which a rule such as *.pem would break

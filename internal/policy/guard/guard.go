@@ -17,7 +17,6 @@ import (
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
-	"github.com/assay-agent/assay/internal/base/listing"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/permission"
@@ -58,9 +57,7 @@ type common struct {
 	// skills holds the folders of the user's own skills, which the model may read.
 	skills []string
 
-	// folders serves the searches of the project that come before each command.
-	folders listing.Cache
-	nested  nestedRepositories
+	nested nestedRepositories
 	// asking is held while an "always" could be given. A cancelled call can give up on it.
 	asking chan struct{}
 

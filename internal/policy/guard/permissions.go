@@ -101,11 +101,11 @@ func (g *Guard) RuleAbout(path string) string {
 func (g *Guard) ruledPaths() (hidden, readOnly []string) {
 	_, r := g.state()
 	d := g.config.Dirs
-	roots := append([]string{d.Project}, r.writable...)
+	folders, roots := g.Redactor().Folders(), append([]string{d.Project}, r.writable...)
 	for _, list := range r.lists() {
-		readOnly = append(readOnly, list.Change.Find(&g.folders, roots...)...)
+		readOnly = append(readOnly, list.Change.Find(folders, roots...)...)
 	}
-	hidden = append(r.permissions.Deny.Read.Find(&g.folders, roots...), r.permissions.Ask.Read.Find(&g.folders, roots...)...)
+	hidden = append(r.permissions.Deny.Read.Find(folders, roots...), r.permissions.Ask.Read.Find(folders, roots...)...)
 	// What was hidden from another agent's tools may be something that a build needs.
 	d.Cwd = d.Project
 	for _, path := range r.settings.Sandbox.Readable {
@@ -113,7 +113,7 @@ func (g *Guard) ruledPaths() (hidden, readOnly []string) {
 			hidden = slices.DeleteFunc(hidden, func(path string) bool { return fspath.Within(opened, path) })
 		}
 	}
-	return append(hidden, r.permissions.Sandbox.Read.Find(&g.folders, roots...)...), readOnly
+	return append(hidden, r.permissions.Sandbox.Read.Find(folders, roots...)...), readOnly
 }
 
 // judge applies the deny list and other agents' rules to a script. Besides the

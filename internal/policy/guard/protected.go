@@ -73,7 +73,7 @@ func (g *Guard) nestedRepositories() []string {
 	}
 	n.searched = true
 	isGit := func(entry fs.DirEntry) bool { return entry.Name() == ".git" }
-	for dir, entries := range g.folders.Walk(append([]string{project}, r.writable...), limit) {
+	for dir, entries := range g.Redactor().Folders().Walk(append([]string{project}, r.writable...), limit) {
 		if dir != project && slices.ContainsFunc(entries, isGit) && !slices.Contains(n.trees, dir) {
 			n.trees = append(n.trees, dir)
 		}

@@ -61,6 +61,10 @@ func (r *Redactor) WatchFiles(paths ...string) {
 	}
 }
 
+// Folders returns the listings that the search for secret files keeps, so that other
+// searches of the project need not read the folders again.
+func (r *Redactor) Folders() *listing.Cache { return &r.known.folders }
+
 func (k *known) masks() (everywhere, inOutput []mask) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
