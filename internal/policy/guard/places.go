@@ -108,19 +108,20 @@ func (g *Guard) Policy() sandbox.Policy {
 		protected = append(protected, filepath.Join(d.Project, filepath.FromSlash(name)))
 	}
 	return sandbox.Policy{
-		Project:   d.Project,
-		Protected: protected,
-		Writable:  slices.Clone(r.writable),
-		Hidden:    slices.Clone(r.hidden()),
-		Readable:  slices.Concat(g.skills, linksBelow(g.skills), r.readable, []string{OutputFolder(d)}),
-		Rules:     g.pathRules,
-		IsSecret:  secrets.IsFile,
-		Network:   s.Network,
-		Ports:     slices.Clone(s.Ports),
-		Sockets:   sockets,
-		User:      d.User,
-		Env:       g.config.Env,
-		State:     filepath.Join(d.Home, "sandbox", d.Slug()),
+		Project:      d.Project,
+		Protected:    protected,
+		Writable:     slices.Clone(r.writable),
+		Hidden:       slices.Clone(r.hidden()),
+		Readable:     slices.Concat(g.skills, linksBelow(g.skills), r.readable, []string{OutputFolder(d)}),
+		Rules:        g.pathRules,
+		IsSecret:     secrets.IsFile,
+		IsCredential: secrets.IsCredential,
+		Network:      s.Network,
+		Ports:        slices.Clone(s.Ports),
+		Sockets:      sockets,
+		User:         d.User,
+		Env:          g.config.Env,
+		State:        filepath.Join(d.Home, "sandbox", d.Slug()),
 	}
 }
 

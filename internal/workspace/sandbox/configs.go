@@ -14,7 +14,7 @@ import (
 // configCopies returns the text of each config file that commands get a copy of,
 // by its path. A copy can be changed as the real file would be, and can leave out
 // the credentials.
-func configCopies(user string) map[string]string {
+func configCopies(user string, isCredential func(name, value string) bool) map[string]string {
 	copies := map[string]string{}
 	queue := under(user, ".gitconfig", ".config/git/config", ".config/git/ignore", ".config/git/attributes", ".config/go/env",
 		"Library/Application Support/go/env", ".config/mise/config.toml", ".tool-versions", ".python-version", ".nvmrc", ".editorconfig")
@@ -27,7 +27,7 @@ func configCopies(user string) map[string]string {
 		var kept strings.Builder
 		for line := range strings.Lines(text) {
 			key, value, isSetting := strings.Cut(line, "=")
-			if isSetting && namesCredential(key) {
+			if isSetting && (namesCredential(key) || isCredential != nil && isCredential(key, strings.Trim(value, " \t\r\n\""))) {
 				continue
 			}
 			if slices.Contains(gitConfigs, path) {

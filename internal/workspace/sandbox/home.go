@@ -98,7 +98,7 @@ func (s *Sandbox) furnish(l layout) error {
 	h := ownHome{root, l.User}
 	shown := outermost(slices.DeleteFunc(l.shown(), func(path string) bool { return !fspath.Within(l.User, path) || fspath.Within(l.Home, path) }))
 	// A failure here costs commands one file or folder, which a hint then names.
-	for path, text := range configCopies(l.User) {
+	for path, text := range configCopies(l.User, s.policy.IsCredential) {
 		if !fspath.WithinAny(shown, path) && !fspath.WithinAny(s.ruled.Hidden, path) {
 			_ = h.write(path, text)
 		}

@@ -64,6 +64,8 @@ type Policy struct {
 	// IsSecret, if not nil, picks the files to hide at the top of a toolchain,
 	// cache or dependency.
 	IsSecret func(path string) bool
+	// IsCredential, if not nil, picks the settings to leave out of the copies of config files.
+	IsCredential func(name, value string) bool
 	// Network turns [Workspace] into [Network]. It leaves [ReadOnly] as it is,
 	// because the network is a way to change things.
 	Network bool
