@@ -2,12 +2,14 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/policy/otheragent"
+	"github.com/assay-agent/assay/internal/policy/trust"
 )
 
 // loader hands what the user's files say to the parts that work by it.
@@ -29,7 +31,8 @@ func (l loader) loadLibrary() {
 	}.Load()
 	library.Instructions = l.console.redactor.Redact(words.Paragraphs(library.Instructions, c.options.AppendSystem))
 	c.library.Store(library)
-	l.parts.hooks.Load(sources.Paths(c.dirs, sources.Hooks, c.trusted), otheragent.Combine(others.Admitted...).Hooks...)
+	folders := slices.DeleteFunc(sources.Find(c.dirs, sources.Hooks), func(f sources.File) bool { return f.NeedsTrust() && !c.trusted })
+	l.parts.hooks.Load(folders, otheragent.Combine(others.Admitted...).Hooks...)
 	servers, err := c.servers()
 	l.console.report(err)
 	l.parts.mcp.Configure(servers)
@@ -38,6 +41,11 @@ func (l loader) loadLibrary() {
 // reload reads all of the user's files again. If the settings or a rule file
 // cannot be read, everything stays as it was.
 func (l loader) reload() error {
+	status, err := trust.Check(l.config.dirs) // the files may have changed with the branch
+	if err != nil {
+		return err
+	}
+	l.config.trusted = status.Trusted || l.config.options.Trust
 	settings, warnings, err := l.config.readSettings()
 	if err != nil {
 		return err

@@ -56,6 +56,7 @@ type Place struct {
 	Codex bool
 	// Variables are set for the hook, as CLAUDE_PROJECT_DIR is.
 	Variables environ.Env
+	Seal      Seal
 }
 
 // foreign is what a hook has beyond one of ours, if it is another agent's.
@@ -89,7 +90,7 @@ func Foreign(place Place, handler Handler) (Hook, error) {
 		timeout = time.Duration(min(handler.Timeout, 1e6) * float64(time.Second))
 	}
 	return Hook{
-		event: event, name: strings.Join(append([]string{handler.Command}, handler.Args...), " "), timeout: timeout,
+		event: event, name: strings.Join(append([]string{handler.Command}, handler.Args...), " "), timeout: timeout, seal: place.Seal,
 		steers:  !handler.Async && !handler.AsyncRewake && event != SessionEnd,
 		foreign: &foreign{handler, place, match},
 	}, nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // Event names the folder under hooks/ whose executables are run.
@@ -38,6 +39,7 @@ type Hook struct {
 	// hook only observes.
 	steers  bool
 	timeout time.Duration
+	seal    Seal
 	// foreign is nil for an executable in one of assay's own folders.
 	foreign *foreign
 }
@@ -51,10 +53,10 @@ func (h Hook) shortName() string {
 }
 
 // inFolder returns the hooks in a hooks/ folder, by event and then by name.
-func (r *Runner) inFolder(folder string) (hooks []Hook) {
-	entries, _ := os.ReadDir(folder) // a folder that is not there holds no hooks
+func (r *Runner) inFolder(folder sources.File) (hooks []Hook) {
+	entries, _ := os.ReadDir(folder.Path) // a folder that is not there holds no hooks
 	for _, entry := range entries {
-		event, dir := Event(strings.ToLower(entry.Name())), filepath.Join(folder, entry.Name())
+		event, dir := Event(strings.ToLower(entry.Name())), filepath.Join(folder.Path, entry.Name())
 		known := slices.Contains(events, string(event))
 		files, _ := os.ReadDir(dir)
 		for _, file := range files {
@@ -71,7 +73,11 @@ func (r *Runner) inFolder(folder string) (hooks []Hook) {
 				break
 			}
 			optsIn := strings.Contains(strings.ToLower(file.Name())+".", ".steer.") && event != SessionEnd
-			hooks = append(hooks, Hook{event: event, name: path, timeout: ownTimeout, steers: optsIn || event == PreToolUse || event == PostToolUse})
+			hook := Hook{event: event, name: path, timeout: ownTimeout, steers: optsIn || event == PreToolUse || event == PostToolUse}
+			if folder.InProject() {
+				hook.seal = NewSeal(path)
+			}
+			hooks = append(hooks, hook)
 		}
 	}
 	return hooks

@@ -17,6 +17,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // patience is how long an observer waits for the one before it. Quick hooks
@@ -90,7 +91,7 @@ func NewRunner(environ func() []string, log *slog.Logger, warn func(text string)
 
 // Load replaces the hooks with those in the folders and then the others, which is
 // the order that they run in.
-func (r *Runner) Load(folders []string, others ...Hook) {
+func (r *Runner) Load(folders []sources.File, others ...Hook) {
 	var hooks []Hook
 	for _, folder := range folders {
 		hooks = append(hooks, r.inFolder(folder)...)

@@ -39,6 +39,10 @@ type outcome struct {
 
 // run runs one hook for an event, and returns an answer for each time that it ran.
 func (r *Runner) run(ctx context.Context, h Hook, p Payload) (answers []Answer) {
+	if h.seal.broken() {
+		r.warn(fmt.Sprintf("the hook %s was not run, as its program has changed since you trusted it; /hot-reload asks again", h.name))
+		return nil
+	}
 	p.Timestamp = time.Now().UnixMilli()
 	inputs := []json.RawMessage{encode(p)}
 	if h.foreign != nil {

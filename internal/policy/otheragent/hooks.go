@@ -11,7 +11,6 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
-	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/hooks"
 	"github.com/assay-agent/assay/internal/config/sources"
@@ -45,38 +44,38 @@ func (s *Setup) addHooks(file sources.File, table hookTable) {
 }
 
 func (s *Setup) addHook(file sources.File, place hooks.Place, handler hooks.Handler) {
+	line := strings.Join(append([]string{handler.Command}, handler.Args...), " ")
+	scripts := s.scriptsOf(line)
+	place.Seal = hooks.NewSeal(scripts...)
 	hook, err := hooks.Foreign(place, handler)
 	if err != nil {
 		s.cannotUse(file, fmt.Sprintf("a %s hook (%v)", place.Event, err))
 		return
 	}
-	line := strings.Join(append([]string{handler.Command}, handler.Args...), " ")
 	content, _ := json.Marshal(handler) // it holds only strings and numbers
-	if file.InProject() {
-		content = append(content, s.scriptsOf(line)...)
-	}
 	text := strings.TrimSpace(place.Event+" "+place.Matcher) + ": " + line
-	s.add(file, Hook, text, file.Plugin+string(content), func(e *Effects) { e.Hooks = append(e.Hooks, hook) })
+	if !file.InProject() && slices.ContainsFunc(scripts, fspath.Exists) {
+		text += "  (it runs a file of this project)"
+	}
+	s.add(file, Hook, text, file.Plugin+string(content)+place.Seal.Digest, func(e *Effects) { e.Hooks = append(e.Hooks, hook) })
 }
 
-// scriptsOf returns the text of the project's files that a hook's command names,
-// so that a pull which changes its script brings the question back.
-func (s *Setup) scriptsOf(command string) (texts string) {
-	for _, word := range strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"';|&<>()", r) }) {
-		// A script is usually named from the top, after a variable that stands for it.
-		if strings.HasPrefix(word, "$") {
-			_, word, _ = strings.Cut(word, "/")
-		}
-		path := filepath.Join(s.dirs.Project, word)
-		info, err := os.Stat(path)
-		if err != nil || !fspath.Within(s.dirs.Project, path) {
+// scriptsOf returns the project's programs that a hook's command names. The yes to
+// the hook is a yes to those as they are, so a pull that changes one brings the
+// question back. Any other file may be data that the hook writes, such as a log.
+func (s *Setup) scriptsOf(command string) (paths []string) {
+	const top = "\x00"
+	command = strings.NewReplacer("${CLAUDE_PROJECT_DIR}", top, "$CLAUDE_PROJECT_DIR", top, "$(git rev-parse --show-toplevel)", top, `"`, "", "'", "").Replace(command)
+	for _, word := range strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n;|&<>()", r) }) {
+		path := s.dirs.Abs(strings.ReplaceAll(word, top, s.dirs.Project))
+		if strings.ContainsAny(word, "$*") || !strings.ContainsAny(word, "/.") || !fspath.Within(s.dirs.Project, path) {
 			continue
 		}
-		// Any other file may be data that the hook writes to, such as a log.
-		isScript := info.Mode()&0o111 != 0 || slices.Contains([]string{".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1"}, filepath.Ext(path))
-		if text, err := textfile.Read(path); isScript && err == nil {
-			texts += text
+		info, err := os.Stat(path)
+		executable := err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+		if executable || slices.Contains([]string{".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1"}, filepath.Ext(path)) {
+			paths = append(paths, path)
 		}
 	}
-	return texts
+	return paths
 }

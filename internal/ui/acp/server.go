@@ -26,9 +26,11 @@ type server struct {
 	version string
 
 	// mu guards what follows.
-	mu       sync.Mutex
-	conn     *sdk.AgentSideConnection
-	files    sdk.FileSystemCapabilities
+	mu    sync.Mutex
+	conn  *sdk.AgentSideConnection
+	files sdk.FileSystemCapabilities
+	// signsIn says that the editor can run the sign-in in a terminal.
+	signsIn  bool
 	sessions map[sdk.SessionId]*session
 }
 
@@ -59,10 +61,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, base app.Options, v
 func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.files = req.ClientCapabilities.Fs
+	s.files, s.signsIn = req.ClientCapabilities.Fs, req.ClientCapabilities.Auth.Terminal
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "assay", Version: s.version},
+		AuthMethods:     authMethods(s.signsIn),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			McpCapabilities:    sdk.McpCapabilities{Http: true},
@@ -81,7 +84,7 @@ func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk
 	if err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
-	return sdk.NewSessionResponse{SessionId: session.id, Modes: session.modes()}, nil
+	return sdk.NewSessionResponse{SessionId: session.id, Modes: session.modes(), ConfigOptions: session.pickers()}, nil
 }
 
 func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
@@ -93,7 +96,7 @@ func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (s
 		return sdk.LoadSessionResponse{}, err
 	}
 	session.showHistory(ctx)
-	return sdk.LoadSessionResponse{Modes: session.modes()}, nil
+	return sdk.LoadSessionResponse{Modes: session.modes(), ConfigOptions: session.pickers()}, nil
 }
 
 // open opens the session with the id, or a new one if that is empty.
@@ -110,6 +113,11 @@ func (s *server) open(ctx context.Context, id, cwd string, folders []string, ser
 	var err error
 	session.app, err = app.Open(options)
 	if err != nil {
+		return nil, failure(err)
+	}
+	// An editor that cannot sign in gets its session, in which /provider can.
+	if err := session.app.SettleModel(ctx); s.signsIn && errors.Is(err, app.ErrNoModel) {
+		_ = session.app.Close() // nothing has been said in it
 		return nil, failure(err)
 	}
 	status := session.app.Status()
@@ -209,16 +217,20 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (s
 	return sdk.ListSessionsResponse{Sessions: list}, failure(err)
 }
 
-// The error codes of JSON-RPC.
+// The error codes of JSON-RPC, and the protocol's own.
 const (
 	codeInvalidParams = -32602
+	codeAuthRequired  = -32000
 	codeInternal      = -32603
 )
 
 // failure puts an error's own words where editors show them.
 func failure(err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, app.ErrNoModel):
+		return sdk.NewRequestError(codeAuthRequired, err.Error(), nil)
 	}
 	return sdk.NewRequestError(codeInternal, err.Error(), nil)
 }

@@ -32,6 +32,8 @@ type session struct {
 	started bool
 	mode    string
 	used    int
+	// picked stands for the pickers' values as the editor last heard them.
+	picked string
 }
 
 func (s *session) update(update sdk.SessionUpdate) {
@@ -140,6 +142,10 @@ func (s *session) showStatus(status app.Status) {
 	if status.Mode != s.mode {
 		s.mode = status.Mode
 		s.update(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(s.mode)}})
+	}
+	if picked := fmt.Sprint(status.Provider, status.Model, status.Thinking, status.Mode); picked != s.picked && status.Model != "" {
+		s.picked = picked
+		s.update(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: s.pickers()}})
 	}
 	if status.Used != s.used && status.Window > 0 {
 		s.used = status.Used

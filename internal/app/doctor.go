@@ -1,0 +1,107 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/assay-agent/assay/internal/workspace/sandbox"
+)
+
+// Checkup is what `assay doctor` has found on one subject.
+type Checkup struct {
+	Subject string
+	// Findings are as they should be at the level [Info]. Any other says how to mend it.
+	Findings []Notice
+}
+
+// Diagnose checks the settings, the model's key, the sandbox and the language
+// servers. It sends no prompt, and starts no hook or server of the user's.
+func Diagnose(ctx context.Context, options Options) []Checkup {
+	options.Headless, options.Fresh = true, true
+	a, err := Open(options)
+	if err != nil {
+		return []Checkup{{"settings", []Notice{{Failure, err.Error()}}}}
+	}
+	defer a.release() // Close would run the hooks for the end of a session
+	defer a.end()
+	var checkups []Checkup
+	for _, check := range []struct {
+		subject string
+		run     func(context.Context)
+	}{
+		{"settings", a.checkSettings}, {"model and key", a.checkModel}, {"sandbox", a.checkConfinement},
+	} {
+		check.run(ctx)
+		checkup := Checkup{Subject: check.subject}
+		for event, _ := a.console.pop(); event != nil; event, _ = a.console.pop() {
+			if notice, ok := event.(Notice); ok {
+				checkup.Findings = append(checkup.Findings, notice)
+			}
+		}
+		checkups = append(checkups, checkup)
+	}
+	return checkups
+}
+
+// checkSettings adds to the warnings that loading them has given.
+func (a *App) checkSettings(ctx context.Context) {
+	c := a.config
+	a.console.inform("the settings in " + c.dirs.Home + " can be read")
+	for _, line := range c.inUse() {
+		a.console.inform("using " + line)
+	}
+	for _, line := range slices.Concat(c.others.Load().Unusable, a.commands.hidden()) {
+		a.console.warn("not used: " + line)
+	}
+	_, err := a.reloading.settleTrust(ctx)
+	a.console.report(err)
+	servers, _ := c.servers() // loading has reported the error
+	for name, server := range servers {
+		if server.Command == "" || server.Disabled || strings.ContainsAny(server.Command, "$/") {
+			continue
+		}
+		if _, err := c.options.Env.LookPath(server.Command); err != nil {
+			a.console.warn(fmt.Sprintf("the MCP server %q needs %s, which is not on PATH; install it", name, server.Command))
+		}
+	}
+}
+
+func (a *App) checkModel(ctx context.Context) {
+	models := a.parts.models
+	if err := models.Ready(ctx); err != nil {
+		a.console.report(err)
+		return
+	}
+	for _, p := range models.Providers() {
+		switch {
+		case p.Problem != nil:
+			a.console.warn(p.Problem.Error())
+		case p.Current:
+			a.console.inform(fmt.Sprintf("%s from %s at %s; key: %s", p.Model, p.Name, p.Base, p.Key))
+		}
+	}
+	listed, err := models.Models(ctx)
+	if err != nil {
+		a.console.report(err)
+		return
+	}
+	a.console.inform(fmt.Sprintf("the provider answers, and lists %d models", len(listed)))
+}
+
+func (a *App) checkConfinement(context.Context) {
+	remedy := "; run assay in WSL or a container to have one"
+	if runtime.GOOS == "linux" {
+		remedy = "; the full one needs Linux with Landlock, and user namespaces that are open to assay (see docs/safety.md)"
+	}
+	switch strength := a.parts.Sandbox.Strength(); strength.Level {
+	case sandbox.Full:
+		a.console.inform("commands run in the full sandbox")
+	case sandbox.Partial:
+		a.console.warn("the sandbox is partial: " + strength.Why + remedy)
+	default:
+		a.console.warn("there is no sandbox, so each command asks: " + strength.Why + remedy)
+	}
+}
