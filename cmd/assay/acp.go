@@ -12,11 +12,17 @@ import (
 
 func acpCommand() *cobra.Command {
 	var f flags
+	var signIn bool
 	cmd := &cobra.Command{
 		Use:   "acp",
 		Short: "Serve an editor over the Agent Client Protocol, on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if signIn {
+				login, _, _ := cmd.Root().Find([]string{"login"})
+				login.SetContext(cmd.Context())
+				return login.RunE(login, nil)
+			}
 			if err := f.settle(cmd); err != nil {
 				return err
 			}
@@ -27,6 +33,7 @@ func acpCommand() *cobra.Command {
 			return context.Cause(ctx)
 		},
 	}
+	cmd.Flags().BoolVar(&signIn, acp.SignInFlag, false, "sign in as assay login does, and exit; an editor adds this")
 	f.defineShared(cmd)
 	return cmd
 }

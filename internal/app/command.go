@@ -14,6 +14,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/tools/mcp"
@@ -72,24 +73,22 @@ func (c *commands) all() []command {
 // longestHelp keeps a skill's description, which is for the model, to one line of help.
 const longestHelp = 120
 
-// written returns the commands that are files. A user's template goes before a
-// skill of the same name, and that before a built-in template.
+// written returns the commands that are files. Of those with one name, the user's
+// own template goes first, then a skill, then another agent's or a built-in template.
 func (c *commands) written() (templates []prompt.Template) {
 	library := c.config.library.Load()
-	var builtin []prompt.Template
+	var last []prompt.Template
 	for _, template := range library.Templates() {
-		if template.Path == "" {
-			builtin = append(builtin, template)
-		} else {
+		if template.Path != "" && template.Owner == sources.Assay {
 			templates = append(templates, template)
+		} else {
+			last = append(last, template)
 		}
 	}
 	for _, skill := range library.Skills() {
-		if !skill.ModelOnly {
-			templates = append(templates, skill.AsCommand())
-		}
+		templates = append(templates, skill.AsCommand())
 	}
-	return append(templates, builtin...)
+	return slices.DeleteFunc(append(templates, last...), func(t prompt.Template) bool { return t.ModelOnly })
 }
 
 func (c *commands) hides(template prompt.Template) bool {

@@ -68,7 +68,10 @@ func (c *Conversation) hooksAfterCall(ctx context.Context, call llm.ToolCall, re
 	p := c.toolPayload(call)
 	p.Output, p.Failed = result.Text, result.IsError
 	if detail, _ := result.Detail.(tools.Detail); detail.Command != nil {
-		p.Output, p.Failed = detail.Command.Output(result.Text), p.Failed || detail.Command.Exit != 0
+		p.Failed = p.Failed || detail.Command.Exit != 0
+		if !p.Failed {
+			p.Output = detail.Command.Output(result.Text)
+		}
 	}
 	stored, _ := c.hookContext.LoadAndDelete(call.ID)
 	before, _ := stored.(string)

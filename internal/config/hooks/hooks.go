@@ -75,8 +75,15 @@ type Runner struct {
 
 	mu       sync.Mutex
 	previous <-chan struct{}
-	// started gives what the session-start hooks add to the first prompt.
-	started <-chan string
+	// started is set from the start of a session until its first prompt.
+	started *sessionStart
+}
+
+// sessionStart is the work of the session-start hooks that steer.
+type sessionStart struct {
+	done chan struct{}
+	// context is what they add to the first prompt. It is set once done is closed.
+	context string
 }
 
 // NewRunner returns a runner with no hooks. warn is told of each steering hook
@@ -137,11 +144,11 @@ func (r *Runner) Observe(p Payload) {
 		})
 	}
 	if p.Event == SessionStart && r.of(p, true) != nil {
-		started := make(chan string, 1)
+		started := &sessionStart{done: make(chan struct{})}
 		r.started = started
 		r.background.Run(func() {
-			defer close(started)
-			started <- r.steer(ctx, p).Context
+			defer close(started.done)
+			started.context = r.steer(ctx, p).Context
 		})
 	}
 }
@@ -184,22 +191,26 @@ func refusal(ctx context.Context, lead, objection string) error {
 // text that they add to it, or an error if one of them refuses it.
 func (r *Runner) Prompted(ctx context.Context, p Payload) (string, error) {
 	p.Event = UserPromptSubmit
+	r.mu.Lock()
+	started := r.started
+	r.mu.Unlock()
+	if started == nil {
+		started = &sessionStart{}
+	} else {
+		select {
+		case <-started.done: // a prompt hook may need what they set up
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
 	answer := r.steer(ctx, p)
 	if err := refusal(ctx, "the message was not sent; it was refused by your ", answer.Objection); err != nil {
 		return "", err
 	}
 	r.mu.Lock()
-	started := r.started
-	r.mu.Unlock()
-	if started == nil {
-		return answer.Context, nil
-	}
-	select {
-	case opening := <-started: // empty after the first prompt
-		return words.Paragraphs(opening, answer.Context), nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+	defer r.mu.Unlock()
+	r.started = nil
+	return words.Paragraphs(started.context, answer.Context), nil
 }
 
 // Before runs the pre-tool-use hooks, and returns an error for the model if one

@@ -101,7 +101,12 @@ func argumentsOf(data json.RawMessage) arguments {
 	var written arguments
 	_ = json.Unmarshal(data, &written) // the tool itself refuses bad arguments
 	a := arguments{}
-	maps.Copy(a, written)
+	for name, value := range written {
+		a[name] = value
+		if text := written.text(name); text != "" {
+			a[name] = encode(text) // an escape such as \u002e must not hide a name from grep
+		}
+	}
 	return a
 }
 

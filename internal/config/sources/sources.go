@@ -185,9 +185,12 @@ func HomePaths(d dirs.Dirs, format Format) []string {
 	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && !s.InProject() }))
 }
 
-// SkillFolders returns the user's folders that the model may read for their skills.
+// SkillFolders returns the user's folders that the model may read for their
+// skills. Claude Code's commands count as such.
 func SkillFolders(d dirs.Dirs) []string {
-	return append(HomePaths(d, Skills), HomePaths(d, PluginFolders)...)
+	return pathsOf(locate(d, func(s Source) bool {
+		return !s.InProject() && (s.Format == Skills || s.Format == PluginFolders || s.Format == Templates && s.Owner == Claude)
+	}))
 }
 
 // InFolder returns the files that sources of [EachFolder] have in one folder.

@@ -15,11 +15,7 @@ import (
 
 // Skill is a page of instructions that the model loads when it needs it, and
 // that the user can send as a command.
-type Skill struct {
-	Template
-	// UserOnly keeps it from the model's list, and ModelOnly from the commands.
-	UserOnly, ModelOnly bool
-}
+type Skill struct{ Template }
 
 // AsCommand returns the skill as a prompt, which says where its own pages are.
 func (s Skill) AsCommand() Template {
@@ -56,7 +52,7 @@ func (l Loader) findSkills() (files []skillFile) {
 	return files
 }
 
-// readSkills returns the skills by name. Of two with one name, the later wins.
+// readSkills returns the skills by name.
 func (l Loader) readSkills(files []skillFile) []Skill {
 	byName := map[string]Skill{}
 	for _, file := range files {
@@ -70,14 +66,14 @@ func (l Loader) readSkills(files []skillFile) []Skill {
 			name = filepath.Base(folder)
 		}
 		doc.body = strings.ReplaceAll(doc.body, "${CLAUDE_SKILL_DIR}", folder)
-		skill := Skill{
-			Template: l.newTemplate(file.source, file.path, cmp.Or(doc.text("name"), name), doc),
-			UserOnly: doc.is("disable-model-invocation", true) || l.codexKeepsForUser(file), ModelOnly: doc.is("user-invocable", false),
-		}
+		skill := Skill{l.newTemplate(file.source, file.path, cmp.Or(doc.text("name"), name), doc)}
+		skill.UserOnly = skill.UserOnly || l.codexKeepsForUser(file)
 		skill.dialect = claudeDialect // the standard has no placeholders of its own
 		skill.Description = strings.TrimSpace(skill.Description + " " + doc.text("when_to_use"))
 		skill.Aliases = append(skill.Aliases, strings.ToLower(qualified(file.source, name)))
-		byName[skill.Name] = skill
+		if skill.replaces(byName[skill.Name].Template) {
+			byName[skill.Name] = skill
+		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/base/listing"
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 const (
@@ -45,27 +46,59 @@ func (l *Library) cachedSkillList(room int) string {
 	d := l.loader.Dirs
 	digest, settled := sha256.New(), true
 	fmt.Fprintln(digest, skillHeading, room, d.Cwd)
-	for _, file := range l.skillFiles {
+	files := slices.Concat(l.skillFiles, l.loader.findClaudeCommands())
+	for _, file := range files {
 		fmt.Fprintln(digest, file.path, file.info.Size(), file.info.ModTime().UnixNano())
 		settled = settled && listing.Settled(file.info.ModTime())
 	}
-	if len(l.skillFiles) <= fewSkills || !settled {
-		return l.loader.listSkills(l.Skills(), room)
+	if len(files) == 0 {
+		return ""
+	}
+	if len(files) <= fewSkills || !settled {
+		return l.loader.listSkills(l.offered(), room)
 	}
 	path, key := filepath.Join(d.Cache, "skills", d.Slug()), fmt.Sprintf("%x\n", digest.Sum(nil))
 	cached, _ := os.ReadFile(path)
 	list, fresh := strings.CutPrefix(string(cached), key)
 	if !fresh {
-		list = l.loader.listSkills(l.Skills(), room)
+		list = l.loader.listSkills(l.offered(), room)
 		_ = atomicfile.Write(path, []byte(key+list)) // without it, the next start is only slower
 	}
 	return list
 }
 
+func (l Loader) findClaudeCommands() (files []skillFile) {
+	for _, source := range l.find(sources.Templates) {
+		if source.Owner != sources.Claude {
+			continue
+		}
+		for _, path := range templateFiles(source) {
+			if info, err := os.Stat(path); err == nil {
+				files = append(files, skillFile{source, path, info})
+			}
+		}
+	}
+	return files
+}
+
+// offered returns the skills, and then the commands, that the model may choose.
+// Of commands, only Claude Code's are written for its model to use as well.
+func (l *Library) offered() (offered []Template) {
+	taken := map[string]bool{}
+	for _, skill := range l.Skills() {
+		offered, taken[skill.Name] = append(offered, skill.Template), true
+	}
+	for _, template := range l.Templates() {
+		if template.Owner == sources.Claude && !taken[template.Name] {
+			offered = append(offered, template)
+		}
+	}
+	return slices.DeleteFunc(offered, func(t Template) bool { return t.UserOnly })
+}
+
 // listSkills shortens the descriptions, the longest first, until the list fits.
 // If the names alone are too many, it says where the others are.
-func (l Loader) listSkills(skills []Skill, room int) string {
-	skills = slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return s.UserOnly })
+func (l Loader) listSkills(skills []Template, room int) string {
 	if len(skills) == 0 {
 		return ""
 	}
@@ -88,12 +121,12 @@ func (l Loader) listSkills(skills []Skill, room int) string {
 		return render(len(skills), tooLong-1)
 	}
 	// The project's own skills are the likeliest to be needed.
-	slices.SortStableFunc(skills, func(a, b Skill) int { return cmp.Compare(b.source.Scope, a.source.Scope) })
+	slices.SortStableFunc(skills, func(a, b Template) int { return cmp.Compare(b.source.Scope, a.source.Scope) })
 	tooMany := sort.Search(len(skills), func(count int) bool { return len(render(count, 0)) > room })
 	return render(max(tooMany-1, 0), 0)
 }
 
-func (l Loader) foldersOf(skills []Skill) string {
+func (l Loader) foldersOf(skills []Template) string {
 	var folders []string
 	for _, skill := range skills {
 		if folder := l.Dirs.Show(skill.source.Path); !slices.Contains(folders, folder) {
@@ -112,7 +145,7 @@ type SkillFolder struct {
 // SkillFolders says where the lines of [Library.SkillList] are from.
 func (l *Library) SkillFolders(window int) (folders []SkillFolder) {
 	lines := strings.Split(l.SkillList(window), "\n")
-	for _, skill := range l.Skills() {
+	for _, skill := range l.offered() {
 		line := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "- "+skill.Name+" (") })
 		if line < 0 {
 			continue

@@ -26,6 +26,8 @@ type Template struct {
 	Aliases []string
 	// Hint shows the form of the arguments.
 	Hint string
+	// UserOnly keeps it from the model's list of skills, and ModelOnly from the commands.
+	UserOnly, ModelOnly bool
 
 	source  sources.File
 	dialect dialect
@@ -41,18 +43,29 @@ func (l Loader) Templates() []Template {
 		byName[name] = l.newTemplate(sources.File{Source: sources.Source{Owner: sources.Assay}}, "", name, parseDocument(text))
 	}
 	for _, source := range l.find(sources.Templates) {
-		depth := maxDepth
-		if source.Scope == sources.WorkingFolder {
-			depth = 0 // a program's own prompts may well lie below
-		}
-		for _, path := range markdownFiles(source.Path, depth) {
+		for _, path := range templateFiles(source) {
 			if text, _ := l.read(source, path); text != "" {
 				template := l.newTemplate(source, path, templateName(path[len(source.Path)+1:]), parseDocument(text))
-				byName[template.Name] = template
+				if template.replaces(byName[template.Name]) {
+					byName[template.Name] = template
+				}
 			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Template) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func templateFiles(source sources.File) []string {
+	if source.Scope == sources.WorkingFolder {
+		return markdownFiles(source.Path, 0) // a program's own prompts may well lie below
+	}
+	return markdownFiles(source.Path, maxDepth)
+}
+
+// replaces reports whether t takes the place of an earlier one of its name. It
+// does, but that Claude Code puts the user's before the project's.
+func (t Template) replaces(earlier Template) bool {
+	return t.Owner != sources.Claude || earlier.Owner != sources.Claude || earlier.source.InProject()
 }
 
 // templateName turns ops/ship.md into ops:ship, and drops Copilot's .prompt.
@@ -66,6 +79,7 @@ func (l Loader) newTemplate(source sources.File, path, name string, doc document
 		Origin: Origin{path, source.Owner}, source: source,
 		Name: qualified(source, name), Description: doc.description(), Hint: doc.text("argument-hint"),
 		Body: l.withFolders(source, doc.body), names: strings.Fields(strings.Join(doc.list("arguments"), " ")),
+		UserOnly: doc.is("disable-model-invocation", true), ModelOnly: doc.is("user-invocable", false),
 	}
 	switch source.Owner {
 	case sources.Assay:
