@@ -33,9 +33,10 @@ func (a *App) newCommands() *commands {
 		{name: "plan", args: "[TASK]", help: "Go to plan mode, and plan the task", run: habits.plan, expand: asTyped, yields: true},
 		{name: "trust", help: "Decide again on this project's hooks, servers and settings", run: a.reloading.reviewTrust},
 
-		{name: "diff", args: "[last]", help: "Show what this session, or its last turn, changed", run: undo.diff},
-		{name: "undo", help: "Take back the last turn: files and conversation", run: undo.undo},
+		{name: "diff", args: "[last]", help: "Show what this session, or its last turn, changed", run: undo.diff, anytime: true},
+		{name: "undo", args: "[pick]", help: "Take back the last turn: files, git's state and conversation", run: undo.undo},
 		{name: "redo", help: "Reverse the last undo", run: undo.redo},
+		{name: "rewind", args: "[N [WHAT]]", help: "Go back to before an earlier turn", run: undo.rewind},
 
 		{name: "new", help: "Start a new session", run: sessions.newSession},
 		{name: "clear", help: "Empty the context, and keep the session", run: sessions.clear},

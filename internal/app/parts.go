@@ -67,9 +67,10 @@ func (a *App) openParts(resumed provider.Used) error {
 	if o.Thinking != "" {
 		p.providers.WantThinking()
 	}
+	p.checkpoints = a.openCheckpoints(p)
 	p.Workspace, err = tools.Open(guard.Config{
 		Dirs: d, Env: o.Env, Settings: a.config.settings(), Mode: o.Mode, Allow: o.Allow, AddDirs: o.AddDirs,
-		Redactor: out.redactor, Ask: a.questions.ask, Warn: out.warn,
+		Redactor: out.redactor, Ask: a.questions.ask, Warn: out.warn, Undoable: p.checkpoints.Covers,
 	}, a.status.showActivity)
 	if err != nil {
 		return err
@@ -78,11 +79,8 @@ func (a *App) openParts(resumed provider.Used) error {
 	p.mcp = mcp.NewHub(mcp.Options{
 		Dirs: d, Version: o.Version, Env: o.Env, Environ: p.Guard.Environ, Ask: a.questions.ask, Notify: out.notify, Vault: vault.In(d.Home, o.Env),
 	})
-	p.checkpoints = checkpoint.Open(checkpoint.Options{
-		Dir: filepath.Join(d.Home, "checkpoints", d.Slug()), Root: d.Project, Broad: d.Broad(),
-		Skip: []string{d.Home, d.Cache}, RecoveryDir: tools.RecoveryFolder(d), Env: o.Env,
-	})
 	p.Editor, p.MCP, p.BeforeChange, p.AfterChange = o.Editor, p.mcp, p.checkpoints.BeforeChange, p.checkpoints.AfterChange
+	p.BeforeCommand = p.checkpoints.BeforeCommand
 	a.closers = append(a.closers, p.hooks.Close, p.Close, p.mcp.Close, p.checkpoints.Close)
 	a.parts = p
 	return nil

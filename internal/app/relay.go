@@ -99,7 +99,7 @@ func (r *relay) finished(call llm.ToolCall, text string, failed bool, detail too
 	first, _, _ := strings.Cut(text, "\n")
 	return ToolFinished{
 		Call: r.describe(call), Text: text, Failed: failed, Summary: termtext.Line(cmp.Or(detail.Note, first), summaryLength),
-		Path: detail.Path, Line: detail.Line, Diff: detail.Diff, Command: detail.Command,
+		Path: detail.Path, Line: detail.Line, Diff: detail.Diff, Command: detail.Command, Changed: detail.Changed,
 	}
 }
 

@@ -54,11 +54,14 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 	if errors.Is(err, agent.ErrMaxRounds) {
 		err = &LimitError{Limit: fmt.Sprintf("the limit of %s; --max-rounds raises it", t.roundLimit())}
 	}
-	err = errors.Join(err, t.sessions.keepCheckpoint(t.checkpoints.End()), c.SaveUsage())
+	ended, checkpointErr := t.endCheckpoint()
+	err = errors.Join(err, checkpointErr, c.SaveUsage())
 	if t.schema != nil {
 		answer = t.schema.result(answer, err)
 	}
-	t.console.emit(TurnEnded{Checks: t.checker.log.checks, Calls: t.checker.log.calls, Took: time.Since(began), Cost: c.Session.Cost - costBefore, Priced: c.Model().Cost != nil})
+	ended.Checks, ended.Calls, ended.Took = t.checker.log.checks, t.checker.log.calls, time.Since(began)
+	ended.Cost, ended.Priced = c.Session.Cost-costBefore, c.Model().Cost != nil
+	t.console.emit(ended)
 	c.Observe(hooks.Stop)
 	if err == nil {
 		t.offerPlan(ctx, answer)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -25,118 +23,92 @@ type undoCommands struct {
 	private func(path string) bool
 }
 
+// crossing is a way across a turn.
+type crossing struct {
+	// command is what to type to try again, and done what to say afterwards.
+	command, done string
+	// plan is nil if the files stay, and step if the conversation does.
+	plan func(id string) (*checkpoint.Plan, error)
+	step func(*session.Session) error
+	// asks is the least risk that the user is asked about, file by file, and agreed
+	// says that they need not confirm the rest.
+	asks   checkpoint.Risk
+	agreed bool
+}
+
 // undo is /undo.
-func (c undoCommands) undo(ctx context.Context, _ string) error {
-	if len(c.sessions.current.Session.Turns) == 0 {
+func (c undoCommands) undo(ctx context.Context, args string) error {
+	way := crossing{command: "/undo", done: "undid", plan: c.checkpoints.Undo, step: (*session.Session).Undo, asks: checkpoint.Unsure}
+	switch turns := c.sessions.current.Session.Turns; {
+	case args != "" && args != "pick":
+		return errors.New("use /undo for the last turn, /undo pick to choose among its files, or /rewind to go further")
+	case len(turns) == 0:
 		return errors.New("there is no turn to undo")
+	default:
+		if args == "pick" {
+			way.asks, way.agreed = checkpoint.None, true
+		}
+		_, err := c.cross(ctx, turns[len(turns)-1], way)
+		return err
 	}
-	return c.crossTurn(ctx, "undid", c.sessions.current.Session.Turns, c.checkpoints.Undo, (*session.Session).Undo)
 }
 
 // redo is /redo.
 func (c undoCommands) redo(ctx context.Context, _ string) error {
-	if len(c.sessions.current.Session.Undone) == 0 {
+	undone := c.sessions.current.Session.Undone
+	if len(undone) == 0 {
 		return errors.New("there is no undo to reverse")
 	}
-	return c.crossTurn(ctx, "redid", c.sessions.current.Session.Undone, c.checkpoints.Redo, (*session.Session).Redo)
+	way := crossing{command: "/redo", done: "redid", plan: c.checkpoints.Redo, step: (*session.Session).Redo, asks: checkpoint.Unsure}
+	_, err := c.cross(ctx, undone[len(undone)-1], way)
+	return err
 }
 
-// crossTurn takes the files, and then the conversation, across the last of turns.
-func (c undoCommands) crossTurn(ctx context.Context, verb string, turns []session.Turn, plan func(id string) (*checkpoint.Plan, error), step func(*session.Session) error) error {
-	turn := turns[len(turns)-1]
-	if turn.Checkpoint != "" {
-		switch p, err := plan(turn.Checkpoint); {
+// cross takes the files, and only then the conversation, across a turn. It
+// reports false if the user cancelled.
+func (c undoCommands) cross(ctx context.Context, turn session.Turn, way crossing) (crossed bool, err error) {
+	title, whole := termtext.Line(turn.Title, 60), true
+	if turn.Checkpoint != "" && way.plan != nil {
+		plan, err := way.plan(turn.Checkpoint)
+		if err == nil {
+			whole, err = c.restore(ctx, plan, way)
+		}
+		switch {
+		case errors.Is(err, errCancelled):
+			c.console.inform(fmt.Sprintf("cancelled; the turn %q stays as it is", title))
+			return false, nil
 		case errors.Is(err, checkpoint.ErrExpired):
-			c.console.warn("only the conversation moves, as " + err.Error())
+			c.console.warn("no file can be put back, as " + err.Error())
+			whole = false
 		case err != nil:
-			return err
-		default:
-			if err := c.restore(ctx, p); err != nil {
-				return err
-			}
+			return false, err
 		}
 	}
-	if err := c.sessions.current.Rewrite(step); err != nil {
-		return err
+	if way.step != nil {
+		if err := c.sessions.current.Rewrite(way.step); err != nil {
+			return false, err
+		}
 	}
-	c.console.inform(fmt.Sprintf("%s the turn %q", verb, termtext.Line(turn.Title, 60)))
-	return nil
+	if whole {
+		c.console.inform(fmt.Sprintf("%s the turn %q", way.done, title))
+	} else {
+		c.console.warn(fmt.Sprintf("%s did what it could of the turn %q", way.command, title))
+	}
+	return true, nil
 }
 
-// restore takes a plan's steps, asking about those that could cost the user's
-// own work, and says what was done and what was not.
-func (c undoCommands) restore(ctx context.Context, plan *checkpoint.Plan) error {
-	accepted := map[checkpoint.Risk]bool{checkpoint.None: true}
-	for _, q := range []struct {
-		risk          checkpoint.Risk
-		title, reason string
-	}{
-		{checkpoint.Unsure, "Put these back too?", "They changed during the turn: by a command, or by you."},
-		{checkpoint.Overwrite, "Overwrite these too?", "They have changed since the turn."},
-	} {
-		body := c.stepTable(plan.Steps, func(s *checkpoint.Step) bool { return s.Risk == q.risk && s.Err == nil })
-		if body == "" {
-			continue
-		}
-		answer, err := c.ask(ctx, ask.Question{Kind: ask.Confirm, Title: q.title, Reason: q.reason, Body: body})
-		if errors.Is(err, ask.ErrNobody) {
-			return fmt.Errorf("nothing was changed, since these need your word; resume without -p:\n%s", body)
-		} else if err != nil {
-			return err
-		}
-		accepted[q.risk] = answer.Yes
-	}
-
-	_, err := plan.Apply(func(s *checkpoint.Step) bool { return accepted[s.Risk] })
-	if err != nil {
-		return err
-	}
-	if done := c.stepTable(plan.Steps, func(s *checkpoint.Step) bool { return accepted[s.Risk] && s.Err == nil }); done != "" {
-		c.console.print(done)
-	}
-	if failed := c.stepTable(plan.Steps, func(s *checkpoint.Step) bool { return s.Err != nil }); failed != "" {
-		c.console.warn("could not put back:\n" + failed)
-	}
-	if plan.Gap != "" {
-		c.console.warn("what commands changed is not covered: " + plan.Gap)
-	}
-	return nil
-}
-
-func (c undoCommands) stepTable(steps []*checkpoint.Step, pick func(*checkpoint.Step) bool) string {
-	var rows [][]string
-	for _, step := range steps {
-		if !pick(step) {
-			continue
-		}
-		row := []string{string(step.Action), strings.ReplaceAll(c.dirs.Show(step.Path), "\n", "␊")}
-		if step.Folder {
-			row[1] += "/"
-		}
-		if step.Err != nil {
-			row = append(row, step.Err.Error())
-		}
-		rows = append(rows, row)
-	}
-	return table(rows)
-}
-
-// diff is /diff.
+// diff is /diff. It may run beside a turn.
 func (c undoCommands) diff(ctx context.Context, scope string) error {
-	var ids []string
-	for _, turn := range c.sessions.current.Session.Turns {
-		ids = append(ids, turn.Checkpoint)
-	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
-	switch scope {
-	case "last":
-		ids = ids[max(len(ids)-1, 0):]
-	case "":
-	default:
+	if scope != "" && scope != "last" {
 		return errors.New("use /diff for the session's changes, or /diff last for the latest turn's")
 	}
-
-	text, err := c.checkpoints.Diff(ctx, ids, func(path string) (string, bool) { return c.dirs.Show(path), !c.private(path) })
+	var ids []string
+	for _, turn := range c.sessions.status.snapshot().Turns {
+		if turn.Checkpoint != "" {
+			ids = append(ids, turn.Checkpoint)
+		}
+	}
+	text, err := c.checkpoints.Diff(ctx, ids, scope == "last", func(path string) (string, bool) { return c.dirs.Show(path), !c.private(path) })
 	switch {
 	case err != nil:
 		return err

@@ -1,5 +1,5 @@
-// Package git finds repositories and their folders, and runs git to read them.
-// Its subpackages read their index and their ignore rules.
+// Package git finds repositories and their folders, runs git to read them, and
+// reads and sets their refs. Its subpackages know their index and ignore rules.
 package git
 
 import (

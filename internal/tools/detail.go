@@ -23,6 +23,8 @@ type Detail struct {
 	Shown []edit.Shown `json:"shown,omitempty"`
 	// Command is set if the call ran or followed a command.
 	Command *Outcome `json:"command,omitempty"`
+	// Changed names the files that a command changed, as a person would write them.
+	Changed []string `json:"changed,omitempty"`
 }
 
 // Summary implements agent.Detail.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/policy/cmdrule"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/internal/workspace/web"
@@ -42,13 +43,10 @@ func (running) changes() bool { return true }
 
 func (e running) perform(ctx context.Context, w *Workspace) (agent.Result, error) {
 	profile, err := w.Guard.Command(ctx, e.line, e.escalate)
-	if err == nil {
-		err = w.checkpoint(ctx, anyFile)
-	}
 	if err != nil {
 		return agent.Result{}, err
 	}
-	return e.then(profile)
+	return w.watched(ctx, cmdrule.Parse(e.line).OnlyReads(), func() (agent.Result, error) { return e.then(profile) })
 }
 
 // fetching makes web requests, with a client that puts each one to the guard.
@@ -77,7 +75,7 @@ func (e callingServer) perform(ctx context.Context, w *Workspace) (agent.Result,
 	}
 	err := w.Guard.MCP(ctx, e.server, e.tool, e.sent)
 	if err == nil && e.changes() {
-		err = w.checkpoint(ctx, anyFile)
+		return w.watched(ctx, false, e.then)
 	}
 	if err != nil {
 		return agent.Result{}, err
@@ -103,11 +101,8 @@ func (undeclared) changes() bool { return true }
 
 func (e undeclared) perform(ctx context.Context, w *Workspace) (agent.Result, error) {
 	err := w.Guard.Undeclared(ctx, e.tool, e.arguments)
-	if err == nil {
-		err = w.checkpoint(ctx, anyFile)
-	}
 	if err != nil {
 		return agent.Result{}, err
 	}
-	return e.then()
+	return w.watched(ctx, false, e.then)
 }

@@ -33,10 +33,13 @@ type Workspace struct {
 	// Model returns the model that will get the results.
 	Model func() llm.Model
 	// BeforeChange, if not nil, is called before the file at an absolute path is
-	// changed, and with "" before a command runs. Its error stops the call.
+	// changed. Its error stops the call.
 	BeforeChange func(ctx context.Context, path string) error
 	// AfterChange, if not nil, is called once that file has been changed.
 	AfterChange func(path string)
+	// BeforeCommand, if not nil, is called before anything that may change any
+	// file, and after once that has ended. after returns the files that changed.
+	BeforeCommand func(ctx context.Context, onlyReads bool) (after func() []string, err error)
 	// Editor is nil unless assay runs inside one.
 	Editor Editor
 	// Observers are told of each list of saved changes, after the editor.
@@ -65,9 +68,6 @@ func (w *Workspace) Budget() int {
 	}
 	return min(max(window*3/4, least), most) // a token of code is about 3 bytes
 }
-
-// anyFile stands for all of the project's files, which a command may change.
-const anyFile = ""
 
 // checkpoint returns once the files can be put back as they are now.
 func (w *Workspace) checkpoint(ctx context.Context, paths ...string) error {

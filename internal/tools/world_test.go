@@ -49,6 +49,10 @@ func newWorld(t *testing.T) *world {
 			w.checkpointed = append(w.checkpointed, filepath.ToSlash(strings.TrimPrefix(path, project)))
 			return nil
 		},
+		BeforeCommand: func(context.Context, bool) (func() []string, error) {
+			w.checkpointed = append(w.checkpointed, "")
+			return func() []string { return nil }, nil
+		},
 	}
 	return w
 }

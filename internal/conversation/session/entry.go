@@ -8,10 +8,11 @@
 //	{"type":"message","item":{…},…}      a prompt, reply, result or note
 //	{"type":"usage","spent":{…},…}       a request that added no message
 //	{"type":"checkpoint","checkpoint":…} the files that the last turn changed
-//	{"type":"compaction","state":{…},…}  also "clear", "undo" and "redo"
+//	{"type":"compaction","state":{…},…}  also "clear"
+//	{"type":"undo","jump":{…},…,"from":…} also "redo": go on from an earlier entry
 //
-// The last kind holds the whole state, so a transcript is read from its end
-// back to the latest of them, and opens as quickly at any length. Each entry
+// A compaction holds the whole state, so a transcript is read from its end back
+// to the latest of them, and opens as quickly at any length. Each entry
 // ends with its number and the count of messages so far, which a reader can
 // take from the line without decoding the rest.
 package session
@@ -59,6 +60,7 @@ type entry struct {
 	Spent      *Spent    `json:"spent,omitempty"`
 	Checkpoint string    `json:"checkpoint,omitempty"`
 	State      *State    `json:"state,omitempty"`
+	Jump       *jump     `json:"jump,omitempty"`
 	trailer
 }
 

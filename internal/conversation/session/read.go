@@ -80,6 +80,8 @@ func (s *Session) stateAt(seq int) (state State, damaged int, err error) {
 		}
 		if entries = append(entries, e); e.State != nil {
 			break
+		} else if e.Jump != nil && e.From != nil {
+			seq = *e.From
 		}
 	}
 	for _, e := range slices.Backward(entries) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -72,39 +71,6 @@ func (s *Session) Compact(items []Item, seen json.RawMessage) error {
 		}
 	}
 	return s.append(entry{Type: compactionEntry, State: &state})
-}
-
-// Clear empties the context and keeps the setup.
-func (s *Session) Clear() error {
-	return s.restart(clearEntry, State{Setup: s.Setup}, 0)
-}
-
-// Undo steps back to before the last of [State.Turns], which must exist.
-func (s *Session) Undo() error {
-	turn := s.Turns[len(s.Turns)-1]
-	state, _, err := s.stateAt(turn.Back)
-	if err != nil {
-		return err
-	}
-	from := turn.Back
-	turn.Back = s.last.Seq
-	state.Turns, state.Undone = s.Turns[:len(s.Turns)-1], slices.Concat(s.Undone, []Turn{turn})
-	return s.restart(undoEntry, state, from)
-}
-
-// Redo reverses the last undo; [State.Undone] must not be empty.
-func (s *Session) Redo() error {
-	turn := s.Undone[len(s.Undone)-1]
-	state, _, err := s.stateAt(turn.Back)
-	if err != nil {
-		return err
-	}
-	return s.restart(redoEntry, state, turn.Back)
-}
-
-func (s *Session) restart(why entryType, state State, from int) error {
-	state.Model, state.Private, state.Usage, state.Cost = s.Model, s.Private, s.Usage, s.Cost
-	return s.append(entry{Type: why, State: &state, trailer: trailer{From: &from}})
 }
 
 // Folder returns the working directory in which the session began.

@@ -94,6 +94,9 @@ func (s *State) apply(e entry) {
 	if e.State != nil {
 		*s = *e.State
 	}
+	if e.Jump != nil {
+		e.Jump.apply(s)
+	}
 	if e.Setup != nil {
 		if e.Setup.System != s.Setup.System || e.Setup.Tools != s.Setup.Tools {
 			s.Items = rebased(s.Items)

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 )
 
+const headerSize, statSize, flagsSize, extendedFlag = 12, 40, 2, 0x40
+
 // Entry is a tracked file.
 type Entry struct {
 	// Path has forward slashes, and starts at the top of the repository.
@@ -18,6 +20,8 @@ type Entry struct {
 	Hash []byte
 	// Stat is how the file looked when git last compared it with the blob.
 	Stat Stat
+	// head is all of the stored entry that comes before its name.
+	head []byte
 }
 
 // Stat holds the low 32 bits of what the system reports about a file.
@@ -50,7 +54,6 @@ func readRegular(path string) []byte {
 // parse reads versions 2 to 4 of the format in gitformat-index(5), and stops at
 // the first damage. It also returns what follows the entries.
 func parse(data []byte, hashSize int) (entries []Entry, rest []byte) {
-	const headerSize, statSize, flagsSize, extendedFlag = 12, 40, 2, 0x40
 	if len(data) < headerSize || string(data[:4]) != "DIRC" {
 		return nil, nil
 	}
@@ -67,7 +70,7 @@ func parse(data []byte, hashSize int) (entries []Entry, rest []byte) {
 		if data[at-flagsSize]&extendedFlag != 0 {
 			at += flagsSize
 		}
-		shared := ""
+		head, shared := data[:at], ""
 		if version >= 4 { // a name is the previous one, less some bytes, plus its own
 			drop := -1
 			for more := true; more && at < len(data) && drop < len(previous); at++ {
@@ -80,7 +83,7 @@ func parse(data []byte, hashSize int) (entries []Entry, rest []byte) {
 			return entries, nil
 		}
 		previous = shared + string(data[at:at+length])
-		entries = append(entries, Entry{previous, data[statSize : statSize+hashSize], Stat{word(0), word(1), word(2), word(3), word(5), word(9)}})
+		entries = append(entries, Entry{previous, data[statSize : statSize+hashSize], Stat{word(0), word(1), word(2), word(3), word(5), word(9)}, head})
 		at += length + 1
 		if version < 4 {
 			at = (at + 7) &^ 7

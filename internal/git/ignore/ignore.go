@@ -125,3 +125,8 @@ func (r *Rules) Ignored(name string, isDir bool) bool {
 	return outcome == excludedOutright ||
 		outcome == excludedByGit && !r.repo.tracked.has(r.path[r.repo.base:]+name, isDir)
 }
+
+// Tracked reports whether git tracks the folder's entry name, or a file below it.
+func (r *Rules) Tracked(name string, isDir bool) bool {
+	return r.repo.tracked.has(r.path[r.repo.base:]+name, isDir)
+}

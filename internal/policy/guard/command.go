@@ -287,5 +287,6 @@ func (d disk) Disposable(path string) bool {
 		return true
 	}
 	// Git calls no folder ignored that holds a tracked file.
-	return git.Command(d.ctx, d.Environ(), project, "check-ignore", "--quiet", "--", folder).Run() == nil
+	return git.Command(d.ctx, d.Environ(), project, "check-ignore", "--quiet", "--", folder).Run() == nil &&
+		(buildfolder.Rebuilt(folder) || d.config.Undoable != nil && d.config.Undoable(d.ctx, folder))
 }

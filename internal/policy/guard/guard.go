@@ -42,6 +42,8 @@ type Config struct {
 	Warn           func(text string)
 	Strength       func() sandbox.Strength
 	View           func() View
+	// Undoable reports whether undo could bring back all that a folder holds.
+	Undoable func(ctx context.Context, folder string) bool
 }
 
 // Guard is safe for concurrent use.

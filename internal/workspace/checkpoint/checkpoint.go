@@ -1,17 +1,20 @@
-// Package checkpoint records what each turn changes in the user's files, so that
-// the turn can be undone and redone.
+// Package checkpoint records what each turn changes in the user's files and
+// repositories, so that the turn can be undone and redone.
 //
 // A file that a tool changes is copied just before. A command can change
-// anything, so before a turn's first command the whole project is scanned, and
-// again at the turn's end. A scan copies only what is new since the last one and
-// what git cannot give back byte for byte. Git is only ever read.
+// anything, so the whole project is scanned before a turn's first command, round
+// later ones where that is cheap, and at the turn's end. What changed while none
+// of the turn's commands ran is the user's. A scan copies only what is new since
+// the last one and what git's history cannot give back byte for byte.
 //
 // A project's store is a folder:
 //
 //	version         the format of all that follows
 //	objects/HASH    file contents, named as git would name them
+//	history/KEY     a repository's object files
+//	reader          an empty repository, through which git reads those
 //	turns/ID        what a turn changed, as JSON
-//	open/TAG        the same for a turn in progress, or one that a crash ended
+//	open/TAG        the same, line by line, for a turn in progress or one that a crash ended
 //	open/TAG.tree   the scan that such a turn started from
 //	tree            the last scan, which makes the next one quick
 //	lock            shared while a turn or an undo needs objects; exclusive to prune
@@ -28,6 +31,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -36,7 +40,8 @@ import (
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
 
-const formatVersion = 1
+// formatVersion 2 added history, and only added to the other files.
+const formatVersion = 2
 
 // Options say what a [Store] covers and where it keeps its records.
 type Options struct {
@@ -44,6 +49,8 @@ type Options struct {
 	Dir string
 	// Root is the project's folder, with links resolved.
 	Root string
+	// Added lists other folders that commands may write, with links resolved.
+	Added []string
 	// Broad turns scans off, so that only the files that tools touch are covered.
 	Broad bool
 	// Skip lists folders that scans leave out.
@@ -52,6 +59,11 @@ type Options struct {
 	RecoveryDir string
 	// Env is the environment in which git runs. It decides whose settings git reads.
 	Env environ.Env
+	// Jobs, if set, returns nil unless a command is running in the background, and
+	// else a function that waits for that one's end.
+	Jobs func() (wait func(context.Context))
+	// Warn, if set, is told once of what is not covered.
+	Warn func(string)
 }
 
 // Store is safe for concurrent use, and several processes may share its folder.
@@ -64,18 +76,29 @@ type Store struct {
 	close context.CancelFunc
 	warm  sync.Once
 	added atomic.Int64 // bytes copied since the last prune
+	// deadline is when the command that waits for a scan has waited long enough.
+	deadline atomic.Pointer[time.Time]
+	warned   sync.Once
 
-	scanning sync.Mutex // guards the fields below
-	tree     *node
-	rules    *ignore.Rules
+	mirroring  sync.Mutex // guards the folders under history
+	catchingUp atomic.Bool
 
-	mu   sync.Mutex // guards turn
+	scanning sync.Mutex // guards latest
+	latest   *scan
+
+	rulesMu sync.Mutex               // guards rules
+	rules   map[string]*ignore.Rules // by root
+
+	mu   sync.Mutex // guards the fields below, and all that they lead to
 	turn *turn
+	// lingering is a turn that has ended while its job runs on, and job is that run.
+	lingering *turn
+	job       *span
 }
 
 // Open returns the store for a project. It touches no file.
 func Open(o Options) *Store {
-	s := &Store{Options: o, limits: defaultLimits()}
+	s := &Store{Options: o, limits: defaultLimits(), rules: map[string]*ignore.Rules{}}
 	s.life, s.close = context.WithCancel(context.Background())
 	return s
 }
@@ -92,14 +115,17 @@ func (s *Store) Warm() {
 			if err := s.prepare(); err != nil {
 				return err
 			}
-			_, err := s.snapshot(s.life)
+			_, err := s.snapshot(time.Now())
 			return err
 		})
 	})
 }
 
 // Close stops work in the background. It does not wait: every write is atomic.
-func (s *Store) Close() { s.close() }
+func (s *Store) Close() {
+	_ = s.settle() // if this fails, the turn's record stays as it was
+	s.close()
+}
 
 func (s *Store) path(names ...string) string {
 	return filepath.Join(s.Dir, filepath.Join(names...))
@@ -110,7 +136,7 @@ func (s *Store) prepare() error {
 	text, err := os.ReadFile(s.path("version"))
 	if version, _ := strconv.Atoi(strings.TrimSpace(string(text))); version > formatVersion {
 		return fmt.Errorf("%s was written by a newer assay; upgrade, or remove that folder", s.Dir)
-	} else if version > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	} else if version == formatVersion || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for _, name := range []string{"objects", "turns", "open"} {

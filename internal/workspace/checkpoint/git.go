@@ -30,6 +30,12 @@ type workTree struct {
 	env environ.Env
 }
 
+// inGitDir runs git in a git folder, whatever has become of its work tree.
+func inGitDir(gitDir string, env environ.Env) workTree {
+	// The user's settings may keep git from finding such a folder by itself.
+	return workTree{gitDir, append(slices.Clone(env), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.bareRepository", "GIT_CONFIG_VALUE_0=all")}
+}
+
 // repository is the part of a scan that one git repository may hold. A project
 // that is no repository has one too, which holds nothing.
 type repository struct {
@@ -47,12 +53,13 @@ type indexed struct {
 	stamp uint64
 }
 
-// openRepository notes the index's stamp in marker, the scan's node for .git.
-func openRepository(tree workTree, marker *node) *repository {
+// openRepository notes the index's stamp in the scan's node for the top folder.
+func openRepository(tree workTree, top *node) *repository {
 	r := &repository{workTree: tree, indexChanged: true}
 	path := filepath.Join(git.Dir(r.top), "index")
-	if index, _ := lstat(path); marker != nil {
-		r.indexChanged, marker.Stamp = marker.Stamp != index.Stamp, index.Stamp
+	if top.child(".git") != nil {
+		index, _ := lstat(path)
+		r.indexChanged, top.Stamp = top.Stamp != index.Stamp, index.Stamp
 	}
 	r.index = sync.OnceValue(func() map[string]indexed {
 		info, err := os.Stat(path)

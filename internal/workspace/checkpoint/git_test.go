@@ -3,6 +3,8 @@
 package checkpoint_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -54,14 +56,6 @@ func TestGitIsNotReliedOnForWhatItWouldNotGiveBack(t *testing.T) {
 	}
 }
 
-func TestANestedRepositoryIsCopiedSinceItMayGoWhole(t *testing.T) {
-	p := newProject(t)
-	p.write("nested/large", large)
-	p.sh("cd nested; git init -q --template=; git add -A; git commit -qm first")
-	p.apply(p.plan(p.commandTurn("rm -rf nested"))) // its .git is not covered
-	p.want("nested/large", large)
-}
-
 func TestUndoFromGitDoesNotFollowAHooksVariables(t *testing.T) {
 	p := newProject(t)
 	p.write("large", large)
@@ -82,6 +76,7 @@ func TestUndoRunsNoProgramThatTheRepositoryNames(t *testing.T) {
 	id := p.commandTurn(`blob=$(git rev-parse HEAD:large | sed 's,..,&/,'); rm -f .git/objects/$blob; printf new > large
 		git config remote.origin.url ../outside; git config remote.origin.promisor true
 		git config remote.origin.uploadpack 'touch ran; false'`)
+	must(t, os.RemoveAll(filepath.Join(p.Dir, "history")))
 	p.refuses(p.plan(id), "large: git no longer has its content")
 	p.want("large", "new")
 	p.want("ran", missing)

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha1"
 	"errors"
 	"fmt"
@@ -112,15 +113,49 @@ var errMoving = errors.New("the file changed while it was copied")
 
 func (s *Store) copyIn(object string, content io.Reader, st state) error {
 	s.added.Add(st.Size + fileCost)
-	return atomicfile.Replace(object, 0o600, func(f *os.File) error {
-		if _, err := io.CopyN(f, content, st.Size); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
+	return duplicate(object, content, st.Size, func(f *os.File) error {
 		if sum, err := digest(io.NewSectionReader(f, 0, st.Size), st.Size); err != nil || sum != st.Hash {
 			return errMoving
 		}
 		return nil
 	})
+}
+
+// duplicate puts content at path, if check passes the copy. Where the file system
+// can, the copy of a file shares the original's blocks.
+func duplicate(path string, content io.Reader, size int64, check func(*os.File) error) error {
+	if original, ok := content.(*os.File); ok && size > fileCost {
+		temp := tempBeside(path)
+		if clone(original, temp) == nil {
+			defer os.Remove(temp)
+			f, err := os.Open(temp)
+			if err != nil {
+				return err
+			}
+			if err := errors.Join(check(f), f.Close()); err != nil {
+				return err
+			}
+			return os.Rename(temp, path)
+		}
+	}
+	return atomicfile.Replace(path, 0o600, func(f *os.File) error {
+		if _, err := io.CopyN(f, content, size); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		return check(f)
+	})
+}
+
+// tempPattern matches the names of files that are being written.
+const tempPattern = ".assay-*.tmp"
+
+func tempBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), strings.Replace(tempPattern, "*", rand.Text(), 1))
+}
+
+func isTemp(name string) bool {
+	matched, _ := filepath.Match(tempPattern, name)
+	return matched
 }
 
 // look returns the state of a path, with its hash. A path below a link is absent:
@@ -163,7 +198,10 @@ func (c contents) of(st state, repo string) (string, error) {
 	problem := "its copy is missing or damaged"
 	if err != nil && st.Source == inGit {
 		problem = "git no longer has its content"
-		data, err = c.fromGit(st.Hash, repo)
+		data, err = c.fromGit(st.Hash, c.path("reader"))
+		if err != nil {
+			data, err = c.fromGit(st.Hash, repo)
+		}
 	}
 	content := string(data)
 	if sum, _ := digest(strings.NewReader(content), int64(len(content))); err != nil || sum != st.Hash {
@@ -174,7 +212,14 @@ func (c contents) of(st state, repo string) (string, error) {
 
 func (c contents) fromGit(h hash, repo string) ([]byte, error) {
 	if c.readers[repo] == nil {
-		reader, err := workTree{repo, c.Env}.newBlobReader(c.ctx)
+		where := workTree{repo, c.Env}
+		if repo == c.path("reader") {
+			if err := c.prepareReader(); err != nil {
+				return nil, err
+			}
+			where = inGitDir(repo, c.Env)
+		}
+		reader, err := where.newBlobReader(c.ctx)
 		if err != nil {
 			return nil, err
 		}

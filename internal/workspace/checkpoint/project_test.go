@@ -3,6 +3,7 @@
 package checkpoint_test
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -77,11 +78,18 @@ func (p *project) want(name, want string) {
 // sh runs a script in the project, as the user.
 func (p *project) sh(script string) {
 	p.t.Helper()
+	p.output(script)
+}
+
+func (p *project) output(script string) string {
+	p.t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Env = p.Root, p.env
-	if output, err := cmd.CombinedOutput(); err != nil {
+	output, err := cmd.CombinedOutput()
+	if err != nil {
 		p.t.Fatalf("%s: %v\n%s", script, err, output)
 	}
+	return string(output)
 }
 
 // commit puts the project in a new repository, after running a script there. The
@@ -109,11 +117,13 @@ func (p *project) tool(name, text string) {
 	p.AfterChange(p.path(name))
 }
 
-// command runs a script as the model's command.
-func (p *project) command(script string) {
+// command runs a script as the model's command, and returns the files that it changed.
+func (p *project) command(script string) []string {
 	p.t.Helper()
-	must(p.t, p.BeforeChange(p.t.Context(), ""))
+	after, err := p.BeforeCommand(p.t.Context(), false)
+	must(p.t, err)
 	p.sh(script)
+	return after()
 }
 
 func (p *project) toolTurn(name, text string) string { return p.turn(func() { p.tool(name, text) }) }
@@ -126,14 +136,17 @@ func (p *project) plan(id string) *checkpoint.Plan {
 	return plan
 }
 
-// apply agrees to every step, and returns a line for each that failed.
+// apply agrees to every step, and returns a line for each that failed or was left.
 func (p *project) apply(plan *checkpoint.Plan) (failures string) {
 	p.t.Helper()
-	_, err := plan.Apply(func(*checkpoint.Step) bool { return true })
-	must(p.t, err)
+	if err := plan.Apply(); !errors.Is(err, checkpoint.ErrUnfinished) {
+		must(p.t, err)
+	}
 	for _, step := range plan.Steps {
 		if step.Err != nil {
 			failures += filepath.Base(step.Path) + ": " + step.Err.Error() + "\n"
+		} else if step.Left != "" {
+			failures += filepath.Base(step.Path) + ": " + step.Left + "\n"
 		}
 	}
 	return failures

@@ -22,9 +22,16 @@ type limits struct {
 	scan    int64 // the copies that one scan may refer to
 	history int64 // the further copies that past turns may refer to
 	age     time.Duration
-	// Up to these sizes, files are copied though the project's repository, or a
-	// nested one, may have them.
-	few, nested int64
+	// few is the size up to which files are copied though git may have them.
+	few int64
+	// A scan copies the project's small files, and floor bytes of the rest, however
+	// long that takes. Then it goes on only until a command has waited for patience.
+	floor    int64
+	patience time.Duration
+	ignored  int64 // the copies of files that git ignores
+	mirrored int64 // the copies of one repository's objects; the others are linked
+	// quick is the most files and folders for which a scan round each command is cheap.
+	quick int64
 	// churn is how much may be copied before the next prune.
 	churn int64
 }
@@ -32,7 +39,8 @@ type limits struct {
 func defaultLimits() limits {
 	return limits{
 		file: 64 << 20, entries: 1_000_000, scan: 1 << 30, history: 1 << 30, age: 30 * 24 * time.Hour,
-		few: 1 << 20, nested: 64 << 20, churn: 4 << 20,
+		few: 1 << 20, floor: 16 << 20, patience: 400 * time.Millisecond, ignored: 128 << 20, mirrored: 256 << 20,
+		quick: 5000, churn: 4 << 20,
 	}
 }
 
@@ -50,6 +58,7 @@ func (s *Store) pruneIfDue() error {
 	}
 	s.added.Store(0)
 	s.pruneNeighbours()
+	s.pruneHistory()
 	return errors.Join(s.prune(), os.Chtimes(s.path("version"), time.Time{}, time.Now()))
 }
 
@@ -82,6 +91,9 @@ func (s *Store) prune() error {
 		} else if r, err := loadRecord(f.path); err == nil {
 			for _, c := range r.Changes {
 				room -= need(c.Before) + need(c.After)
+				if c.Yours != nil {
+					room -= need(*c.Yours)
+				}
 			}
 		} else if !errors.Is(err, errDamaged) {
 			return err

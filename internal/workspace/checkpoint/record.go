@@ -1,12 +1,15 @@
 package checkpoint
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
+	"time"
 )
 
 // ErrExpired is the error for a turn whose record has been pruned.
@@ -15,9 +18,20 @@ var ErrExpired = errors.New("the record of its files has expired")
 // record is what one turn changed.
 type record struct {
 	// Changes are sorted by path, so a folder comes before what it holds.
-	Changes []*change `json:"changes"`
+	Changes []*change `json:"changes,omitempty"`
 	// Gap says why changes by commands are not covered, if they are not.
-	Gap string `json:"gap,omitempty"`
+	Gap   string    `json:"gap,omitempty"`
+	Began time.Time `json:"began,omitzero"`
+	// Spans are the times in which the turn's commands ran.
+	Spans []*span `json:"spans,omitempty"`
+	// Unscanned lists the folders that the scans did not look into.
+	Unscanned []anyName `json:"unscanned,omitempty"`
+	// Heads has the value that the turn left HEAD with, by git folder.
+	Heads map[anyName]string `json:"heads,omitempty"`
+	// Thinned lists the git folders that lost objects.
+	Thinned []anyName `json:"thinned,omitempty"`
+	// Moving says that an undo or a redo has begun and not ended.
+	Moving bool `json:"moving,omitempty"`
 }
 
 type change struct {
@@ -25,12 +39,33 @@ type change struct {
 	Before state   `json:"before,omitzero"`
 	// After has no source until an undo copies it.
 	After state `json:"after,omitzero"`
+	// Yours is how the user last left the file between two of the turn's changes.
+	Yours *state `json:"yours,omitempty"`
 	// Repo is the repository that has Before, if git has it.
 	Repo anyName `json:"repo,omitempty"`
-	// Unsure says that something other than a tool had a part in the change. That
-	// may have been a command, or the user.
-	Unsure bool `json:"unsure,omitempty"`
-	Undone bool `json:"undone,omitempty"`
+	// Git is the git folder that holds the path, if one does.
+	Git anyName `json:"git,omitempty"`
+	// ByCommand says that a command had a part in the change.
+	ByCommand bool `json:"unsure,omitempty"`
+	// Doubt says that the change may be the user's, or hold one of theirs.
+	Doubt bool `json:"doubt,omitempty"`
+	Built bool `json:"built,omitempty"`
+	// OneWay says that undo only makes up for a loss, and redo does nothing.
+	OneWay  bool `json:"oneWay,omitempty"`
+	Added   int  `json:"added,omitempty"`
+	Removed int  `json:"removed,omitempty"`
+	Undone  bool `json:"undone,omitempty"`
+
+	// seen is the path when the turn last looked. It differs from After if the
+	// user has changed it since.
+	seen state
+}
+
+func (c *change) kind() kind { return max(c.Before.Kind, c.After.Kind) }
+
+// shown reports whether the change is to a file that a person works on.
+func (c *change) shown() bool {
+	return c.Git == "" && !c.Built && (c.Before.hasContent() || c.After.hasContent())
 }
 
 // anyName is an absolute path. It is stored with Go's escapes, since JSON would
@@ -63,9 +98,15 @@ func loadRecord(path string) (*record, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	// The journal of an open turn has a line for each step, which adds to those
+	// before. A crash may have cut the last one short.
+	lines := json.NewDecoder(bytes.NewReader(data))
 	r := new(record)
-	if json.Unmarshal(data, r) != nil {
+	if lines.Decode(r) != nil {
 		return nil, fmt.Errorf("%s: %w", path, errDamaged)
+	}
+	for more := (record{}); lines.Decode(&more) == nil; more = (record{}) {
+		r.Changes, r.Spans, r.Gap = append(r.Changes, more.Changes...), append(r.Spans, more.Spans...), cmp.Or(more.Gap, r.Gap)
 	}
 	return r, nil
 }

@@ -61,15 +61,22 @@ func TestThePlanSaysWhoseWorkIsAtRisk(t *testing.T) {
 		got[filepath.Base(step.Path)] = step.Risk
 	}
 	want := map[string]checkpoint.Risk{
-		"tool": checkpoint.None, "command": checkpoint.Unsure,
-		"user during": checkpoint.Unsure, "user between": checkpoint.Unsure, "user after": checkpoint.Overwrite,
+		"tool": checkpoint.None, "command": checkpoint.ByCommand,
+		"user during": checkpoint.Overwrite, "user between": checkpoint.Unsure, "user after": checkpoint.Overwrite,
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("the risks are %v, want %v", got, want)
 	}
 
-	_, err := plan.Apply(func(step *checkpoint.Step) bool { return step.Risk == checkpoint.None })
-	must(t, err)
+	for _, step := range plan.Steps {
+		if step.Risk == checkpoint.Overwrite {
+			step.Left = "kept"
+		} else if step.HasYours() {
+			step.UseYours()
+		}
+	}
+	must(t, plan.Apply())
+	p.want("user between", "user")
 	p.want("tool", missing)
 	p.want("user after", "user")
 }
@@ -234,7 +241,7 @@ func TestDiffShowsOnlyTheContentThatItMay(t *testing.T) {
 	p := newProject(t)
 	p.write("a", "first\n")
 	ids := []string{p.toolTurn("a", "second\n"), p.toolTurn("a", "third\n"), p.toolTurn("private", "planted\n")}
-	diff, err := p.Diff(t.Context(), ids, func(path string) (string, bool) { return filepath.Base(path), path != p.path("private") })
+	diff, err := p.Diff(t.Context(), ids, false, func(path string) (string, bool) { return filepath.Base(path), path != p.path("private") })
 	must(t, err)
 	if !strings.Contains(diff, "-first\n+third\n") || !strings.Contains(diff, "+++ private") || strings.Contains(diff, "planted") {
 		t.Errorf("the diff is:\n%s", diff)

@@ -3,14 +3,16 @@ package checkpoint
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 
-	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/base/words"
 )
 
 // maxReaders is how many files are read at once, and how many gits are asked.
@@ -19,87 +21,196 @@ const maxReaders = 4
 // pending is a file whose content has no source yet.
 type pending struct {
 	*node
-	// dir is its folder below the top of repo, with forward slashes.
-	dir  string
-	repo *repository
+	*parent
+}
+
+// parent is the folder of pending files.
+type parent struct {
+	// dir is below the top of repo, with forward slashes.
+	dir   string
+	repo  *repository
+	rules lazyRules
+	inGit bool
+	// ignored returns the number of entries in the ignored folder that this one
+	// is or lies in, or else zero.
+	ignored func() int
 }
 
 func (p pending) inRepo() string { return path.Join(p.dir, p.name) }
 
 func (p pending) path() string { return filepath.Join(p.repo.top, p.dir, p.name) }
 
+// urgency says how likely a file is to be someone's work, most likely first.
+type urgency int
+
+const (
+	essential urgency = iota
+	ignoredAmongFew
+	large
+	ignoredBulk
+)
+
+func (p pending) urgency() urgency {
+	const small = 1 << 20
+	if p.inGit {
+		if p.Size <= small || p.name == "index" {
+			return essential
+		}
+		return large
+	}
+	among := p.ignored()
+	ignored := among > 0 || p.rules().Ignored(p.name, false)
+	switch {
+	case !ignored && p.Size <= small:
+		return essential
+	case !ignored:
+		return large
+	case among <= fewBuilt && p.Size <= small:
+		return ignoredAmongFew
+	}
+	return ignoredBulk
+}
+
 // securer goes through a scan for the files that need a source.
 type securer struct {
-	env    environ.Env
+	*Store
 	stored map[hash]bool
 	repos  []*repository
 	used   int64 // bytes of the scan that are in the store
 }
 
-// secure gives each file in the tree a source, and reports whether any had none.
+// secure gives the files in the tree a source, and reports whether any had none.
 func (s *Store) secure(ctx context.Context, tree *node) (learnt bool, err error) {
 	// Another process may have pruned what an earlier scan stored.
 	stored, err := s.objects()
 	if err != nil {
 		return false, err
 	}
-	sec := securer{env: s.Env, stored: stored}
-	sec.gather(tree, "", sec.open(s.Root, tree))
+	sec := securer{Store: s, stored: stored}
+	sec.gatherRoot(s.Root, tree)
 	var rest []pending
 	for _, repo := range sec.repos {
 		learnt = learnt || repo.indexChanged || len(repo.pending) > 0
-		if s.relies(repo) {
+		// For a few files, a copy is quicker than asking git.
+		if cost(repo.pending) > s.limits.few && fspath.Exists(filepath.Join(repo.top, ".git")) {
 			if err := repo.consult(ctx); err != nil {
 				return false, err
 			}
 		}
 		rest = append(rest, slices.DeleteFunc(repo.pending, func(p pending) bool { return p.Source == inGit })...)
 	}
-	// If not all fit, small files are the likelier to be someone's work.
-	slices.SortFunc(rest, func(a, b pending) int { return cmp.Compare(a.Size, b.Size) })
-	var room atomic.Int64
-	room.Store(s.limits.scan - sec.used)
-	return learnt, parallel.Each(ctx, len(rest), maxReaders, func(i int) error {
-		return s.keep(rest[i].path(), &rest[i].state, rest[i].repo.committed, &room)
-	})
+	return learnt, sec.copyAll(ctx, rest)
+}
+
+// cost leaves out git's own files, which git cannot give back.
+func cost(files []pending) (bytes int64) {
+	for _, p := range files {
+		if !p.inGit {
+			bytes += p.Size + fileCost
+		}
+	}
+	return bytes
+}
+
+// copyAll copies the files, as far as the limits and the disk allow. One for
+// which time or disk runs out is tried again by the next scan.
+func (sec *securer) copyAll(ctx context.Context, files []pending) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var classes [ignoredBulk + 1][]pending
+	slices.SortFunc(files, func(a, b pending) int { return cmp.Compare(a.Size, b.Size) })
+	if cost(files) <= sec.limits.floor {
+		classes[essential], files = files, nil
+	}
+	for _, p := range files {
+		u := p.urgency()
+		classes[u] = append(classes[u], p)
+	}
+	var room, disk, floor, forIgnored atomic.Int64
+	room.Store(sec.limits.scan - sec.used)
+	floor.Store(sec.limits.floor)
+	forIgnored.Store(max(sec.limits.ignored-sec.used, sec.limits.floor))
+	for u, class := range classes {
+		u := urgency(u)
+		// The transcript and the records need some of the disk too.
+		disk.Store(freeSpace(sec.Dir) / [...]int64{2, 4, 4, 8}[u])
+		err := parallel.Each(ctx, len(class), maxReaders, func(i int) error {
+			p, cost := class[i], class[i].Size+fileCost
+			switch {
+			case p.Size > sec.limits.file, (u == ignoredAmongFew || u == ignoredBulk) && forIgnored.Add(-cost) < 0:
+				p.Source = nowhere
+			case disk.Add(-cost) < 0, u != essential && floor.Add(-cost) < 0 && sec.late():
+				if u == ignoredBulk {
+					p.Source = nowhere // not worth a wait in every turn
+				}
+			default:
+				return sec.keep(p.path(), &p.state, p.repo.committed, &room)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (sec *securer) gatherRoot(top string, n *node) {
+	sec.gather(n, &parent{repo: sec.open(top, n), rules: sec.rulesAt(top), inGit: n.isGitDir(), ignored: func() int { return 0 }})
 }
 
 func (sec *securer) open(top string, n *node) *repository {
-	repo := openRepository(workTree{top, sec.env}, n.child(".git"))
+	repo := openRepository(workTree{top, sec.Env}, n)
 	sec.repos = append(sec.repos, repo)
 	return repo
 }
 
-func (sec *securer) gather(n *node, dir string, repo *repository) {
+func (sec *securer) gather(n *node, in *parent) {
 	for i := range n.children {
-		p := pending{&n.children[i], dir, repo}
+		p := pending{&n.children[i], in}
 		switch {
-		case p.child(".git") != nil:
-			sec.gather(p.node, "", sec.open(p.path(), p.node))
+		case p.Kind == folder && filepath.IsAbs(p.name):
+			sec.gatherRoot(p.name, p.node)
 		case p.Kind == folder:
-			sec.gather(p.node, p.inRepo(), repo)
-		case !p.hasContent(), p.Source == nowhere, p.Source == inGit && repo.stillTracks(p):
+			sec.gather(p.node, sec.enter(p))
+		case !p.hasContent(), p.Source == nowhere, p.Source == inGit && in.repo.stillTracks(p):
 		case p.Source == inStore && sec.stored[p.Hash]:
 			sec.used += p.Size
 		default:
 			p.Source = undecided
-			repo.pending = append(repo.pending, p)
+			in.repo.pending = append(in.repo.pending, p)
 		}
 	}
 }
 
-// relies reports whether it is worth leaving a repository's files to git. For a
-// few, a copy is quicker than asking, and it outlives the repository.
-func (s *Store) relies(repo *repository) bool {
-	var size int64
-	for _, p := range repo.pending {
-		size += p.Size + fileCost
+func (sec *securer) enter(p pending) *parent {
+	below := &parent{dir: p.inRepo(), repo: p.repo, rules: p.rules.enter(p.name), inGit: p.inGit || p.name == ".git"}
+	if p.child(".git") != nil {
+		// A nested repository is someone's work, even if the outer one ignores it.
+		below.dir, below.repo, below.ignored = "", sec.open(p.path(), p.node), func() int { return 0 }
+		return below
 	}
-	// Deleting a nested repository's files is likely to delete its objects too.
-	if info, err := os.Lstat(filepath.Join(repo.top, ".git")); err != nil {
-		return false
-	} else if info.IsDir() && repo.top != s.Root {
-		return size > s.limits.nested
+	below.ignored = sync.OnceValue(func() (entries int) {
+		entries = p.ignored()
+		if entries == 0 && p.rules().Ignored(p.name, true) {
+			p.each(func(*node) { entries++ })
+		}
+		return entries
+	})
+	return below
+}
+
+// uncovered words what a scan could not save, or returns "".
+func (s *Store) uncovered(tree *scan) string {
+	var gaps []string
+	if paths := tree.find(s.Root, func(n *node) bool { return n.hasContent() && !n.restorable() }); len(paths) > 0 {
+		example := strings.TrimPrefix(paths[0], s.Root+string(filepath.Separator))
+		gaps = append(gaps, words.Plural(len(paths), "large or unreadable file")+", such as "+example)
 	}
-	return size > s.limits.few
+	if tree.historyLeftOut {
+		gaps = append(gaps, "all of git's history yet")
+	}
+	gaps = append(gaps, slices.DeleteFunc(slices.Clone(s.Added), func(dir string) bool { return !s.tooBroad(dir) })...)
+	return strings.Join(gaps, "; nor ")
 }

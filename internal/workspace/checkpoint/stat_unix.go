@@ -4,6 +4,7 @@ package checkpoint
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
@@ -72,4 +73,13 @@ func statAt(dir int, name string, now time.Time) (state, error) {
 func shared(path string) bool {
 	var st unix.Stat_t
 	return unix.Lstat(path, &st) == nil && st.Nlink > 1
+}
+
+// freeSpace returns how many more bytes the disk that holds dir can take.
+func freeSpace(dir string) int64 {
+	var disk unix.Statfs_t
+	if unix.Statfs(dir, &disk) != nil || disk.Blocks == 0 {
+		return math.MaxInt64
+	}
+	return int64(disk.Bavail * uint64(disk.Bsize))
 }

@@ -3,9 +3,12 @@ package checkpoint
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/windows"
 )
 
 // list returns the entries of a folder, in no order.
@@ -40,8 +43,20 @@ func lstat(path string) (state, error) {
 // stateOf uses the time of creation and no inode, as Git for Windows does.
 func stateOf(info fs.FileInfo, now time.Time) state {
 	created := info.Sys().(*syscall.Win32FileAttributeData).CreationTime
-	return newState(info.Mode(), info.Size(), 0, info.ModTime(), time.Unix(0, created.Nanoseconds()), now)
+	s := newState(info.Mode(), info.Size(), 0, info.ModTime(), time.Unix(0, created.Nanoseconds()), now)
+	s.changed = max(s.changed, info.ModTime().UnixNano())
+	return s
 }
 
 // shared matters only where states have an inode to compare.
 func shared(string) bool { return false }
+
+// freeSpace returns how many more bytes the disk that holds dir can take.
+func freeSpace(dir string) int64 {
+	var free uint64
+	name, err := windows.UTF16PtrFromString(dir)
+	if err != nil || windows.GetDiskFreeSpaceEx(name, &free, nil, nil) != nil {
+		return math.MaxInt64
+	}
+	return int64(free)
+}

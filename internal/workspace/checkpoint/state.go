@@ -18,9 +18,13 @@ const (
 	file
 	link
 	folder
-	// opaque is what is noted but not looked into: a repository's own folder, a
-	// build folder, a socket.
+	// opaque is what is noted but not looked into: a folder of dependencies, a socket.
 	opaque
+	// The rest are not files, but what git makes of several. A git folder has a
+	// refList, named refs, which holds its refs and its stashes.
+	refList
+	ref
+	stashed
 )
 
 // source is where a file's content can be had again. The numbers are stored.
@@ -51,14 +55,23 @@ func (h *hash) UnmarshalText(text []byte) error {
 
 // state is a path at one moment. A link's content is its target.
 type state struct {
+	// Size, for a stash, is its place in the list.
 	Size  int64  `json:"size,omitempty"`
 	Inode uint64 `json:"inode,omitempty"`
-	// Stamp changes whenever the file does, unless it is racy.
+	// Stamp changes whenever the file does, unless it is racy. The top folder of a
+	// repository has that of its index.
 	Stamp  uint64      `json:"stamp,omitempty"`
 	Mode   fs.FileMode `json:"mode,omitempty"`
 	Hash   hash        `json:"hash,omitzero"`
 	Kind   kind        `json:"kind,omitempty"`
 	Source source      `json:"source,omitempty"`
+	// Value is what a ref points to, a stash's line in the log, or the digest of
+	// what git's index stages.
+	Value string `json:"value,omitempty"`
+	// changed is when the path last changed, in Unix nanoseconds.
+	changed int64
+	// built says that the path lies in a build folder that git ignores.
+	built bool
 	// racy says that the file was so new that a further write might leave its
 	// times as they are.
 	racy bool
@@ -68,7 +81,7 @@ const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 
 // newState describes a file that was looked at no earlier than now.
 func newState(mode fs.FileMode, size int64, inode uint64, modified, changed, now time.Time) state {
-	s := state{Kind: opaque, Mode: mode & modeBits, Inode: inode}
+	s := state{Kind: opaque, Mode: mode & modeBits, Inode: inode, changed: changed.UnixNano()}
 	switch {
 	case mode.IsDir():
 		s.Kind = folder
@@ -109,7 +122,7 @@ func (s state) hashed() bool { return s.Hash != hash{} }
 
 // restorable reports whether a path can be brought back to s.
 func (s state) restorable() bool {
-	return s.Kind == absent || s.Kind == folder || s.Source == inStore || s.Source == inGit
+	return s.Kind == absent || s.Kind == folder || s.Kind >= ref || s.Source == inStore || s.Source == inGit
 }
 
 // same reports whether a user would find no difference between s and other.
@@ -119,6 +132,10 @@ func (s state) same(other state) bool {
 		return false
 	case s.Kind == opaque:
 		return true
+	case s.Kind == folder:
+		return s.Mode == other.Mode
+	case s.Value != "" && other.Value != "":
+		return s.Value == other.Value
 	case s.hashed() && other.hashed():
 		return s.Mode == other.Mode && s.Hash == other.Hash
 	}

@@ -14,8 +14,16 @@ import (
 // CRC-32 of them all. Numbers are little-endian. A node is, in bytes:
 //
 //	size 8, inode 8, stamp 8, mode 4, children 4, name length 2,
-//	kind 1, source 1, racy 1, hash 20, name
+//	kind 1, source 1, flags 1, hash 20, name
+//
+// A ref or a stash goes on with the length of its value in 4 bytes, and the value.
 const nodeSize = 57
+
+// The flags of a node.
+const (
+	racyFlag = 1 << iota
+	builtFlag
+)
 
 var errDamaged = errors.New("the record is damaged")
 
@@ -38,12 +46,18 @@ func appendNode(data []byte, n *node) []byte {
 	order := binary.LittleEndian
 	data = order.AppendUint64(order.AppendUint64(order.AppendUint64(data, uint64(n.Size)), n.Inode), n.Stamp)
 	data = order.AppendUint32(order.AppendUint32(data, uint32(n.Mode)), uint32(len(n.children)))
-	racy := byte(0)
+	var flags byte
 	if n.racy {
-		racy = 1
+		flags |= racyFlag
 	}
-	data = append(order.AppendUint16(data, uint16(len(n.name))), byte(n.Kind), byte(n.Source), racy)
+	if n.built {
+		flags |= builtFlag
+	}
+	data = append(order.AppendUint16(data, uint16(len(n.name))), byte(n.Kind), byte(n.Source), flags)
 	data = append(append(data, n.Hash[:]...), n.name...)
+	if n.Kind >= ref {
+		data = append(order.AppendUint32(data, uint32(len(n.Value))), n.Value...)
+	}
 	for i := range n.children {
 		data = appendNode(data, &n.children[i])
 	}
@@ -69,12 +83,16 @@ func readNode(data []byte, n *node) []byte {
 	order := binary.LittleEndian
 	n.state = state{
 		Size: int64(order.Uint64(data)), Inode: order.Uint64(data[8:]), Stamp: order.Uint64(data[16:]),
-		Mode: fs.FileMode(order.Uint32(data[24:])), Kind: kind(data[34]), Source: source(data[35]), racy: data[36] == 1,
-		Hash: hash(data[37:nodeSize]),
+		Mode: fs.FileMode(order.Uint32(data[24:])), Kind: kind(data[34]), Source: source(data[35]),
+		racy: data[36]&racyFlag != 0, built: data[36]&builtFlag != 0, Hash: hash(data[37:nodeSize]),
 	}
 	end := nodeSize + int(order.Uint16(data[32:]))
 	n.name, n.children = string(data[nodeSize:end]), make([]node, order.Uint32(data[28:]))
 	data = data[end:]
+	if n.Kind >= ref {
+		end = 4 + int(order.Uint32(data))
+		n.Value, data = string(data[4:end]), data[end:]
+	}
 	for i := range n.children {
 		data = readNode(data, &n.children[i])
 	}

@@ -4,30 +4,48 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
-	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/git"
 )
 
 const treeSuffix = ".tree"
 
 // turn is a turn in progress.
 type turn struct {
-	tag  string
-	lock *flock.Flock // nil until the first change
-	// touched has the paths that tools changed. After is how a tool last left one.
+	tag, id string
+	began   time.Time
+	// lock and journal are nil until the first change.
+	lock    *flock.Flock
+	journal *os.File
+
+	// touched has the paths that the turn changed. After is how it last left one.
 	touched map[string]*change
-	// base is the scan from before the first command, and gap says why there is none.
-	base *node
-	gap  string
+	// written has those that tools changed and that last does not show as they left them.
+	written map[string]bool
+	// lastChange is when a file that a person works on last changed.
+	lastChange time.Time
+
+	// last is the latest scan, and gap says why there is none after a command.
+	last  *scan
+	gap   string
+	scans int64
+	// spans has all that ran, and unseen those that ran since last began.
+	spans, unseen []*span
+	thinned       []string
+}
+
+func newTurn(tag string, began time.Time) *turn {
+	return &turn{tag: tag, began: began, touched: map[string]*change{}, written: map[string]bool{}}
 }
 
 // Begin starts a turn, at no cost. The tag must be fit for a file name, and lets
@@ -35,84 +53,86 @@ type turn struct {
 func (s *Store) Begin(tag string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.turn = &turn{tag: tag, touched: map[string]*change{}}
+	s.turn = newTurn(tag, time.Now())
 }
 
-// BeforeChange returns once the file at a resolved path can be put back as it is
-// now. The path "" stands for a command, which may change any file of the
-// project. Outside a turn it does nothing.
-func (s *Store) BeforeChange(ctx context.Context, path string) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.turn
-	if t == nil || path == "" && (t.base != nil || t.gap != "") {
+// open makes a turn ready for its first change.
+func (s *Store) open(ctx context.Context, t *turn) error {
+	if t.lock != nil {
 		return nil
 	}
-	if t.lock == nil {
-		t.lock, err = s.hold()
+	if err := s.settleLocked(); err != nil {
+		return err
 	}
-	switch {
-	case err != nil:
-		t.lock = nil
-	case path == "":
-		err = s.beforeCommand(ctx, t)
-	default:
-		err = s.beforeTool(t, path)
+	lock, err := s.hold()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = t.record().save(s.path("open", t.tag))
+	t.journal, err = os.OpenFile(s.path("open", t.tag), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return errors.Join(err, lock.Close())
 	}
+	t.lock = lock
+	if err := t.log(record{Began: t.began}); err != nil || s.job == nil {
+		return err
+	}
+	// An earlier turn's job may write at any time.
+	return errors.Join(t.add(s.job), s.takeBase(ctx, t, time.Now()))
+}
+
+// log adds to the journal, from which a crashed turn is recovered.
+func (t *turn) log(r record) error {
+	if t.journal == nil {
+		return nil
+	}
+	return json.NewEncoder(t.journal).Encode(r)
+}
+
+// refusal words the error that keeps a change from being made.
+func refusal(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("nothing was done, since no checkpoint for undo could be saved: %w", err)
 	}
 	return ctx.Err()
 }
 
-func (s *Store) beforeCommand(ctx context.Context, t *turn) error {
-	if s.Broad {
-		t.gap = "the project is a whole home folder, or more"
+// BeforeChange returns once the file at a resolved path can be put back as it is
+// now. Outside a turn it does nothing.
+func (s *Store) BeforeChange(ctx context.Context, path string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turn == nil {
 		return nil
 	}
-	// An interrupt does not waste the scan: it goes on for the next turn.
-	var tree *node
-	done := parallel.Start(func() (err error) {
-		tree, err = s.snapshot(s.life)
-		return err
-	})
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-done:
-		if errors.Is(err, errTooMany) {
-			t.gap = err.Error()
-			return nil
-		} else if err != nil {
-			return err
-		}
-		err = saveTree(s.path("open", t.tag+treeSuffix), tree)
-		if err == nil {
-			t.base = tree
-		}
-		return err
+	err := s.open(ctx, s.turn)
+	if err == nil {
+		err = s.beforeTool(s.turn, path)
 	}
+	return refusal(ctx, err)
 }
 
 func (s *Store) beforeTool(t *turn, path string) error {
-	now, err := s.look(path)
+	d, known, err := s.lookAgain(t, path)
 	if err != nil {
 		return err
 	}
-	if c := t.touched[path]; c != nil {
-		c.Unsure = c.Unsure || !now.same(c.After)
-		return nil
+	if known {
+		if _, err := s.attribute(t, []difference{d}); err != nil {
+			return err
+		}
 	}
-	c := &change{Path: anyName(path), Before: now, After: now}
-	if was, repo, covered := s.inBase(t, path); covered && !was.same(now) && was.restorable() {
-		c.Before, c.Repo, c.Unsure = was, anyName(repo), true
-	} else if err := s.capture(path, &c.Before); err != nil {
+	c := t.touched[path]
+	if c == nil {
+		c = &change{Path: anyName(path), Before: *d.after, After: *d.after, seen: *d.after}
+		if err := s.capture(path, &c.Before); err != nil {
+			return err
+		}
+	}
+	c.resume()
+	t.touched[path], t.written[path] = c, true
+	if err := t.log(record{Changes: []*change{c}}); err != nil {
 		return err
 	}
-	t.touched[path] = c
 	// The folders that the tool will have to make are part of its change.
 	if parent, _ := lstat(filepath.Dir(path)); parent.Kind == absent && filepath.Dir(path) != path {
 		return s.beforeTool(t, filepath.Dir(path))
@@ -120,58 +140,74 @@ func (s *Store) beforeTool(t *turn, path string) error {
 	return nil
 }
 
-// inBase returns what the turn's scan says of a path, if it covers the path.
-func (s *Store) inBase(t *turn, path string) (was state, repo string, covered bool) {
-	rel, err := filepath.Rel(s.Root, path)
-	if t.base == nil || err != nil || !filepath.IsLocal(rel) {
-		return state{}, "", false
-	}
-	n, dir := t.base, s.Root
-	for name := range strings.SplitSeq(rel, string(filepath.Separator)) {
-		if n.child(".git") != nil {
-			repo = dir
-		}
-		if n, dir = n.child(name), filepath.Join(dir, name); n == nil {
-			return state{}, "", true
-		} else if n.Kind == opaque {
-			return state{}, "", false
-		}
-	}
-	return n.state, repo, true
-}
-
 // AfterChange notes how a tool left the file at path, so that what others do to
 // it later in the turn is not taken for the tool's work.
 func (s *Store) AfterChange(path string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for ; s.turn != nil && s.turn.touched[path] != nil && filepath.Dir(path) != path; path = filepath.Dir(path) {
-		s.turn.touched[path].After, _ = s.look(path) // if it fails, undo asks
+	t := s.turn
+	if t == nil {
+		return
+	}
+	t.lastChange = time.Now()
+	for c := t.touched[path]; c != nil; c = t.touched[path] {
+		now, _ := s.look(path) // if it fails, undo asks
+		made := c.After.Kind == absent
+		c.After, c.seen = now, now
+		_ = t.log(record{Changes: []*change{c}}) // likewise, after a crash
+		path = filepath.Dir(path)
+		if parent := t.touched[path]; !made || parent == nil || parent.After.Kind != absent {
+			break
+		}
 	}
 }
 
-func (t *turn) record() *record {
-	byPath := func(a, b *change) int { return cmp.Compare(a.Path, b.Path) }
-	return &record{Changes: slices.SortedFunc(maps.Values(t.touched), byPath), Gap: t.gap}
-}
-
-// End ends the turn, and returns the id of its record, or "" if it changed nothing.
+// End ends the turn, and returns the id of its record, or "" if there is nothing to record.
 func (s *Store) End() (id string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.turn
-	if s.turn = nil; t == nil || t.lock == nil {
+	s.turn = nil
+	if t == nil || t.lock == nil {
 		return "", nil
 	}
-	id, err = s.finish(t)
-	if err = errors.Join(err, t.lock.Close()); err == nil {
+	_ = t.journal.Close() // each write has reported its own failure
+	t.journal = nil
+	lingers := s.job != nil && t.last != nil
+	err = s.finish(t, lingers)
+	if err == nil && lingers {
+		// What the saved tree refers to is not pruned.
+		s.lingering, err = t, saveTree(s.path("tree"), t.last.node)
+	}
+	err = errors.Join(err, t.lock.Close())
+	if err == nil {
 		err = s.pruneIfDue()
 	}
-	return id, err
+	return t.id, err
 }
 
-// Recover ends the turn with the tag, if its process died before it could. All
-// that has changed since counts as the turn's, so undo asks about each file.
+// settle adds to the record of a turn that has ended what its jobs have done since.
+func (s *Store) settle() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settleLocked()
+}
+
+func (s *Store) settleLocked() error {
+	t := s.lingering
+	if t == nil {
+		return nil
+	}
+	lock, err := s.hold()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	s.lingering = nil
+	return s.finish(t, true)
+}
+
+// Recover ends the turn with the tag, if its process died before it could.
 func (s *Store) Recover(tag string) (id string, err error) {
 	r, err := loadRecord(s.path("open", tag))
 	if errors.Is(err, ErrExpired) {
@@ -179,67 +215,94 @@ func (s *Store) Recover(tag string) (id string, err error) {
 	} else if err != nil {
 		return "", err
 	}
-	t := &turn{tag: tag, touched: map[string]*change{}, gap: r.Gap}
-	if t.lock, err = s.hold(); err != nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := newTurn(tag, r.Began)
+	t.lock, err = s.hold()
+	if err != nil {
 		return "", err
 	}
 	defer t.lock.Close()
+	t.gap, t.spans = r.Gap, recoveredSpans(r)
+	t.unseen = t.spans
 	for _, c := range r.Changes {
+		c.seen = c.After
 		t.touched[string(c.Path)] = c
+		if c.Git == "" && c.kind() != opaque {
+			t.written[string(c.Path)] = true
+		}
 	}
-	if t.base, err = loadTree(s.path("open", tag+treeSuffix)); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if tree, err := loadTree(s.path("open", tag+treeSuffix)); err == nil {
+		t.last = &scan{node: tree, began: r.Began}
+	} else if !errors.Is(err, os.ErrNotExist) {
 		t.gap = err.Error()
 	}
-	return s.finish(t)
+	err = s.finish(t, false)
+	return t.id, err
 }
 
-func (s *Store) finish(t *turn) (id string, err error) {
-	for path, c := range t.touched {
-		now, _ := s.look(path) // if it fails, undo asks
-		c.After, c.Unsure = now, c.Unsure || !now.same(c.After)
+// finish saves the turn's record, unless it is empty and may stay so.
+func (s *Store) finish(t *turn, always bool) error {
+	if _, err := s.observe(t); err != nil {
+		t.gap = err.Error()
 	}
-	if t.base != nil {
-		if err := s.addScanned(t); err != nil {
-			t.gap = err.Error()
+	r := &record{Gap: t.gap, Began: t.began, Changes: s.netChanges(t)}
+	if t.last != nil && slices.ContainsFunc(t.spans, (*span).writes) {
+		s.noteHistory(t)
+		for _, sp := range t.spans {
+			r.Spans = append(r.Spans, &span{From: sp.From, To: cmp.Or(sp.To, time.Now()), Kind: sp.Kind})
+		}
+		for _, path := range t.last.find(s.Root, func(n *node) bool { return n.Kind == opaque && n.Inode == 0 }) {
+			if !slices.Contains(s.Skip, path) && path != s.Root {
+				r.Unscanned = append(r.Unscanned, anyName(path))
+			}
 		}
 	}
-	maps.DeleteFunc(t.touched, func(_ string, c *change) bool { return c.Before.same(c.After) })
-	if len(t.touched) > 0 || t.gap != "" {
-		id = rand.Text()
-		if err := t.record().save(s.path("turns", id)); err != nil {
-			return "", err
+	for _, gitDir := range slices.Compact(slices.Sorted(slices.Values(t.thinned))) {
+		r.Thinned = append(r.Thinned, anyName(gitDir))
+	}
+	r.Heads = map[anyName]string{}
+	for _, c := range r.Changes {
+		if _, known := r.Heads[c.Git]; c.Git != "" && !known {
+			r.Heads[c.Git] = git.ReadHead(string(c.Git))
 		}
+	}
+	if always || len(r.Changes)+len(r.Thinned)+len(r.Unscanned) > 0 || r.Gap != "" {
+		s.countLines(r.Changes)
+		id := cmp.Or(t.id, rand.Text())
+		if err := r.save(s.path("turns", id)); err != nil {
+			return err
+		}
+		t.id = id
 	}
 	_ = os.Remove(s.path("open", t.tag))
 	_ = os.Remove(s.path("open", t.tag+treeSuffix))
-	return id, nil
+	return nil
 }
 
-// addScanned adds to t.touched what a new scan finds changed.
-func (s *Store) addScanned(t *turn) error {
-	s.scanning.Lock()
-	tree, err := s.walk(context.Background(), t.base, true)
-	s.scanning.Unlock()
-	if err != nil {
-		return err
-	}
-	var found []*change
-	compare(s.Root, "", t.base, tree, func(path, repo string, before, after state) {
-		if t.touched[path] == nil {
-			c := &change{Path: anyName(path), Before: before, After: after, Unsure: true}
-			if c.After.Source = undecided; before.Source == inGit {
-				c.Repo = anyName(repo)
-			}
-			t.touched[path], found = c, append(found, c)
+// noteHistory saves the objects that are new, and notes where some are gone.
+func (s *Store) noteHistory(t *turn) {
+	thinned, _ := s.saveHistory(t.last.find(s.Root, (*node).isGitDir), func() bool { return true })
+	t.thinned = append(t.thinned, thinned...)
+}
+
+// netChanges returns copies of the changes that have not cancelled out, by path.
+func (s *Store) netChanges(t *turn) (changes []*change) {
+	for _, path := range slices.Sorted(maps.Keys(t.touched)) {
+		c := *t.touched[path]
+		c.OneWay = c.Git != "" && s.onlyGrows(&c) && !t.madeOrRemoved(string(c.Git))
+		if !c.Before.same(c.After) && (!c.OneWay || lost(c.Before, c.After)) {
+			changes = append(changes, &c)
 		}
-	})
-	// Hashes tell a change from a mere touch, and later from the user's own edits.
-	slices.SortFunc(found, func(a, b *change) int { return cmp.Compare(a.After.Size, b.After.Size) })
-	room, fit := s.limits.scan, 0
-	for ; fit < len(found) && found[fit].After.Size <= room; fit++ {
-		room -= found[fit].After.Size
 	}
-	return parallel.Each(context.Background(), fit, maxReaders, func(i int) error {
-		return s.read(string(found[i].Path), &found[i].After, nil)
-	})
+	return changes
+}
+
+// madeOrRemoved reports whether a git folder came or went with its whole repository.
+func (t *turn) madeOrRemoved(gitDir string) bool {
+	if above := filepath.Dir(gitDir); filepath.Base(above) == "worktrees" {
+		gitDir = filepath.Dir(above)
+	}
+	c := t.touched[gitDir]
+	return c != nil && c.Before.Kind != c.After.Kind
 }

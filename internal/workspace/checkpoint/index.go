@@ -1,0 +1,60 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+
+	"github.com/assay-agent/assay/internal/git/gitindex"
+)
+
+// Any "git status" may rewrite git's index, so two are compared by what they stage.
+
+// staged reads a copy of an index. One that is absent stages nothing.
+func (s *Store) staged(st state) (gitindex.Staged, error) {
+	if st.Kind == absent {
+		return gitindex.Staged{}, nil
+	}
+	data, err := os.ReadFile(s.path("objects", st.Hash.String()))
+	if err != nil {
+		return gitindex.Staged{}, err
+	}
+	return gitindex.Parse(data)
+}
+
+// describeIndexes fills in the values of indexes. Those that cannot be read are
+// left to be compared by their bytes.
+func (s *Store) describeIndexes(states ...*state) {
+	digests := map[hash]string{}
+	for _, st := range states {
+		if st.Kind != file {
+			continue
+		}
+		st.Value = cmp.Or(st.Value, digests[st.Hash])
+		if st.Value == "" {
+			if index, err := s.staged(*st); err == nil {
+				st.Value = index.Digest()
+			}
+		}
+		digests[st.Hash] = st.Value
+	}
+}
+
+// keepStaged changes the index target as the user has changed was into now.
+func (s *Store) keepStaged(target *state, was, now state) error {
+	base, baseErr := s.staged(was)
+	ours, ourErr := s.staged(now)
+	theirs, theirErr := s.staged(*target)
+	if err := cmp.Or(baseErr, ourErr, theirErr); err != nil {
+		return err
+	}
+	data := gitindex.Merge(base, ours, theirs)
+	merged := state{Kind: file, Mode: cmp.Or(now.Mode, 0o644), Size: int64(len(data)), Source: inStore}
+	merged.Hash, _ = digest(bytes.NewReader(data), merged.Size) // the size is right
+	if err := save(s.path("objects", merged.Hash.String()), data); err != nil {
+		return err
+	}
+	s.describeIndexes(&merged)
+	*target = merged
+	return nil
+}
