@@ -12,6 +12,8 @@ const errorLineBytes = 300
 // first lines between them that report errors.
 type excerpt struct {
 	limit int
+	// unnumbered says that the text's lines are not those of the saved file.
+	unnumbered bool
 
 	head   string
 	tail   []byte
@@ -53,7 +55,10 @@ func (e *excerpt) skip(text string) {
 		e.line += strings.Count(text[:start], "\n")
 		rest, _, _ := strings.Cut(text[at:], "\n")
 		line := lastBytes(text[start:at], errorLineBytes/2) + rest
-		e.errors += fmt.Sprintf("%d: %s\n", e.line+1, firstBytes(line, min(errorLineBytes, e.limit/8)))
+		if !e.unnumbered {
+			e.errors += fmt.Sprintf("%d: ", e.line+1)
+		}
+		e.errors += firstBytes(line, min(errorLineBytes, e.limit/8)) + "\n"
 		text = text[at+len(rest):]
 	}
 	e.line += strings.Count(text, "\n")
@@ -71,6 +76,8 @@ func (e *excerpt) take(where, unfinished string) string {
 		note := fmt.Sprintf("[lines %d-%d cut", e.first, max(e.line, e.first))
 		if e.lost > 0 {
 			note = fmt.Sprintf("[over %d MiB cut from line %d on", e.lost>>20, e.first)
+		} else if e.unnumbered {
+			note = fmt.Sprintf("[%d lines cut", max(e.line-e.first, 0)+1)
 		}
 		note += "; " + where + "]\n"
 		if e.errors != "" {

@@ -152,6 +152,13 @@ func (j *Job) follow(ctx context.Context, until <-chan struct{}, tail func(strin
 	}
 }
 
+// Quiet returns how long ago the job last printed, and false if it never has.
+func (j *Job) Quiet() (time.Duration, bool) {
+	j.output.mu.Lock()
+	defer j.output.mu.Unlock()
+	return time.Since(j.output.written), !j.output.written.IsZero()
+}
+
 // Status returns the job's state, and its exit once the shell has exited.
 func (j *Job) Status() (State, sandbox.Exit) {
 	j.mu.Lock()
@@ -169,7 +176,7 @@ func (j *Job) Take() (Result, error) {
 	if result.State == Running || j.Running() { // it may have ended just now
 		result.Job = j.ID
 	}
-	result.Output = j.output.take()
+	result.Output, result.Piped = j.output.take(result.State != Running && result.Code != 0)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return result, j.err

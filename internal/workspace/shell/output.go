@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/assay-agent/assay/internal/workspace/shell/fold"
 )
 
 const (
@@ -19,6 +23,8 @@ const (
 	floodKeep = 256 << 10
 	// The size of the live tail.
 	tailLines, tailBytes = 10, 2 << 10
+	// maxFolded is the size of the largest output that is folded.
+	maxFolded = 4 << 20
 )
 
 // output turns what a command prints into text: it cleans and redacts whole
@@ -29,15 +35,23 @@ type output struct {
 	// changed gets a value when there is new output.
 	changed chan struct{}
 	redact  func(string) string
+	pipes   pipes
+	// foldFor is the command line, if its output is to be folded.
+	foldFor string
 
 	mu      sync.Mutex
-	partial []byte // the line that has not ended yet
-	work    int    // bytes handled since the last take
+	written time.Time // when output last came
+	partial []byte    // the line that has not ended yet
+	work    int       // bytes handled since the last take
 	flood   []byte
 	dropped int64 // bytes of the flood that were never looked at
 	repeats repeats
 	excerpt excerpt
 	saved   savedOutput
+	// whole is the text since the last take, as long as it may be folded.
+	whole []byte
+	// piped holds the failures inside pipes since the last take.
+	piped []string
 }
 
 func newOutput(limit int, dir string, redact func(string) string) *output {
@@ -54,6 +68,7 @@ func newOutput(limit int, dir string, redact func(string) string) *output {
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.written = time.Now()
 	if o.work < maxSaved {
 		o.work += len(p)
 		o.split(p)
@@ -92,11 +107,22 @@ func (o *output) split(p []byte) {
 	}
 }
 
-func (o *output) text(raw []byte) string { return o.redact(clean(string(raw))) }
+func (o *output) text(raw []byte) string {
+	text, failures := o.pipes.extract(string(raw))
+	for _, failure := range failures {
+		if !slices.Contains(o.piped, failure) { // an unfinished line is looked at more than once
+			o.piped = append(o.piped, failure)
+		}
+	}
+	return o.redact(clean(text))
+}
 
 func (o *output) emit(text string) {
 	o.saved.write(text)
 	o.excerpt.add(text)
+	if o.foldFor != "" && len(o.whole) <= maxFolded {
+		o.whole = append(o.whole, text...)
+	}
 }
 
 // endFlood handles what was kept of a flood.
@@ -140,13 +166,37 @@ func (o *output) close() {
 	o.saved.close()
 }
 
-// take returns the text since the last take.
-func (o *output) take() string {
+// take returns the text, and the failures inside pipes, since the last take.
+func (o *output) take(failed bool) (text string, piped []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.endFlood()
 	o.emit(o.repeats.end())
-	return o.excerpt.take(o.saved.where(), lastBytes(o.unfinished(o.partial), tailBytes))
+	unfinished := lastBytes(o.unfinished(o.partial), tailBytes)
+	text = o.excerpt.take(o.saved.where(), unfinished)
+	text, piped = cmp.Or(o.folded(failed || o.piped != nil, unfinished), text), o.piped
+	o.whole, o.piped = nil, nil
+	return text, piped
+}
+
+// folded returns the text without its noise, or "" if it is to stay as it is.
+func (o *output) folded(failed bool, unfinished string) string {
+	if len(o.whole) < fold.Least || len(o.whole) > maxFolded {
+		return ""
+	}
+	run, foldable := workOf(o.foldFor)
+	if !foldable {
+		return ""
+	}
+	run.Failed = failed
+	text, gone := fold.Output(string(o.whole), run)
+	if gone == "" || !o.saved.force() {
+		return ""
+	}
+	note := fmt.Sprintf("[folded: %s; the whole is in %s]\n", gone, o.saved.file.Name())
+	short := excerpt{limit: o.excerpt.limit - len(note), unnumbered: true}
+	short.add(text)
+	return note + short.take("see the whole", unfinished)
 }
 
 // last returns the last few lines.

@@ -46,6 +46,8 @@ type Command struct {
 	Timeout time.Duration
 	// MaxOutput is how many bytes a [Result] may hold; 50 KiB if zero.
 	MaxOutput int
+	// Fold takes the noise out of what tests and builds print; see [fold.Output].
+	Fold bool
 	// Tail, if set, gets the last lines of output while [Runner.Run] waits.
 	Tail func(string)
 }
@@ -69,6 +71,9 @@ type Result struct {
 	State  State
 	// Exit is valid unless State is Running.
 	sandbox.Exit
+	// Piped names the stages of pipes that failed, as in "go test: 1". The last
+	// stage of a pipe is not among them, as it gives the pipe its exit code.
+	Piped []string
 	// Job is the ID of the job that has more output to give, or else zero. A
 	// foreground command becomes a job if it leaves a process that can still print.
 	Job int
@@ -84,6 +89,7 @@ type Runner struct {
 
 	mu         sync.Mutex
 	jobs       []*Job
+	ended      func(*Job)
 	publishing bool
 }
 
@@ -144,7 +150,14 @@ func (r *Runner) start(c Command, background bool) (*Job, error) {
 		return nil, err
 	}
 	defer writer.Close()
-	args, env := r.interpreter().invoke(c.Line)
+	line, output := c.Line, newOutput(c.MaxOutput, r.options.OutputDir, r.options.Redact)
+	if strings.HasSuffix(strings.ToLower(r.Name()), "bash") {
+		line, output.pipes = watchPipes(line)
+	}
+	if c.Fold {
+		output.foldFor = c.Line
+	}
+	args, env := r.interpreter().invoke(line)
 	process, err := r.options.Sandbox.Start(sandbox.Command{
 		Args: args, Env: append(unattended(c.Env, c.Dir), env...), Dir: c.Dir,
 		Profile: c.Profile, Output: writer, Background: background,
@@ -153,7 +166,15 @@ func (r *Runner) start(c Command, background bool) (*Job, error) {
 		reader.Close()
 		return nil, fmt.Errorf("the command could not start: %w", err)
 	}
-	return newJob(c, process, reader, newOutput(c.MaxOutput, r.options.OutputDir, r.options.Redact)), nil
+	return newJob(c, process, reader, output), nil
+}
+
+// OnEnd has ended called for each job that starts from now on, when it ends,
+// unless the runner is closed by then.
+func (r *Runner) OnEnd(ended func(*Job)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended = ended
 }
 
 // adopt gives a job its ID.
@@ -162,6 +183,16 @@ func (r *Runner) adopt(job *Job) {
 	defer r.mu.Unlock()
 	job.ID = len(r.jobs) + 1
 	r.jobs = append(r.jobs, job)
+	if ended := r.ended; ended != nil {
+		r.publisher.Go(func() error {
+			select {
+			case <-r.closed:
+				return nil
+			case <-job.done:
+				return job.catch(func() { ended(job) })
+			}
+		})
+	}
 	if !r.publishing {
 		r.publishing = true
 		r.publisher.Go(func() error { return job.catch(r.publish) })

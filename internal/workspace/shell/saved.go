@@ -17,15 +17,16 @@ const (
 )
 
 // savedOutput is the file with the whole of an output. It is made only once the
-// output has outgrown the threshold.
+// output has outgrown the threshold, or is folded.
 type savedOutput struct {
 	dir       string
 	threshold int
 
-	early []byte
-	file  *os.File
-	size  int
-	err   error
+	early  []byte
+	file   *os.File
+	size   int
+	err    error
+	closed bool
 }
 
 func (s *savedOutput) write(text string) {
@@ -34,19 +35,10 @@ func (s *savedOutput) write(text string) {
 	}
 	if s.file == nil {
 		s.early = append(s.early, text...)
-		if len(s.early) <= s.threshold {
-			return
+		if len(s.early) > s.threshold {
+			s.force()
 		}
-		text, s.early = string(s.early), nil
-		s.err = os.MkdirAll(s.dir, 0o700)
-		if s.err != nil {
-			return
-		}
-		prune(s.dir)
-		s.file, s.err = os.CreateTemp(s.dir, time.Now().UTC().Format("20060102-150405-*.txt"))
-		if s.err != nil {
-			return
-		}
+		return
 	}
 	text = text[:min(len(text), maxSaved-s.size)]
 	if text != "" {
@@ -55,8 +47,30 @@ func (s *savedOutput) write(text string) {
 	}
 }
 
+// force makes the file now, and reports whether it holds all of the output.
+func (s *savedOutput) force() bool {
+	if s.file == nil && s.err == nil {
+		s.err = s.create()
+		s.write(string(s.early))
+		s.early = nil
+		if s.closed {
+			s.close()
+		}
+	}
+	return s.err == nil && s.size < maxSaved
+}
+
+func (s *savedOutput) create() (err error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	prune(s.dir)
+	s.file, err = os.CreateTemp(s.dir, time.Now().UTC().Format("20060102-150405-*.txt"))
+	return err
+}
+
 func (s *savedOutput) close() {
-	s.early = nil
+	s.closed = true
 	if s.file != nil {
 		s.file.Close()
 	}
