@@ -28,14 +28,17 @@ type batch struct {
 	// blocked says that a call which changes something was offered, so that
 	// those after it must wait.
 	blocked bool
+	// failed holds the calls whose results were errors.
+	failed []llm.ToolCall
 }
 
 type execution struct {
-	call   llm.ToolCall
-	cancel context.CancelFunc
-	done   chan struct{}
-	result Result
-	took   time.Duration
+	// written is the call as the model wrote it, and call as it is run.
+	written, call llm.ToolCall
+	cancel        context.CancelFunc
+	done          chan struct{}
+	result        Result
+	took          time.Duration
 }
 
 func (a *Agent) newBatch(ctx context.Context) *batch {
@@ -46,7 +49,7 @@ func (a *Agent) newBatch(ctx context.Context) *batch {
 func (b *batch) offer(call llm.ToolCall) {
 	b.blocked = b.blocked || !b.mayJoin(call)
 	if !b.blocked {
-		b.start(call, nil)
+		b.start(call, nil, nil)
 	}
 }
 
@@ -75,15 +78,18 @@ func (b *batch) finish(reply Reply, c Conversation) error {
 			if reply.Stop == llm.StopLength && !json.Valid([]byte(waiting[0].Arguments)) {
 				refusal = errCutOff
 			}
-			b.start(waiting[0], refusal)
+			b.start(waiting[0], waiting[1:], refusal)
 			waiting = waiting[1:]
 		}
 		first := b.started[0]
 		<-first.done
-		if err := c.AddResult(first.call, first.result); err != nil {
+		if err := c.AddResult(first.written, first.result); err != nil {
 			return err
 		}
 		b.started = b.started[1:]
+		if first.result.IsError {
+			b.failed = append(b.failed, first.call)
+		}
 		b.agent.emit(ToolFinished{Call: first.call, Result: first.result, Took: first.took})
 	}
 	return nil
@@ -93,8 +99,8 @@ func (b *batch) finish(reply Reply, c Conversation) error {
 func (b *batch) leads(calls []llm.ToolCall) bool {
 	return len(b.started) <= len(calls) && slices.EqualFunc(b.started, calls[:len(b.started)],
 		func(e *execution, call llm.ToolCall) bool {
-			e.call.Echo = call.Echo // a signature may follow its call
-			return e.call == call
+			e.written.Echo = call.Echo // a signature may follow its call
+			return e.written == call
 		})
 }
 
@@ -111,10 +117,11 @@ func (b *batch) drop() {
 }
 
 // start runs the call in the background, or answers it with refusal.
-func (b *batch) start(call llm.ToolCall, refusal error) {
+func (b *batch) start(written llm.ToolCall, later []llm.ToolCall, refusal error) {
+	call := Repair(b.agent.Tools, written)
 	report := func(text string) { b.agent.emit(ToolProgress{Call: call, Text: text}) }
-	ctx, cancel := context.WithCancel(context.WithValue(b.ctx, runningKey{}, running{call, report}))
-	e := &execution{call: call, cancel: cancel, done: make(chan struct{})}
+	ctx, cancel := context.WithCancel(context.WithValue(b.ctx, runningKey{}, running{call, report, b.failed, later}))
+	e := &execution{written: written, call: call, cancel: cancel, done: make(chan struct{})}
 	b.started = append(b.started, e)
 	b.agent.emit(ToolStarted{call})
 	go func() {
@@ -184,11 +191,11 @@ func failed(err error) Result {
 }
 
 func (a *Agent) tool(name string) (Tool, error) {
+	if tool, ok := named(a.Tools, name); ok {
+		return tool, nil
+	}
 	names := make([]string, 0, len(a.Tools))
 	for _, tool := range a.Tools {
-		if tool.Name == name {
-			return tool, nil
-		}
 		names = append(names, tool.Name)
 	}
 	if len(names) == 0 {

@@ -36,6 +36,8 @@ type property struct {
 	required bool
 	// depth counts the embedded structs above the field.
 	depth int
+	// aliases are other names that models give it.
+	aliases []string
 	*schema
 }
 
@@ -129,7 +131,7 @@ func (open openTypes) fields(t reflect.Type, above []reflect.Type) (list []prope
 			list = append(list, open.fields(inner, append(above, t))...)
 		case name != "" && name != "-" && (field.IsExported() || field.Anonymous):
 			optional := slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero")
-			list = append(list, property{name, !optional, len(above), open.describeField(field)})
+			list = append(list, property{name, !optional, len(above), strings.Fields(field.Tag.Get("alias")), open.describeField(field)})
 		}
 	}
 	return list

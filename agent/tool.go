@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,11 @@ type Tool struct {
 	// ReadOnly tools run beside their read-only neighbours, and may start while
 	// the reply is still streaming.
 	ReadOnly bool
+	// Aliases are other names by which models call the tool. They are not sent.
+	Aliases []string
+	// Repair, if set, returns a call's arguments as they were meant. Hooks and
+	// events get the repaired call, and the conversation keeps the model's own.
+	Repair func(arguments string) string
 	// Run must return soon after ctx ends. Its error goes to the model as the
 	// call's result, so it should say what to do next.
 	Run func(ctx context.Context, call llm.ToolCall) (Result, error)
@@ -47,25 +53,34 @@ type Detail interface {
 // of an embedded struct count as A's own. A time.Time is an RFC 3339 string and
 // a []byte a base64 one. Where a type holds itself, the schema says only "object".
 //
-// Arguments that do not fit A at any depth never reach run; the model is told
-// what is right.
+// Arguments whose meaning is certain are repaired: a quoted number, a name in
+// another style or in a field's `alias` tag, a remark that explains the call; see
+// also [Repairer]. Others that do not fit A at any depth never reach run, and the
+// model is told what is right.
 func NewTool[A any](name, description string, run func(context.Context, A) (Result, error)) Tool {
 	schema := schemaOf(reflect.TypeFor[A]())
+	decode := func(arguments string) (args A, err error) {
+		text := []byte(cmp.Or(strings.TrimSpace(arguments), "{}"))
+		err = schema.check(text)
+		if err == nil {
+			err = json.Unmarshal(text, &args)
+		}
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%q must be of type %s, not %s", mismatch.Field, schemaOf(mismatch.Type).Type, mismatch.Value)
+		}
+		return args, err
+	}
 	return Tool{
 		Tool: llm.Tool{Name: name, Description: description, Schema: schema.encode()},
+		Repair: func(arguments string) string {
+			if _, err := decode(arguments); err == nil {
+				return arguments
+			}
+			own, _ := any(new(A)).(Repairer)
+			return schema.repair(arguments, own)
+		},
 		Run: func(ctx context.Context, call llm.ToolCall) (Result, error) {
-			var args A
-			text := []byte(call.Arguments)
-			if strings.TrimSpace(call.Arguments) == "" {
-				text = []byte("{}")
-			}
-			err := schema.check(text)
-			if err == nil {
-				err = json.Unmarshal(text, &args)
-			}
-			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-				err = fmt.Errorf("%q must be of type %s, not %s", mismatch.Field, schemaOf(mismatch.Type).Type, mismatch.Value)
-			}
+			args, err := decode(call.Arguments)
 			if err != nil {
 				return Result{}, fmt.Errorf("bad arguments: %w. Call it as %s(%s)", err, name, schema.signature())
 			}
@@ -86,6 +101,8 @@ type runningKey struct{}
 type running struct {
 	call   llm.ToolCall
 	report func(text string)
+	failed []llm.ToolCall
+	later  []llm.ToolCall
 }
 
 // Report shows how the running call is getting on; each text replaces the last.
@@ -100,4 +117,18 @@ func Report(ctx context.Context, text string) {
 func CallOf(ctx context.Context) llm.ToolCall {
 	r, _ := ctx.Value(runningKey{}).(running)
 	return r.call
+}
+
+// FailedBefore returns the calls of the same reply that had failed when the
+// running one started. A tool that is not read-only starts after all before it.
+func FailedBefore(ctx context.Context) []llm.ToolCall {
+	r, _ := ctx.Value(runningKey{}).(running)
+	return r.failed
+}
+
+// Later returns the calls of the same reply that follow the running one. A
+// read-only tool may start before they are known.
+func Later(ctx context.Context) []llm.ToolCall {
+	r, _ := ctx.Value(runningKey{}).(running)
+	return r.later
 }
