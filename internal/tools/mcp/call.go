@@ -11,8 +11,6 @@ import (
 	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/assay-agent/assay/llm"
 )
 
 // rulePrefix is what other agents put before a tool's name, and models with them.
@@ -20,8 +18,9 @@ const rulePrefix = "mcp__"
 
 // Content is what a server returned.
 type Content struct {
-	Text    string
-	Images  []llm.Image
+	Text string
+	// Images are as the server sent them, and may be too large or damaged.
+	Images  [][]byte
 	IsError bool
 }
 
@@ -95,9 +94,8 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage, progress func
 	for _, block := range result.Content {
 		c.add(block)
 	}
-	if len(c.texts) == 0 && result.StructuredContent != nil {
-		text, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
-		c.texts = append(c.texts, string(text))
+	if result.StructuredContent != nil {
+		c.addStructured(result.StructuredContent)
 	}
 	if result.IsError {
 		c.texts = append(c.texts, "arguments: "+t.schema)
@@ -175,7 +173,7 @@ func (r Resource) Read(ctx context.Context) (Content, error) {
 // collector turns a server's blocks into what a model can take.
 type collector struct {
 	texts  []string
-	images []llm.Image
+	images [][]byte
 }
 
 func (c *collector) content() Content {
@@ -207,14 +205,13 @@ func (c *collector) resource(r *sdk.ResourceContents) {
 	}
 }
 
-// data goes by the bytes and not by their label: a provider rejects the whole
-// conversation over one image that is not what it claims to be, or is too big.
+// data goes by the bytes and not by their label, which may be wrong.
 func (c *collector) data(label string, data []byte) {
-	const maxImage, maxImages = 3 << 20, 8
+	const maxImages = 8
 	kind := http.DetectContentType(data)
 	switch {
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(data) <= maxImage && len(c.images) < maxImages:
-		c.images = append(c.images, llm.Image{MediaType: kind, Data: data})
+	case strings.HasPrefix(kind, "image/") && len(c.images) < maxImages:
+		c.images = append(c.images, data)
 	case strings.HasPrefix(kind, "text/") && utf8.Valid(data):
 		c.texts = append(c.texts, string(data))
 	default:

@@ -11,10 +11,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assay-agent/assay/internal/base/tether"
@@ -98,8 +100,8 @@ func sift(output io.Reader, messages, log io.Writer) error {
 			count, since = 0, time.Now()
 		}
 		line, to := bytes.TrimSpace(lines.Bytes()), log
-		if bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
-			to = messages
+		if isMessage(line) {
+			line, to = quoteStructured(line), messages
 		}
 		_, _ = fmt.Fprintf(to, "%s\n", line) // fails once the session is closed; go on, so that the server can end
 	}
@@ -107,6 +109,19 @@ func sift(output io.Reader, messages, log io.Writer) error {
 		return fmt.Errorf("it sent a message over the limit of %d MiB", maxMessage>>20)
 	}
 	return lines.Err()
+}
+
+// isMessage tells a message from a line of a log, which may be JSON and may quote one.
+func isMessage(line []byte) bool {
+	if !bytes.Contains(line, []byte(`"jsonrpc"`)) {
+		return false
+	}
+	var batch []json.RawMessage
+	if line[0] == '[' && json.Unmarshal(line, &batch) == nil {
+		return !slices.ContainsFunc(batch, func(one json.RawMessage) bool { return one[0] != '{' || !isMessage(one) })
+	}
+	_, err := jsonrpc.DecodeMessage(line)
+	return err == nil && json.Valid(line)
 }
 
 // explain replaces an error such as "EOF" with what happened to the server.

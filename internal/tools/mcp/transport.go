@@ -87,10 +87,15 @@ func (o origin) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set(name, value)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
-	if err == nil && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+	if err != nil {
+		return nil, err
+	}
+	events := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+	if !events {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
 	}
-	return response, err
+	response.Body = newQuotingBody(response.Body, events)
+	return response, nil
 }
 
 // expander fills in ${NAME} and ${NAME:-default}. A bare $NAME stays, since it
