@@ -10,7 +10,7 @@ import (
 // the model's gets. It adds nothing to any conversation.
 func (a *Agent) Call(ctx context.Context, call llm.ToolCall) Result {
 	calls := a.newBatch(ctx)
-	calls.start(call, nil)
+	calls.start(call, nil, nil)
 	e := calls.started[0]
 	<-e.done
 	a.emit(ToolFinished{Call: call, Result: e.result, Took: e.took})

@@ -20,7 +20,8 @@ type Conversation struct {
 
 // NewConversation returns an empty conversation with assay's system prompt.
 func (p *Project) NewConversation(model llm.Model) *Conversation {
-	c := &Conversation{seen: new(edit.Ledger)}
+	c := new(Conversation)
+	c.seen = tools.NewLedger(func() []*llm.Message { return c.Messages })
 	workspace := *p.workspace
 	workspace.Seen, workspace.Model = c.seen, func() llm.Model { return c.Model }
 	c.Model, c.Tools = model, tools.Builtin(&workspace).Guarded()

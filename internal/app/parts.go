@@ -75,6 +75,7 @@ func (a *App) openParts(resumed provider.Used) error {
 	if err != nil {
 		return err
 	}
+	p.Shell.OnEnd(out.jobEnded)
 	p.hooks = hooks.NewRunner(p.Guard.Environ, out.log, out.warn)
 	p.mcp = mcp.NewHub(mcp.Options{
 		Dirs: d, Version: o.Version, Env: o.Env, Environ: p.Guard.Environ, Ask: a.questions.ask, Notify: out.notify, Vault: vault.In(d.Home, o.Env),

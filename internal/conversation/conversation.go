@@ -22,7 +22,6 @@ import (
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/tools"
-	"github.com/assay-agent/assay/internal/workspace/edit"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -105,6 +104,7 @@ type Conversation struct {
 	archive   compact.Archive
 	ending    ending
 	killer    guard.LoopKiller
+	situation situation
 	// stale says that the system prompt is to be written afresh.
 	stale bool
 	// visited holds the paths that tools have worked on since the last request.
@@ -124,7 +124,7 @@ func New(s *session.Session, spec Spec, services *Services, host Host) *Conversa
 	c := &Conversation{Session: s, spec: spec, services: services, host: host, redactor: services.Workspace.Guard.Redactor()}
 	workspace := services.Workspace
 	workspace.Guard = workspace.Guard.AtMost(spec.Mode)
-	workspace.Seen, workspace.Model, workspace.Delegate = new(edit.Ledger), c.Model, c.delegate
+	workspace.Seen, workspace.Model, workspace.Delegate = tools.NewLedger(s.Messages), c.Model, c.delegate
 	c.workspace, c.archive = &workspace, ArchiveOf(workspace.Dirs, s.ID)
 	c.toolbox.all = tools.Builtin(c.workspace)
 	c.killer.Repeatable = c.toolbox.all.Repeatable
@@ -138,6 +138,7 @@ func New(s *session.Session, spec Spec, services *Services, host Host) *Conversa
 		},
 	}
 	c.recallSeen(s.Items)
+	c.lookAround()
 	return c
 }
 
@@ -216,7 +217,10 @@ func (c *Conversation) recallSeen(items []session.Item) {
 }
 
 // Close stores what has been spent, and gives up the session.
-func (c *Conversation) Close() error { return errors.Join(c.SaveUsage(), c.Session.Close()) }
+func (c *Conversation) Close() error {
+	c.situation.close()
+	return errors.Join(c.SaveUsage(), c.Session.Close())
+}
 
 // notify calls one of a [Host]'s optional functions.
 func notify[T any](listener func(T), news T) {

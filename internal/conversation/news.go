@@ -30,7 +30,7 @@ func (c *Conversation) facts() []fact {
 	}
 	mode, index := c.mode(), c.workspace.MCP.Index()
 	skills := library.SkillList(c.Model().ContextWindow)
-	return append(facts,
+	return append(append(facts, c.situationFacts()...),
 		fact{"skills", skills, func(string) string { return cmp.Or(skills, "[There are no skills any more.]") }},
 		fact{"agents", c.agents(), func(string) string { return cmp.Or(c.agents(), "[There are no agents any more.]") }},
 		fact{"mode", string(mode), func(string) string { return modeNews(mode) }},
@@ -63,7 +63,7 @@ func (c *Conversation) tellNews() error {
 			}
 		}
 	}
-	return nil
+	return c.tellOfJobs()
 }
 
 const folderTopic = "folder"

@@ -43,7 +43,11 @@ func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) er
 		return err
 	}
 	said := words.Paragraphs(m.Text, m.Data)
-	text, images := words.Paragraphs(said, added), m.Images
+	text := words.Paragraphs(said, added)
+	images, err := tools.FitImages(m.Images)
+	if err != nil {
+		return err
+	}
 	var detail tools.Detail
 	for _, mention := range mentions(c.workspace.Dirs, m.Typed) {
 		result, err := c.attach(ctx, mention)

@@ -21,7 +21,7 @@ type toolbox struct {
 }
 
 // toolChoice is all that the list of tools in use depends on.
-type toolChoice struct{ on, small, mcp bool }
+type toolChoice struct{ on, small, mcp, patches bool }
 
 // Describe says what a call is about. It may be called from any goroutine.
 func (c *Conversation) Describe(call llm.ToolCall) tools.Call { return c.toolbox.all.Describe(call) }
@@ -32,6 +32,7 @@ func (c *Conversation) CallsTools() bool { return c.spec.Model.CallsTools() }
 // chooseTools gives the agent the tools that suit the spec and the window.
 func (c *Conversation) chooseTools() {
 	choice := toolChoice{on: c.services.Settings().Tools, small: isSmall(c.Model()), mcp: c.workspace.MCP != nil && !c.workspace.MCP.Empty()}
+	choice.patches = c.Model().TakesPatches()
 	if choice == c.toolbox.chosen {
 		return
 	}

@@ -60,6 +60,8 @@ type Outcome struct {
 	Exit int `json:"exit,omitempty"`
 	// Job is the job that has more output to give, or else zero.
 	Job int `json:"job,omitempty"`
+	// Piped names what failed inside a pipe, as in "go test: 1".
+	Piped string `json:"piped,omitempty"`
 	// Blocked says that the sandbox was in the command's way.
 	Blocked bool `json:"blocked,omitempty"`
 }
@@ -67,13 +69,18 @@ type Outcome struct {
 // OutcomeOf returns the facts of a shell's result.
 func OutcomeOf(r shell.Result) *Outcome {
 	states := map[shell.State]State{shell.Running: Running, shell.TimedOut: TimedOut, shell.Stopped: Interrupted}
-	return &Outcome{State: states[r.State], Exit: r.Code, Job: r.Job}
+	return &Outcome{State: states[r.State], Exit: r.Code, Job: r.Job, Piped: strings.Join(r.Piped, ", ")}
 }
 
 // Output returns a result's text without the line that gives the exit code.
 func (o Outcome) Output(text string) string { return strings.TrimSuffix(text, o.exitLine()) }
 
-func (o Outcome) exitLine() string { return fmt.Sprintf("exitcode=%d", o.Exit) }
+func (o Outcome) exitLine() string {
+	if o.Piped != "" {
+		return fmt.Sprintf("exitcode=%d (%s)", o.Exit, o.Piped)
+	}
+	return fmt.Sprintf("exitcode=%d", o.Exit)
+}
 
 // ending returns the last lines of a command's result.
 func (o Outcome) ending() string {

@@ -15,23 +15,24 @@ import (
 const query edit.Mode = "query"
 
 type editArgs struct {
-	Path string `json:"path"`
-	Old  string `json:"old_string,omitempty"`
+	Path string `json:"path,omitempty" alias:"file_path file filename target_file absolute_path"`
+	Glob string `json:"glob,omitempty" help:"With replace_all, in place of path: every file that matches"`
+	Old  string `json:"old_string,omitempty" alias:"old_str old_text old"`
 	// New and Line are pointers since "" and 0 mean something.
-	New     *string   `json:"new_string,omitempty"`
+	New     *string   `json:"new_string,omitempty" alias:"new_str new_text new"`
 	All     bool      `json:"replace_all,omitempty"`
 	Mode    edit.Mode `json:"mode,omitempty" enum:"replace,insert,append,delete,query"`
-	Line    *int      `json:"line,omitempty"`
+	Line    *int      `json:"line,omitempty" alias:"start_line"`
 	EndLine int       `json:"end_line,omitempty"`
 }
 
 func editTool(w *Workspace) Tool {
 	return declare(w, spec[editArgs]{
-		name: "edit",
-		description: "Change lines you have been shown. Name the place by a unique old_string, or line..end_line. " +
-			"Default mode is replace; insert adds after the place; query only locates.",
+		name: "edit", aliases: "edit_file str_replace replace",
+		description: "Change a file that you have seen. Name the place by a unique old_string, or by line..end_line as you last saw them. " +
+			"Default mode is replace; insert adds after the place; query only locates. The result reports new errors.",
 		kind:    Change,
-		subject: func(args editArgs) string { return w.subject("", args.Path) },
+		subject: func(args editArgs) string { return w.subject(args.Glob, args.Path) },
 		effect:  func(ctx context.Context, args editArgs) (effect, error) { return args.effect(ctx, w) },
 	})
 }
@@ -41,21 +42,27 @@ func (args editArgs) effect(ctx context.Context, w *Workspace) (effect, error) {
 	if err != nil {
 		return nil, err
 	}
+	if args.Glob != "" {
+		return args.across(ctx, w, request)
+	}
 	if request.Mode == query {
 		return reading{args.Path, func(path string) (agent.Result, error) { return w.locate(ctx, path, request) }}, nil
 	}
 	work := func(f *edit.File) (edit.Change, error) { return w.Seen.Apply(f, request) }
-	report := func(p proposal, out *listing) {
-		out.printf("Edited %s: %s.", w.Dirs.Show(p.file.Path), describeChange(p))
-		// Show the outcome only where the model cannot be sure of it.
-		if p.Forgiven {
-			out.printf("old_string differed from the file in blanks or punctuation. Now:")
-		}
-		if p.Forgiven || request.Mode == edit.Insert && request.Old != "" && !request.All {
-			out.excerpts(p.Text.WithContext(p.Spans))
-		}
+	return changing{list: []fileChange{{path: args.Path, work: work, newText: request.New}}, report: w.reportEdit}, nil
+}
+
+// reportEdit shows the outcome only where the model cannot be sure of it.
+func (w *Workspace) reportEdit(p proposal, out *listing) {
+	const mostShown = 3000
+	out.printf("Edited %s: %s.", w.Dirs.Show(p.file.Path), describeChange(p))
+	if p.Forgiven {
+		out.printf("old_string differed from the file in blanks or punctuation. Now:")
 	}
-	return changing{[]fileChange{{path: args.Path, work: work, newText: request.New}}, report}, nil
+	if p.Unsure {
+		out.budget = min(out.budget, mostShown)
+		out.excerpts(p.Text.WithContext(p.Spans))
+	}
 }
 
 func (args editArgs) request() (edit.Request, error) {
@@ -66,16 +73,23 @@ func (args editArgs) request() (edit.Request, error) {
 	if args.New != nil {
 		r.New = *args.New
 	}
+	if r.Mode == edit.Append && r.Old == "" && r.Lines.First > 0 { // to append to a line is to insert after it
+		r.Mode = edit.Insert
+	}
 	switch {
-	case args.Path == "":
+	case args.Path == "" && args.Glob == "":
 		return r, errNoPath
 	case args.New == nil && r.Mode != edit.Delete && r.Mode != query:
 		return r, fmt.Errorf("mode %s needs new_string", r.Mode)
 	case r.Mode == edit.Delete && r.New != "":
 		return r, errors.New("mode delete takes no new_string; use replace")
+	case r.Mode == query && r.New != "":
+		return r, errors.New("mode query changes nothing, and takes no new_string; use replace")
+	case r.All && r.Old == "":
+		return r, errors.New("replace_all needs old_string")
 	case r.Mode == edit.Append && r.Old != "":
 		return r, errors.New("mode append adds at the end of the file; to add after old_string, use insert")
-	case args.Line == nil && args.EndLine != 0:
+	case r.Lines.First == 0 && args.EndLine != 0:
 		return r, errors.New("end_line needs line")
 	case args.Line == nil && r.Old == "" && r.Mode != edit.Append:
 		return r, errors.New("name the place with old_string or line; to make a file, use write")

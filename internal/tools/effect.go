@@ -106,3 +106,25 @@ func (e undeclared) perform(ctx context.Context, w *Workspace) (agent.Result, er
 	}
 	return w.watched(ctx, false, e.then)
 }
+
+// sequence has a second effect if the first succeeds. Each is guarded by itself.
+type sequence struct{ first, second effect }
+
+func (e sequence) changes() bool { return e.first.changes() || e.second.changes() }
+
+func (e sequence) perform(ctx context.Context, w *Workspace) (agent.Result, error) {
+	first, err := e.first.perform(ctx, w)
+	if err != nil || first.IsError {
+		return first, err
+	}
+	second, err := e.second.perform(ctx, w)
+	if err != nil {
+		second = agent.Result{Text: err.Error(), IsError: true}
+	}
+	detail, _ := first.Detail.(Detail)
+	if next, ok := second.Detail.(Detail); ok {
+		detail.Note, detail.Command = detail.Note+"; "+next.Note, next.Command
+	}
+	second.Text, second.Detail = first.Text+"\n"+second.Text, detail
+	return second, nil
+}

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type changing struct {
 	list []fileChange
 	// report words one file's outcome for the model.
 	report func(proposal, *listing)
+	// summary, if set, words the outcome of all files in its place.
+	summary func([]proposal) string
 }
 
 // fileChange asks to create, change, move or remove one text file. Its paths
@@ -46,12 +49,19 @@ type proposal struct {
 	diff   string
 }
 
+func (p proposal) unchanged() bool { return p.diff == "" && p.file.Exists() }
+
+// path returns where the file will be.
+func (p proposal) path() string { return cmp.Or(p.update.MoveTo, p.file.Path) }
+
 // Saved tells an [Observer] of one file. A move is a removal and a new file.
 type Saved struct {
 	// Path is absolute and holds no links.
 	Path string
-	// Text is nil if the file is gone.
-	Text *edit.Text
+	// Text is nil if the file is gone, and Before if it is new.
+	Text, Before *edit.Text
+	// InCells says that they are a notebook's cells, and not what is on disk.
+	InCells bool
 }
 
 // Observer is told of a list of changes once all of them are saved. Its remark,
@@ -81,12 +91,24 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 			if _, denied := w.Guard.Read(ctx, c.path); denied != nil {
 				return agent.Result{}, denied
 			}
+			if len(e.list) > 1 {
+				err = fmt.Errorf("%w. No file was changed", err)
+			}
 			return w.refusal(resolved, p.file, err)
 		}
 		proposals, named = append(proposals, p), append(named, c.path)
 		if c.moveTo != "" {
 			named = append(named, c.moveTo)
 		}
+	}
+	if !slices.ContainsFunc(proposals, func(p proposal) bool { return !p.unchanged() }) {
+		// The result tells what the file holds, so it needs the right to read it.
+		for _, path := range named {
+			if _, err := w.Guard.Read(ctx, path); err != nil {
+				return agent.Result{}, err
+			}
+		}
+		return e.result(w, proposals), nil
 	}
 	saved, err := save(ctx, w, proposals, named)
 	if err != nil {
@@ -158,13 +180,15 @@ func save(ctx context.Context, w *Workspace, proposals []proposal, named []strin
 	var updates []edit.Update
 	for _, p := range proposals {
 		updates = append(updates, p.update)
-		switch path := p.file.Path; {
-		case p.update.Remove:
-			saved = append(saved, Saved{Path: path})
-		case p.update.MoveTo != "":
-			saved = append(saved, Saved{Path: path}, Saved{p.update.MoveTo, p.Text})
-		default:
-			saved = append(saved, Saved{path, p.Text})
+		var before *edit.Text
+		if p.file.Exists() {
+			before = p.file.Text
+		}
+		if p.update.Remove || p.update.MoveTo != "" {
+			saved = append(saved, Saved{Path: p.file.Path, Before: before})
+		}
+		if !p.update.Remove {
+			saved = append(saved, Saved{p.path(), p.Text, before, p.file.InCells()})
 		}
 	}
 	allowed, err := w.Guard.ChangeAll(ctx, named, wholeDiff(proposals))
@@ -214,15 +238,21 @@ func (e changing) result(w *Workspace, proposals []proposal) agent.Result {
 	var text strings.Builder
 	var added, removed int
 	for _, p := range proposals {
-		out := newListing(p.file.Path, p.Text, w.Budget()/len(proposals))
+		out := newListing(p.path(), p.Text, w.Budget()/len(proposals))
 		if p.update.Text != nil {
-			out.shown = w.Seen.Written(p.file, p.Change)
+			out.shown = w.Seen.Written(p.file, p.path(), p.Change)
 		}
-		e.report(p, out)
+		w.Seen.Saved(p.file.Path, p.path(), p.Change)
+		if e.report != nil {
+			e.report(p, out)
+		}
 		text.Write(out.out)
 		detail.Shown = append(detail.Shown, out.shown...)
 		more, fewer := edit.Tally(p.diff)
 		added, removed = added+more, removed+fewer
+	}
+	if e.summary != nil {
+		text.WriteString(e.summary(proposals))
 	}
 	detail.Note = fmt.Sprintf("+%d -%d", added, removed)
 	return agent.Result{Text: strings.TrimSuffix(text.String(), "\n"), Detail: detail}
@@ -231,8 +261,8 @@ func (e changing) result(w *Workspace, proposals []proposal) agent.Result {
 // tellEditor is the first [Observer].
 func (w *Workspace) tellEditor(ctx context.Context, saved []Saved) string {
 	for _, file := range saved {
-		if w.Editor != nil && file.Text != nil {
-			w.Editor.Changed(ctx, file.Path, edit.Display(file.Text.String()))
+		if w.Editor != nil && file.Text != nil && file.Text.IsUTF8() && !file.InCells {
+			w.Editor.Changed(ctx, file.Path, file.Text.String())
 		}
 	}
 	return ""

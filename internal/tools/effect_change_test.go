@@ -20,7 +20,7 @@ func writing(path, text string) fileChange {
 }
 
 func (w *world) change(list ...fileChange) agent.Result {
-	return w.perform(Change, changing{list, func(p proposal, out *listing) { out.printf("%s", filepath.Base(p.file.Path)) }})
+	return w.perform(Change, changing{list: list, report: func(p proposal, out *listing) { out.printf("%s", filepath.Base(p.file.Path)) }})
 }
 
 const threeFiles = "a=one b=two c=three"

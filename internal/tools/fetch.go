@@ -26,7 +26,7 @@ func fetchTool(w *Workspace) Tool {
 	// Later pages come from the same copy as the first, so that they join up.
 	var last atomic.Pointer[document]
 	return declare(w, spec[fetchArgs]{
-		name:        "fetch",
+		name: "fetch", aliases: "web_fetch",
 		description: "Get a URL as Markdown.",
 		kind:        Fetch,
 		subject:     func(args fetchArgs) string { return args.URL },

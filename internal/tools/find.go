@@ -19,7 +19,7 @@ import (
 const maxFound = 200
 
 type findArgs struct {
-	Pattern string   `json:"pattern,omitempty"`
+	Pattern string   `json:"pattern,omitempty" alias:"glob name"`
 	Path    string   `json:"path,omitempty"`
 	Type    string   `json:"type,omitempty" enum:"file,dir,link"`
 	MinSize quantity `json:"min_size,omitempty"`
@@ -30,7 +30,7 @@ type findArgs struct {
 
 func findTool(w *Workspace) Tool {
 	return declare(w, spec[findArgs]{
-		name:        "find",
+		name: "find", aliases: "glob",
 		description: "Find files by glob (**/*.test.ts), size (10k) and age (2h, 7d).",
 		kind:        Search,
 		subject:     func(args findArgs) string { return w.subject(args.Pattern, args.Path) },

@@ -24,14 +24,14 @@ const (
 const NoHits = "No hits."
 
 type grepArgs struct {
-	Pattern    string `json:"pattern"`
+	Pattern    string `json:"pattern" alias:"regex query"`
 	Path       string `json:"path,omitempty"`
-	Glob       string `json:"glob,omitempty"`
-	IgnoreCase bool   `json:"ignore_case,omitempty"`
+	Glob       string `json:"glob,omitempty" alias:"include"`
+	IgnoreCase bool   `json:"ignore_case,omitempty" alias:"-i case_insensitive"`
 	Literal    bool   `json:"literal,omitempty"`
-	Context    int    `json:"context,omitempty"`
+	Context    int    `json:"context,omitempty" alias:"-C"`
 	FilesOnly  bool   `json:"files_only,omitempty"`
-	Limit      int    `json:"limit,omitempty"`
+	Limit      int    `json:"limit,omitempty" alias:"head_limit max_results"`
 }
 
 func grepTool(w *Workspace) Tool {

@@ -66,7 +66,11 @@ func (l *grepListing) files(report search.Report, limit int) {
 
 func (l *grepListing) hits(report search.Report, withContext bool, limit int) {
 	var left []search.FileHits
-	shown := 0
+	shown, namesSize := 0, 0
+	for _, f := range report.Files[1:] {
+		namesSize += len(l.w.name(f.Path)) + len(" (999), ")
+	}
+	l.room -= min(namesSize, l.room/3) // so that the files whose lines do not fit can be named
 	for _, f := range report.Files {
 		n := l.file(f, withContext)
 		shown += n
@@ -78,9 +82,20 @@ func (l *grepListing) hits(report search.Report, withContext bool, limit int) {
 		return
 	}
 	slices.SortStableFunc(left, func(a, b search.FileHits) int { return cmp.Compare(b.Hits, a.Hits) })
+	var names []string
+	size := l.Len()
+	for _, f := range left {
+		name := fmt.Sprintf("%s (%d)", l.w.name(f.Path), f.Hits)
+		size += len(name) + len(", ")
+		if size > l.w.Budget()-grepNoteRoom/2 {
+			names = append(names, fmt.Sprintf("%d more", len(left)-len(names)))
+			break
+		}
+		names = append(names, name)
+	}
 	fmt.Fprintf(l, "[%d of %s%d hits in %s; %s. %d more in %s]\n",
 		shown, atLeast(report.Stopped), report.Hits, words.Count(len(report.Files), "file", "files"), l.wayOn(limit), report.Hits-shown,
-		someOf(left, func(f search.FileHits) string { return fmt.Sprintf("%s (%d)", l.w.name(f.Path), f.Hits) }))
+		strings.Join(names, ", "))
 }
 
 func (l *grepListing) wayOn(limit int) string {

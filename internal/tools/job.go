@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 )
 
 type jobArgs struct {
-	ID   int     `json:"id"`
+	ID   int     `json:"id" alias:"job job_id"`
 	Wait float64 `json:"wait,omitempty" help:"Seconds to wait for its end"`
 	Stop bool    `json:"stop,omitempty"`
 }
@@ -18,7 +19,7 @@ type jobArgs struct {
 func jobTool(w *Workspace) Tool {
 	return declare(w, spec[jobArgs]{
 		name:        "job",
-		description: "Get a background command's new output.",
+		description: "Get a background command's new output, or stop it. You are told when one ends.",
 		kind:        Job,
 		subject:     func(args jobArgs) string { return strconv.Itoa(args.ID) },
 		repeatable:  func(args jobArgs) bool { return args.Wait > 0 },
@@ -48,5 +49,21 @@ func (w *Workspace) follow(ctx context.Context, job *shell.Job, patience time.Du
 	if err != nil {
 		return agent.Result{}, err
 	}
+	w.jobs.set(job.ID, result.Job != 0)
 	return w.commandResult(ctx, job.Line, job.Profile, result), nil
+}
+
+// startJob starts a command in the background, and returns its first sign of life.
+func (w *Workspace) startJob(ctx context.Context, command shell.Command) (agent.Result, error) {
+	before := w.Sandbox.Publish()
+	job, err := w.Shell.Start(command)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	ports := w.settle(ctx, job, before)
+	result, err := w.follow(ctx, job, 0)
+	for _, port := range ports {
+		result.Text = fmt.Sprintf("[listening on port %d]\n%s", port, result.Text)
+	}
+	return result, err
 }

@@ -16,13 +16,13 @@ import (
 const pageEntries = 500
 
 type lsArgs struct {
-	Path string `json:"path,omitempty"`
+	Path string `json:"path,omitempty" alias:"dir directory dir_path"`
 	Page int    `json:"page,omitempty"`
 }
 
 func lsTool(w *Workspace) Tool {
 	return declare(w, spec[lsArgs]{
-		name:        "ls",
+		name: "ls", aliases: "list_dir list_directory",
 		description: "List a folder.",
 		kind:        Read,
 		subject:     func(args lsArgs) string { return w.subject("", args.Path) },

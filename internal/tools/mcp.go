@@ -14,6 +14,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/tools/mcp"
+	"github.com/assay-agent/assay/llm"
 )
 
 type mcpArgs struct {
@@ -89,10 +90,18 @@ func (w *Workspace) mcpResult(content mcp.Content, err error) (agent.Result, err
 	if content.Images != nil && !w.Model().Sees() {
 		text, content.Images = text+"\n[images left out: this model cannot see]", nil
 	}
+	var images []llm.Image
+	for _, data := range content.Images {
+		if picture, _, err := FitImage(data); err != nil {
+			text += fmt.Sprintf("\n[left out: an image that %v]", err)
+		} else {
+			images = append(images, picture)
+		}
+	}
 	if text == "" && content.Images == nil {
 		text = "(no output)"
 	}
-	return agent.Result{Text: text, Images: content.Images, IsError: content.IsError, Detail: Detail{Note: note}}, nil
+	return agent.Result{Text: text, Images: images, IsError: content.IsError, Detail: Detail{Note: note}}, nil
 }
 
 // Fit cuts text to the budget of a result, and says where the whole is.

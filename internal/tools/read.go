@@ -4,25 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/workspace/edit"
+	"github.com/assay-agent/assay/internal/workspace/pdftext"
 )
 
 // pageLines is the most lines that one read shows.
 const pageLines = 2000
 
 type readArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty" help:"First line"`
+	Path   string `json:"path" alias:"file_path file filename target_file absolute_path"`
+	Offset int    `json:"offset,omitempty" help:"First line" alias:"start_line line"`
 	Limit  int    `json:"limit,omitempty"`
 	Symbol string `json:"symbol,omitempty" help:"Show only this definition"`
 }
 
 func readTool(w *Workspace) Tool {
 	return declare(w, spec[readArgs]{
-		name:        "read",
-		description: "Read a file's numbered lines, or an image.",
+		name: "read", aliases: "read_file view view_image",
+		description: "Read a file's numbered lines, a notebook's cells, a PDF's text or an image.",
 		kind:        Read,
 		subject:     func(args readArgs) string { return w.subject(args.Symbol, args.Path) },
 		effect: func(ctx context.Context, args readArgs) (effect, error) {
@@ -40,6 +42,11 @@ func readTool(w *Workspace) Tool {
 // read shows whatever is at a resolved path that may be read.
 func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent.Result, error) {
 	f, err := w.load(ctx, path)
+	if errors.Is(err, edit.ErrBinary) || errors.Is(err, edit.ErrTooLarge) || err == nil && strings.HasPrefix(f.Text.String(), pdftext.Signature) {
+		if result, isPDF, err := w.readPDF(ctx, path, args); isPDF {
+			return result, err
+		}
+	}
 	switch {
 	case errors.Is(err, edit.ErrFolder):
 		return w.list(path, 1)
@@ -55,10 +62,13 @@ func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent
 	case total == 0:
 		out.printf("[The file is empty]")
 		return out.result(Detail{Note: "empty"}), nil
-	case args.Symbol != "":
+	case args.Symbol != "" && args.Offset <= 1:
 		return w.readSymbol(out, args.Symbol)
 	case args.Offset > total:
 		return agent.Result{}, fmt.Errorf("offset %d is past the end: %s has %d lines", args.Offset, w.Dirs.Show(path), total)
+	}
+	if args.Symbol != "" {
+		out.printf("[Shown from offset; leave it out to get the symbol]")
 	}
 	span := args.page(max(args.Offset, 1), total)
 	var outline string
@@ -70,6 +80,11 @@ func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent
 	if w.repeats(out) {
 		out.printf("[Unchanged: you were shown %s above]", span)
 		outline = ""
+	}
+	if f.InCells() {
+		out.printf("[A notebook, as cells. Edit it as this text; a line such as #%%%% [code cell] starts a cell]")
+	} else if !f.Text.IsUTF8() {
+		out.printf("[Not UTF-8: \uFFFD stands for each byte that is not. Edits keep those bytes, and can add only ASCII]")
 	}
 	if span.Last < total {
 		out.printf("[Lines %d-%d of %d; go on with offset=%d]", span.First, span.Last, total, span.Last+1)

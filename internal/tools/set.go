@@ -10,9 +10,10 @@ import (
 // Set is a list of tools, in the order in which the model is told of them.
 type Set []Tool
 
-// Builtin returns all of assay's tools, working in w.
+// Builtin returns all of assay's tools, working in w, for one conversation.
 func Builtin(w *Workspace) Set {
-	return Set{
+	w.jobs = new(openJobs)
+	w.tools = Set{
 		searchTool(w),
 		grepTool(w),
 		readTool(w),
@@ -20,12 +21,14 @@ func Builtin(w *Workspace) Set {
 		findTool(w),
 		writeTool(w),
 		editTool(w),
+		patchTool(w),
 		bashTool(w),
 		jobTool(w),
 		taskTool(w),
 		fetchTool(w),
 		mcpTool(w),
 	}
+	return w.tools
 }
 
 // Only returns the tools that have one of the names, in the set's own order.
@@ -63,6 +66,7 @@ type Call struct {
 // Describe says what a call is about. A call of a tool that is not in the set
 // has no kind and no subject.
 func (s Set) Describe(call llm.ToolCall) Call {
+	call = s.repair(call)
 	described := Call{ID: call.ID, Tool: call.Name, Arguments: call.Arguments}
 	if len(s) > 0 {
 		described.Arguments = s[0].workspace.Guard.Redactor().Redact(call.Arguments)
@@ -80,6 +84,14 @@ func (s Set) Repeatable(call llm.ToolCall) (repeatable bool) {
 		_, repeatable = t.inspect(call.Arguments)
 	}
 	return repeatable
+}
+
+func (s Set) repair(call llm.ToolCall) llm.ToolCall {
+	tools := make([]agent.Tool, len(s))
+	for i, t := range s {
+		tools[i] = t.guarded
+	}
+	return agent.Repair(tools, call)
 }
 
 func (s Set) named(name string) (Tool, bool) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/policy/secrets"
@@ -34,7 +35,9 @@ func (k Kind) readOnly() bool { return k == Read || k == Search || k == Fetch ||
 // [agent.NewTool] describes. Set either effect or run.
 type spec[A any] struct {
 	name, description string
-	kind              Kind
+	// aliases are the names that other agents have for it, with blanks between them.
+	aliases string
+	kind    Kind
 	// subject returns what a call is about, such as its path or command.
 	subject func(A) string
 	// repeatable, if set, picks the calls that are meant to be made again and
@@ -80,6 +83,7 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		}
 		return e.perform(ctx, w)
 	})
+	guarded.Aliases = strings.Fields(s.aliases)
 	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor(), guarded.Run)
 
 	inspect := func(arguments string) (subject string, repeatable bool) {

@@ -27,8 +27,8 @@ type Workspace struct {
 	Search  *search.Engine
 	Shell   *shell.Runner
 	Sandbox *sandbox.Sandbox
-	// Seen is only read here. The host adds each result's [Detail.Shown] once the
-	// result is recorded, since one that is dropped was never shown.
+	// Seen comes from [NewLedger]. The host adds each result's [Detail.Shown] once
+	// the result is recorded, since one that is dropped was never shown.
 	Seen *edit.Ledger
 	// Model returns the model that will get the results.
 	Model func() llm.Model
@@ -48,6 +48,10 @@ type Workspace struct {
 	Delegate func(ctx context.Context, task Task) (agent.Result, error)
 	// MCP may be nil. Without servers there is no mcp tool.
 	MCP *mcp.Hub
+
+	// [Builtin] sets these, which belong to one conversation.
+	tools Set
+	jobs  *openJobs
 }
 
 // Editor is a program that may hold newer text for a file than the disk does.

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/fspath"
@@ -22,7 +20,8 @@ func (w *Workspace) resolve(path string) string { return fspath.Resolve(w.Dirs.A
 // load returns the file at a resolved path as the user sees it.
 func (w *Workspace) load(ctx context.Context, path string) (*edit.File, error) {
 	f, err := edit.Load(path)
-	if err != nil || w.Editor == nil {
+	// An editor has decoded other encodings in a way that cannot be undone here.
+	if err != nil || f.AsCells() || w.Editor == nil || !f.Text.IsUTF8() {
 		return f, err
 	}
 	if text, ok := w.Editor.Buffer(ctx, path); ok {
@@ -36,8 +35,8 @@ func (w *Workspace) fileError(path string, err error) error {
 	name := w.Dirs.Show(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if near := nearName(path); near != "" {
-			return fmt.Errorf("%s does not exist; did you mean %s?", name, w.Dirs.Show(near))
+		if near := w.lookAlikes(path); near != nil {
+			return fmt.Errorf("%s does not exist; did you mean %s?", name, someOf(near, w.name))
 		}
 		return fmt.Errorf("%s does not exist; look for it with find", name)
 	case errors.Is(err, edit.ErrFolder):
@@ -51,24 +50,6 @@ func (w *Workspace) fileError(path string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-// nearName returns a neighbour of path whose name differs only in letter case,
-// separators or extension, or "".
-func nearName(path string) string {
-	gist := func(name string) string {
-		name = strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))
-		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_ \u202f", r) }), "")
-	}
-	dir, name := filepath.Split(path)
-	entries, _ := os.ReadDir(dir)
-	want := gist(name)
-	for _, entry := range entries {
-		if want != "" && gist(entry.Name()) == want {
-			return filepath.Join(dir, entry.Name())
-		}
-	}
-	return ""
-}
-
 // refusal returns the result for a request that failed on f, which is nil if
 // the file could not be loaded.
 func (w *Workspace) refusal(path string, f *edit.File, err error) (agent.Result, error) {
@@ -77,7 +58,7 @@ func (w *Workspace) refusal(path string, f *edit.File, err error) (agent.Result,
 		return agent.Result{}, w.fileError(path, err)
 	}
 	out := newListing(path, f.Text, w.Budget())
-	out.printf("%s is unchanged: %s.", w.Dirs.Show(path), refusal.Reason)
+	out.printf("%s is unchanged: %s.", w.Dirs.Show(path), err)
 	out.excerpts(refusal.Lines)
 	result := out.result(Detail{Note: refusal.Reason})
 	result.IsError = true

@@ -50,8 +50,8 @@ func callStarted(call app.Call) sdk.SessionUpdate {
 	return sdk.StartToolCall(sdk.ToolCallId(call.ID), titleOf(call), options...)
 }
 
-func callFinished(e app.ToolFinished) sdk.SessionUpdate {
-	status, content := sdk.ToolCallStatusCompleted, diffs(e.Path, e.Diff)
+func callFinished(cwd string, e app.ToolFinished) sdk.SessionUpdate {
+	status, content := sdk.ToolCallStatusCompleted, diffsByFile(cwd, e.Diff)
 	if e.Failed || e.Dropped {
 		status = sdk.ToolCallStatusFailed
 	}

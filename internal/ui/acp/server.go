@@ -106,7 +106,7 @@ func (s *server) open(ctx context.Context, id, cwd string, folders []string, ser
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	session := &session{conn: s.conn, files: s.files}
+	session := &session{cwd: cwd, conn: s.conn, files: s.files}
 	options := s.base
 	options.Cwd, options.Session, options.Resume, options.Fresh = cwd, id, id != "", id == ""
 	options.AddDirs, options.MCPServers, options.Editor = slices.Concat(options.AddDirs, folders), mcpServers(servers), session

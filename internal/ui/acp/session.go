@@ -23,6 +23,7 @@ const editorPatience = 5 * time.Second
 // within a prompt, so the app's events are read only then; none is lost by waiting.
 type session struct {
 	id    sdk.SessionId
+	cwd   string
 	app   *app.App
 	conn  *sdk.AgentSideConnection
 	files sdk.FileSystemCapabilities
@@ -122,7 +123,7 @@ func (s *session) show(ctx context.Context, event app.Event) {
 	case app.ToolProgress:
 		s.update(sdk.UpdateToolCall(sdk.ToolCallId(event.ID), sdk.WithUpdateContent(verbatim(event.Text))))
 	case app.ToolFinished:
-		s.update(callFinished(event))
+		s.update(callFinished(s.cwd, event))
 	case app.Asked:
 		event.Answer(s.ask(ctx, event))
 	case app.Output:
@@ -171,7 +172,7 @@ func (s *session) replay(history []app.Event) {
 			}
 		case app.ToolFinished:
 			s.update(callStarted(event.Call))
-			s.update(callFinished(event))
+			s.update(callFinished(s.cwd, event))
 		}
 	}
 }

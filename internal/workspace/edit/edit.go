@@ -37,6 +37,10 @@ type Change struct {
 	Spans []Span
 	// Forgiven says that Old did not match exactly.
 	Forgiven bool
+	// Unsure says that the reader cannot know how the lines around the change look.
+	Unsure bool
+
+	shifts []shift
 }
 
 // Refusal is the error for a request that does not fit the file. Showing Lines
@@ -70,39 +74,53 @@ type splice struct {
 	text string
 }
 
-// Apply works out the change that r makes to f. It touches only lines that the
-// ledger's reader has been shown.
+// Apply works out the change that r makes to f, if the ledger's reader has seen
+// enough of it. Line numbers are those that the reader saw last.
 func (l *Ledger) Apply(f *File, r Request) (Change, error) {
-	t := f.Text
-	r, err := r.encodedFor(t)
-	if err != nil {
-		return Change{}, err
-	}
-	seen := l.view(f.Path)
+	t, seen := f.Text, l.view(f)
+	r = r.normal()
 	if r.Mode == Append {
 		return t.spliced(t.insertLines(t.Len(), r.New))
 	}
+	asked := r.Lines
 	if r.Lines != (Span{}) || r.Old == "" && r.Mode != Insert {
-		if err := t.check(r.Lines); err != nil {
+		var err error
+		r.Lines, err = seen.locate(r.Lines)
+		// Text that the file has only once needs no number to vouch for it.
+		if err != nil && (r.Old == "" || len(findExact(t, r.Old)) != 1 || t.check(r.Lines) != nil) {
 			return Change{}, err
-		}
-		if !seen.numbered(t, r.Lines) {
-			return Change{}, refuse(t, []Span{r.Lines}, "you have not been shown the text that is now at %s; check the numbers and try again", r.Lines)
 		}
 	}
 	if r.Old == "" {
-		return t.spliced(t.byLines(r))
+		change, err := t.spliced(t.byLines(r))
+		change.Unsure = r.Lines != asked
+		return change, err
 	}
 	matches, forgiven, err := t.choose(r)
 	if err != nil {
 		return Change{}, err
 	}
-	if unseen := seen.unseen(t, t.spansOf(matches)); len(unseen) > 0 {
-		return Change{}, refuse(t, unseen, "you have not been shown these lines as they are now; if the edit is still right, send it again")
+	news, err := seen.allows(t.spansOf(matches), !forgiven)
+	if err != nil {
+		return Change{}, err
 	}
 	change, err := t.spliced(t.byText(r, matches, forgiven)...)
-	change.Forgiven = forgiven
+	change.Forgiven, change.Unsure = forgiven, forgiven || news || r.Mode == Insert && !r.All
 	return change, err
+}
+
+// Holds reports whether old is in the text exactly, but for its line ends.
+func (t *Text) Holds(old string) bool { return len(findExact(t, withLineEnd(old, "\n"))) > 0 }
+
+// ReplaceAll works out the change that replaces old, which the text [Text.Holds],
+// wherever it stands. It asks nothing of what anyone has seen.
+func (t *Text) ReplaceAll(old, replacement string) (Change, error) {
+	r := Request{Mode: Replace, Old: old, New: replacement, All: true}.normal()
+	matches, forgiven, err := t.choose(r)
+	if err != nil {
+		return Change{}, err
+	}
+	return t.spliced(t.byText(r, matches, forgiven)...)
 }
 
 // Locate returns the lines of each place that r names, without changing them.
@@ -112,52 +130,48 @@ func (t *Text) Locate(r Request) (spans []Span, forgiven bool, err error) {
 			return []Span{r.Lines}, false, err
 		}
 	}
-	r, err = r.encodedFor(t)
-	if err != nil {
-		return nil, false, err
-	}
-	matches, forgiven, err := t.find(r)
+	matches, forgiven, err := t.find(r.normal())
 	return t.spansOf(matches), forgiven, err
 }
 
 // Overwrite works out the change that replaces all of f, which the ledger's
 // reader must know whole. The file keeps its encoding and its kind of line end.
 func (l *Ledger) Overwrite(f *File, content string) (Change, error) {
-	if !l.knowsWhole(f) {
+	if !l.knowsWhole(f) && !slices.ContainsFunc(l.passages(), func(p Passage) bool { return p.holdsAll(f.Text) }) {
 		return Change{}, errors.New("it exists, and you have not seen all of it as it is now; read it first, or use edit")
 	}
+	return f.Replace(content)
+}
+
+// Replace is [Ledger.Overwrite] for a reader that has asked for the file to go.
+func (f *File) Replace(content string) (Change, error) {
 	after, err := f.fit(content)
 	if err != nil {
 		return Change{}, err
 	}
-	return Change{Text: after, Spans: []Span{{1, after.Len()}}}, nil
+	return Change{Text: after, Spans: []Span{{1, after.Len()}}, shifts: everything}, nil
 }
 
-// Written returns what the ledger's reader knows from having made the change to f.
-func (l *Ledger) Written(f *File, c Change) []Shown {
+// Written returns what the ledger's reader knows from having made the change to f,
+// which is then at path.
+func (l *Ledger) Written(f *File, path string, c Change) []Shown {
 	var shown []Shown
 	for _, s := range merge(c.Spans) {
-		shown = append(shown, Show(f.Path, s.First, c.Text.Lines(s)))
+		shown = append(shown, Show(path, s.First, c.Text.Lines(s)))
 	}
-	if l.knowsWhole(f) {
-		shown = append(shown, Shown{Path: f.Path, Version: c.Text.Version(), Whole: true})
+	if slices.Equal(c.shifts, everything) || l.knowsWhole(f) {
+		shown = append(shown, Shown{Path: path, Version: c.Text.Version(), Whole: true})
 	}
 	return shown
 }
 
-// encodedFor returns r with \n line ends, in the encoding of t.
-func (r Request) encodedFor(t *Text) (_ Request, err error) {
+// normal returns r with \n line ends.
+func (r Request) normal() Request {
 	r.Old, r.New = withLineEnd(r.Old, "\n"), withLineEnd(r.New, "\n")
 	if r.Mode == Delete {
 		r.New = ""
 	}
-	if !isASCII(r.Old+r.New) && isLegacy(t.content) {
-		if old, err := toLegacy(r.Old); err == nil {
-			r.Old = old
-		}
-		r.New, err = toLegacy(r.New)
-	}
-	return r, err
+	return r
 }
 
 func (t *Text) check(s Span) error {

@@ -2,12 +2,10 @@ package edit
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -68,57 +66,37 @@ func Decode(raw string) (*Text, error) {
 	return NewText(content), err
 }
 
-// Display returns text as UTF-8. A byte that is not UTF-8 is taken as Latin-1,
-// in the form that Windows uses.
+// Display returns text as UTF-8, with U+FFFD for each byte that is not.
 func Display(text string) string {
 	if utf8.ValidString(text) {
 		return text
 	}
-	var shown strings.Builder
-	for text != "" {
-		r, size := firstRune(text)
-		shown.WriteRune(r)
-		text = text[size:]
-	}
-	return shown.String()
+	return string([]rune(text))
 }
 
-func firstRune(text string) (r rune, size int) {
-	r, size = utf8.DecodeRuneInString(text)
-	if r == utf8.RuneError && size == 1 {
-		r = charmap.Windows1252.DecodeByte(text[0])
-	}
-	return r, size
-}
+// IsUTF8 is false for a text in another encoding. Nothing can tell which one.
+func (t *Text) IsUTF8() bool { return utf8.ValidString(t.content) }
 
-// isLegacy reports whether content is in an encoding other than UTF-8, as
-// against UTF-8 with a few stray bytes.
-func isLegacy(content string) bool {
-	if utf8.ValidString(content) {
-		return false
+var errNotUTF8 = errors.New("the file is not UTF-8, and its encoding is not known, so only ASCII can be put in; " +
+	"leave the other characters out of the edit, write them as escapes, or convert the file first with iconv")
+
+// checkEncoding refuses the splices that could damage a text which is not UTF-8.
+func (t *Text) checkEncoding(splices []splice) error {
+	if t.IsUTF8() {
+		return nil
 	}
-	stray := 0
-	for _, r := range content {
-		if r == utf8.RuneError {
-			stray++
-		} else if r >= utf8.RuneSelf {
-			stray--
+	for _, s := range splices {
+		// In Shift-JIS, GBK and Big5, a character's second byte can look like ASCII.
+		if s.start > 0 && s.start < s.end && t.content[s.start-1] >= utf8.RuneSelf && t.content[s.start] >= '0' {
+			return errors.New("the file is not UTF-8, and the text may start inside one of its characters; start it elsewhere")
+		}
+		for line := range strings.Lines(s.text) {
+			if !isASCII(line) && !strings.Contains(t.content[s.start:s.end], TrimEnd(line)) {
+				return errNotUTF8
+			}
 		}
 	}
-	return stray > 0
-}
-
-// toLegacy reverses [Display] for text that goes into a legacy file.
-func toLegacy(text string) (string, error) {
-	raw := make([]byte, 0, len(text))
-	for _, r := range text {
-		b, ok := charmap.Windows1252.EncodeRune(r)
-		if !ok {
-			return "", fmt.Errorf("the file is not UTF-8, and Latin-1 has no %q; use an escape, or convert the file first with iconv", r)
-		}
-		raw = append(raw, b)
-	}
-	return string(raw), nil
+	return nil
 }
 
 func isASCII(text string) bool {

@@ -31,6 +31,8 @@ type File struct {
 	info fs.FileInfo // nil if the file is yet to be made
 	mark byteOrderMark
 	raw  string
+	// notebook is set if Text is its cells.
+	notebook *notebook
 }
 
 // New returns an empty file that [SaveAll] will create.
@@ -97,7 +99,7 @@ func (f *File) UseBuffer(text string) (err error) {
 
 // fit returns content, which is to replace all of the file, with the file's
 // encoding and usual line end: whoever wrote it could see neither.
-func (f *File) fit(content string) (_ *Text, err error) {
+func (f *File) fit(content string) (*Text, error) {
 	if len(content) > MaxSize {
 		return nil, fmt.Errorf("the content %w", ErrTooLarge)
 	}
@@ -107,10 +109,10 @@ func (f *File) fit(content string) (_ *Text, err error) {
 	if 2*strings.Count(f.Text.content, "\r\n") >= len(f.Text.starts) {
 		content = withLineEnd(content, "\r\n")
 	}
-	if isLegacy(f.Text.content) {
-		content, err = toLegacy(content)
+	if !isASCII(content) && !f.Text.IsUTF8() {
+		return nil, errNotUTF8
 	}
-	return NewText(content), err
+	return NewText(content), nil
 }
 
 // Window returns up to size bytes of a text file of any length, from the start
@@ -150,7 +152,15 @@ func (f *File) encode(text *Text) (string, error) {
 			return "", errors.New("the file is damaged UTF-16, and saving it would change other bytes; repair it first")
 		}
 	}
-	raw, err := f.mark.encode(text.content)
+	content := text.content
+	if f.notebook != nil {
+		var err error
+		content, err = f.notebook.store(content)
+		if err != nil {
+			return "", err
+		}
+	}
+	raw, err := f.mark.encode(content)
 	if len(raw) > MaxSize {
 		return "", fmt.Errorf("the result %w", ErrTooLarge)
 	}

@@ -55,12 +55,18 @@ func (s Shown) includes(other Shown) bool {
 // Ledger knows which lines of which files one reader has been shown. The zero
 // value is empty, and it is safe for concurrent use.
 type Ledger struct {
+	// Passages, if set, returns the other text that the reader has before it. It is
+	// asked only when the records are not enough.
+	Passages func() []Passage
+
 	mu    sync.Mutex
 	files map[string][]entry // oldest first
 	clock int                // counts entries
 	// Entries up to sent have reached the reader, and those up to forgotten have
 	// left its context again.
 	sent, forgotten int
+	// shifts holds the changes to each file since the last [Ledger.Sent].
+	shifts map[string][][]shift
 }
 
 type entry struct {
@@ -78,7 +84,8 @@ func (l *Ledger) Add(shown ...Shown) {
 	for _, s := range shown {
 		// Showing the same lines again adds nothing, so the ledger does not grow.
 		older := slices.DeleteFunc(l.files[s.Path], func(e entry) bool {
-			return e.Whole && s.Whole || !e.Whole && s.includes(e.Shown) && s.Version == e.Version
+			numbersInUse := e.time <= l.sent && l.shifts[s.Path] != nil
+			return e.Whole && s.Whole || !e.Whole && !numbersInUse && s.includes(e.Shown) && s.Version == e.Version
 		})
 		l.clock++
 		l.files[s.Path] = append(older, entry{s, l.clock})
@@ -92,6 +99,7 @@ func (l *Ledger) Sent() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.sent = l.clock
+	clear(l.shifts)
 }
 
 // OutOfContext says that the reader can no longer look at what it was shown. It
@@ -130,7 +138,7 @@ func (l *Ledger) InContext(s Shown) bool {
 func (l *Ledger) knowsWhole(f *File) bool {
 	version := f.Text.Version()
 	var spans []Span
-	for _, e := range l.view(f.Path).entries {
+	for _, e := range l.view(f).entries {
 		if e.Version == version && e.Whole {
 			return true
 		} else if e.Version == version {
@@ -141,10 +149,18 @@ func (l *Ledger) knowsWhole(f *File) bool {
 	return f.Text.Len() == 0 || slices.Equal(merge(spans), []Span{{1, f.Text.Len()}})
 }
 
-func (l *Ledger) view(path string) view {
+func (l *Ledger) view(f *File) view {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return view{slices.Clone(l.files[path]), l.sent}
+	l.followMove(f)
+	return view{f, slices.Clone(l.files[f.Path]), l.sent, l.shifts[f.Path], sync.OnceValue(l.passages)}
+}
+
+func (l *Ledger) passages() []Passage {
+	if l.Passages == nil {
+		return nil
+	}
+	return l.Passages()
 }
 
 // MarshalJSON returns the ledger as a list of [Shown].
@@ -178,4 +194,5 @@ func (l *Ledger) Reset() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	clear(l.files)
+	clear(l.shifts)
 }

@@ -104,7 +104,7 @@ func fold(line string) string {
 	}
 	var folded strings.Builder
 	for line != "" {
-		r, size := firstRune(line)
+		r, size := utf8.DecodeRuneInString(line)
 		folded.WriteString(plainForm(r))
 		line = line[size:]
 	}
@@ -115,7 +115,7 @@ func fold(line string) string {
 // inside a character, such as after the first dot of an ellipsis.
 func unfold(line string, column int) (offset int, ok bool) {
 	for offset = len(indentOf(line)); column > 0; {
-		r, size := firstRune(line[offset:])
+		r, size := utf8.DecodeRuneInString(line[offset:])
 		column -= len(plainForm(r))
 		offset += size
 	}

@@ -13,6 +13,8 @@ import (
 type rewriter struct {
 	old, new []string
 	diffs    []lcs.Diff
+	// lead is the file's indentation at the start of the match, where old has none.
+	lead string
 }
 
 func newRewriter(old, replacement string) rewriter {
@@ -47,6 +49,9 @@ func (r rewriter) rewrite(t *Text, m match, in *indenter) string {
 			at := min(d.Start+i, max(d.End-1, d.Start))
 			if in != nil {
 				line = in.fit(line, at, written == 0, written == len(r.new)-1)
+			}
+			if written == 0 {
+				line = r.lead + line
 			}
 			put(line, at)
 		}
@@ -86,6 +91,12 @@ func newIndenter(t *Text, m match, r rewriter) *indenter {
 	}
 	if !slices.ContainsFunc(in.pairs, func(p indentPair) bool { return p.theirs != p.ours }) {
 		return nil
+	}
+	// If all of old is short of the same indentation, so is its first line.
+	lead := t.content[t.start(first):m.start]
+	dedented := !slices.ContainsFunc(in.pairs, func(p indentPair) bool { return width(p.ours)-width(p.theirs) != width(lead) })
+	if in.afterIndent && dedented && fold(lead) == "" {
+		in.pairs = append(in.pairs, indentPair{0, "", lead})
 	}
 	byWidth := func(a, b indentPair) int { return width(a.theirs) - width(b.theirs) }
 	low, high := slices.MinFunc(in.pairs, byWidth), slices.MaxFunc(in.pairs, byWidth)

@@ -27,6 +27,10 @@ func (t *Text) byText(r Request, matches []match, forgiven bool) []splice {
 		var in *indenter
 		if forgiven {
 			in = newIndenter(t, m, rewriter)
+			// The match takes in the indentation before it, which stays with its line.
+			if start := t.start(t.lineAt(m.start)); fold(t.content[start:m.start]) == "" && fold(rewriter.old[0]) != "" && r.New != "" {
+				rewriter.lead, m.start = t.content[start:m.start], start
+			}
 		}
 		splices[i] = splice{m, rewriter.rewrite(t, m, in)}
 	}
@@ -69,6 +73,9 @@ func (t *Text) spliced(splices ...splice) (Change, error) {
 	if size > MaxSize {
 		return Change{}, fmt.Errorf("the result %w", ErrTooLarge)
 	}
+	if err := t.checkEncoding(splices); err != nil {
+		return Change{}, err
+	}
 	var content strings.Builder
 	content.Grow(size)
 	placed := make([]match, len(splices))
@@ -84,15 +91,33 @@ func (t *Text) spliced(splices ...splice) (Change, error) {
 		return Change{}, errors.New("the edit would leave the file as it is")
 	}
 	after := NewText(content.String())
-	spans := make([]Span, len(splices))
+	spans, shifts := make([]Span, len(splices)), make([]shift, len(splices))
 	for i, m := range placed {
 		// The rest of a line that the splice ends in has become part of another line.
 		spans[i] = Span{after.lineAt(m.start), min(after.lineAt(m.end), after.Len())}
 		if t.startsLine(splices[i].end) && after.startsLine(m.end) {
 			spans[i].Last = after.lineAt(m.end) - 1
 		}
+		shifts[i] = t.shiftOf(splices[i])
 	}
-	return Change{Text: after, Spans: spans}, nil
+	return Change{Text: after, Spans: spans, shifts: shifts}, nil
+}
+
+// shiftOf returns the lines that s rewrites. Those that it has again, at its start
+// or its end, only gave the place.
+func (t *Text) shiftOf(s splice) shift {
+	first := t.lineAt(s.start)
+	before, after := t.content[t.start(first):s.start], t.content[s.end:t.start(t.lineAt(s.end)+1)]
+	old, now := strings.SplitAfter(before+t.content[s.start:s.end]+after, "\n"), strings.SplitAfter(before+s.text+after, "\n")
+	by := len(now) - len(old)
+	// Text that goes in between lines moves the next one, however alike they are.
+	for len(old) > 0 && len(now) > 0 && old[len(old)-1] == now[len(now)-1] {
+		old, now = old[:len(old)-1], now[:len(now)-1]
+	}
+	for len(old) > 0 && len(now) > 0 && old[0] == now[0] {
+		old, now, first = old[1:], now[1:], first+1
+	}
+	return shift{Span{first, first + len(old) - 1}, by}
 }
 
 func (t *Text) startsLine(offset int) bool { return offset == 0 || t.content[offset-1] == '\n' }

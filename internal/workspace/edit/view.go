@@ -1,45 +1,127 @@
 package edit
 
-import "slices"
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// linesAbove is how many lines above a numbered one must still be as they were
+// shown. Alone, a line such as "return nil" may be in its old place by chance.
+const linesAbove = 3
 
 // view is what the reader has been shown of one file.
 type view struct {
+	file    *File
 	entries []entry
 	sent    int
+	// changes have been made to the file since the reader last heard anything.
+	changes  [][]shift
+	passages func() []Passage
+}
+
+// locate returns where the lines are now that the reader knows by the numbers in
+// s. It refuses if their text is not what the reader last saw under them.
+func (v view) locate(s Span) (Span, error) {
+	t := v.file.Text
+	first, firstKept := renumber(v.changes, s.First)
+	last, lastKept := renumber(v.changes, s.Last)
+	now := Span{first, last}
+	whole := firstKept && lastKept && now.Len() == s.Len()
+	if !whole {
+		now = s
+	}
+	if err := t.check(now); err != nil {
+		return now, err
+	}
+	if whole && v.numbered(s) {
+		return now, nil
+	}
+	// In a file that this reply made or replaced, the numbers are those of the new text.
+	if fresh := (view{file: v.file, entries: v.entries, passages: v.passages}); v.replaced() && fresh.numberedBy(s, math.MaxInt) {
+		return s, t.check(s)
+	}
+	if !whole {
+		return now, refuse(t, []Span{now}, "an earlier edit of this reply changed %s; check the numbers and try again", s)
+	}
+	return now, refuse(t, []Span{now}, "you have not been shown the text that is now at %s; check the numbers and try again", now)
+}
+
+func (v view) replaced() bool {
+	return len(v.changes) > 0 && slices.Equal(v.changes[len(v.changes)-1], everything)
+}
+
+// everything is the shift of a change that replaces all of a file.
+var everything = []shift{{Span: Span{1, math.MaxInt32}}}
+
+// now returns the present text of what the reader knows as line n, unless an
+// edit of its own has rewritten it.
+func (v view) now(n int) (text string, kept bool) {
+	n, kept = renumber(v.changes, n)
+	if !kept || n > v.file.Text.Len() {
+		return "", false
+	}
+	return v.file.Text.Line(n), true
 }
 
 // numbered reports whether each number in s still points at the text that the
 // reader last saw under that number.
-func (v view) numbered(t *Text, s Span) bool {
-	for n := s.First; n <= s.Last; n++ {
-		if hash, ok := v.lastShownAs(n); !ok || hash != checksum(t.Line(n)) {
+func (v view) numbered(s Span) bool {
+	heard := v.sent
+	if v.changes == nil && !slices.ContainsFunc(v.entries, func(e entry) bool { return e.time <= v.sent && e.covers(s.First) }) {
+		heard = math.MaxInt // a read of this same reply will do
+	}
+	return v.numberedBy(s, heard) ||
+		slices.ContainsFunc(v.passages(), func(p Passage) bool { return p.names(v.file.Path) && p.numbers(s, v.now) })
+}
+
+// numberedBy is [view.numbered] by the entries up to a time.
+func (v view) numberedBy(s Span, time int) bool {
+	var since int
+	for n := s.Last; n >= max(s.First-linesAbove, 1); n-- {
+		e, shown := v.lastShown(n, time)
+		text, kept := v.now(n)
+		agrees := shown && kept && e.hash(n) == checksum(text)
+		if n >= s.First {
+			since = e.time
+		}
+		if !agrees && (n >= s.First || shown && kept && e.time >= since) {
 			return false
 		}
 	}
 	return true
 }
 
-func (v view) lastShownAs(n int) (hash uint32, ok bool) {
+func (v view) lastShown(n, time int) (entry, bool) {
 	for _, e := range slices.Backward(v.entries) {
-		if e.covers(n) {
-			hash, ok = e.hash(n), true
-			if e.time <= v.sent {
-				break
-			}
+		if e.time <= time && e.covers(n) {
+			return e, true
 		}
 	}
-	return hash, ok
+	return entry{}, false
 }
 
-// unseen returns those of the spans that hold a line which was never shown,
-// under its present number or another.
-func (v view) unseen(t *Text, spans []Span) []Span {
-	spans = slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return v.numbered(t, s) })
-	if len(spans) == 0 || len(v.entries) == 0 {
-		return spans
+// allows refuses a change to the spans if the reader knows too little of the
+// file. Text that it has quoted exactly needs only that it has seen some of the
+// file; news then says that the lines themselves are new to it.
+func (v view) allows(spans []Span, exact bool) (news bool, _ error) {
+	t := v.file.Text
+	unseen := slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return s.Len() < 1 || v.changes == nil && v.numberedBy(s, math.MaxInt) })
+	if len(unseen) > 0 && len(v.entries) > 0 {
+		seen := v.follow(t)
+		unseen = slices.DeleteFunc(unseen, func(s Span) bool { return !slices.Contains(seen[s.First:s.Last+1], false) })
 	}
-	seen := v.follow(t)
-	return slices.DeleteFunc(spans, func(s Span) bool { return !slices.Contains(seen[s.First:s.Last+1], false) })
+	if len(unseen) == 0 {
+		return false, nil
+	}
+	heard := quoted(v.passages(), v.file)
+	unseen = slices.DeleteFunc(unseen, func(s Span) bool {
+		return len(heard) > 0 && !slices.ContainsFunc(t.Lines(s), func(line string) bool { return fold(line) != "" && !heard[strings.TrimSpace(line)] })
+	})
+	if len(unseen) == 0 || exact && len(v.entries)+len(heard) > 0 {
+		return len(unseen) > 0, nil
+	}
+	return false, refuse(t, unseen, "you have not been shown these lines as they are now; if the edit is still right, send it again")
 }
 
 // follow finds where each shown line is now, and marks it by its number. A line

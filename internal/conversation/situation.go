@@ -1,0 +1,98 @@
+package conversation
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/conversation/prompt"
+	"github.com/assay-agent/assay/internal/conversation/session"
+	"github.com/assay-agent/assay/internal/git"
+)
+
+// situation finds out what was uncommitted when a conversation began, which is
+// the user's own work. No request waits for git: the answer goes with the first
+// one that it is ready for.
+type situation struct {
+	stop func()
+	done <-chan error
+	// uncommitted may be read once done is nil.
+	uncommitted string
+}
+
+// lookAround starts that search, in a new conversation of the user's.
+func (c *Conversation) lookAround() {
+	const patience = 10 * time.Second
+	w := c.workspace
+	fresh := c.spec.Role == prompt.Engineer && c.spec.System == "" && len(c.Session.Items) == 0
+	// Without an index, nothing has ever been added, and a list would say no more than ls.
+	if !fresh || !fspath.Exists(filepath.Join(git.Dir(w.Dirs.Project), "index")) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	c.situation.stop = cancel
+	c.situation.done = parallel.Start(func() error {
+		lines, err := git.Uncommitted(ctx, w.Guard.Environ(), w.Dirs.Cwd)
+		c.situation.uncommitted = listChanges(lines)
+		return err
+	})
+}
+
+func listChanges(lines []string) string {
+	const most, width = 15, 100
+	var list []string
+	for _, line := range lines[:min(len(lines), most)] {
+		list = append(list, fmt.Sprintf("%.*s", width, line))
+	}
+	if len(lines) > most {
+		list = append(list, fmt.Sprintf("and %d more", len(lines)-most))
+	}
+	return strings.Join(list, "\n")
+}
+
+func (s *situation) close() {
+	if s.stop != nil {
+		s.stop()
+	}
+	if s.done != nil {
+		<-s.done
+		s.done = nil
+	}
+}
+
+// situationFacts returns the date, the branch and what was uncommitted. They
+// come as messages, so that the system prompt is the same from one session to the next.
+func (c *Conversation) situationFacts() []fact {
+	if c.Session.Setup.Custom != "" {
+		return nil
+	}
+	today := "Today is " + time.Now().Format("Monday, 2006-01-02") + "."
+	if branch := git.Branch(c.workspace.Dirs.Project); branch != "" {
+		today += " Checked out: " + branch + "."
+	}
+	facts := []fact{{"today", today, func(string) string { return "[" + today + "]" }}}
+	s := &c.situation
+	select {
+	case <-s.done: // if git failed, there is nothing to tell
+		s.done = nil
+	default:
+	}
+	if s.done == nil && s.uncommitted != "" {
+		facts = append(facts, fact{"uncommitted", s.uncommitted, func(string) string {
+			return "[Uncommitted when this session began:\n" + s.uncommitted + "]"
+		}})
+	}
+	return facts
+}
+
+// tellOfJobs adds a message on the jobs that have ended.
+func (c *Conversation) tellOfJobs() error {
+	if news := c.workspace.JobNews(); news != "" {
+		return c.tell(session.News, "", "", news)
+	}
+	return nil
+}
