@@ -38,6 +38,8 @@ func (s *Script) Reads() (paths []string) {
 		switch c.program() {
 		case "grep", "rg", "sed", "awk", "jq", "yq":
 			operands = args(operands).rest() // the first is a pattern or a program
+		case "git":
+			operands = gitReads(c.args())
 		case "cat", "head", "tail", "less", "more", "nl", "tac", "sort", "cut", "diff", "strings", "base64", "xxd", "od":
 		default:
 			continue
@@ -47,6 +49,19 @@ func (s *Script) Reads() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// gitReads returns the files that git would print from its history, where no sandbox
+// can hide them.
+func gitReads(all args) (files []string) {
+	name, a := gitCommand(all)
+	if !slices.Contains([]string{"show", "cat-file", "blame", "diff"}, name) && (name != "log" || !a.flag("p", "patch")) {
+		return nil
+	}
+	for _, operand := range a.operands() {
+		files = append(files, operand[strings.IndexByte(operand, ':')+1:])
+	}
+	return files
 }
 
 // Writes returns the paths that the script may send output to.

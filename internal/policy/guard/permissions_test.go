@@ -24,6 +24,7 @@ func ruledCalls(ctx context.Context, g *Guard) map[string]func() error {
 	}
 	for _, line := range []string{
 		"git push", "cd api && FOO=1 /usr/bin/git -C . push origin", "sh -c 'git push'", "grep -n x vault/prod.yaml", "echo x | tee db/1.sql", "echo x > db/2.sql",
+		"git show HEAD:vault/prod.yaml", "git log -p -- vault/prod.yaml",
 	} {
 		calls[line] = func() error { _, err := g.Command(ctx, line, ""); return err }
 	}
@@ -50,7 +51,7 @@ func TestAnotherAgentsDenyRulesHoldInEveryMode(t *testing.T) {
 				t.Errorf("%s in %s mode: %v", name, mode, err)
 			}
 		}
-		for _, line := range []string{"git pull", "echo git push", "cat db/1.sql", "grep -A 3 vault main.go"} {
+		for _, line := range []string{"git pull", "git log vault/prod.yaml", "echo git push", "cat db/1.sql", "grep -A 3 vault main.go"} {
 			if _, err := g.Command(t.Context(), line, ""); err != nil {
 				t.Errorf("%s: %v", line, err)
 			}
