@@ -42,6 +42,9 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 		s.linked = c.Profile
 		linkConfigs(l)
 	}
+	if c.Profile == Network && !s.policy.Network {
+		s.resetRiskyConfigs(l)
+	}
 	paths, gitPaths := s.guard(l, c.Profile, repo)
 	checkout := beginCheckout(c, s.policy)
 	s.watcher.begin(l.Writable, slices.DeleteFunc(gitPaths, checkout.unlocks))
@@ -57,6 +60,12 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	// To leave out only missing paths would take a new cell for nothing.
 	if slices.ContainsFunc(paths.Protected, func(path string) bool { return unlocked(path) && (l.Linked || fspath.Exists(path)) }) {
 		paths.Protected, paths.Checkout = slices.DeleteFunc(slices.Clone(paths.Protected), unlocked), true
+	}
+
+	if !l.Linked { // a mount needs something to cover, and most of them are missing
+		paths.Protected = slices.DeleteFunc(paths.Protected, func(path string) bool {
+			return slices.ContainsFunc(before, func(b baseline) bool { return b.files == nil && b.path == path })
+		})
 	}
 
 	c.Env = slices.Concat(c.Env, l.homeEnv(c.Env, slices.Collect(maps.Keys(s.engine.layers()))), []string{"TMPDIR=" + s.temp})

@@ -131,6 +131,13 @@ var (
 type complaint struct{ missing, denied, readOnly, socket bool }
 
 func (s *Sandbox) explainPaths(r *run, p Policy, a Attempt) Block {
+	from := r.dir
+	if rest, ok := strings.CutPrefix(a.Line, "cd "); ok {
+		target, _, _ := strings.Cut(rest, " ")
+		if dirs := r.pathsIn(target, r.dir, p.User); len(dirs) > 0 && isFolder(dirs[0]) && !strings.Contains(a.Output, "cd: ") {
+			from = dirs[0]
+		}
+	}
 	lines, looked := strings.Split(a.Output, "\n"), 0
 	for i, line := range slices.Backward(lines) {
 		lower := strings.ToLower(line)
@@ -141,12 +148,12 @@ func (s *Sandbox) explainPaths(r *run, p Policy, a Attempt) Block {
 		if c == (complaint{}) {
 			continue
 		}
-		paths := r.pathsIn(line, p.User)
+		paths := r.pathsIn(line, from, p.User)
 		if i >= 3 && strings.HasPrefix(lines[i-1], "Caused by:") { // Rust names the path before the cause
-			paths = r.pathsIn(lines[i-3], p.User)
+			paths = r.pathsIn(lines[i-3], from, p.User)
 		}
 		if c.socket { // curl does not say which
-			paths = append(paths, slices.DeleteFunc(r.pathsIn(a.Line, p.User), func(path string) bool { return !isSocket(path) })...)
+			paths = append(paths, slices.DeleteFunc(r.pathsIn(a.Line, from, p.User), func(path string) bool { return !isSocket(path) })...)
 		}
 		for _, path := range paths {
 			looked++
@@ -229,7 +236,7 @@ func isSocket(path string) bool {
 
 // pathsIn returns the paths that the words of text may be, as the user's home has
 // them: first those that look like paths. A quoted one may hold spaces.
-func (r *run) pathsIn(text, user string) []string {
+func (r *run) pathsIn(text, from, user string) []string {
 	const longest = 1000
 	text = text[:min(len(text), longest)]
 	isQuote := func(r rune) bool { return strings.ContainsRune("\"'`‘’", r) }
@@ -254,7 +261,7 @@ func (r *run) pathsIn(text, user string) []string {
 		if trimmed := strings.TrimRight(word, ".?"); !strings.HasSuffix(word, "..") && trimmed != "" {
 			word = trimmed
 		}
-		if path := fspath.From(r.dir, word); strings.Contains(word, "/") {
+		if path := fspath.From(from, word); strings.Contains(word, "/") {
 			paths = append(paths, path)
 		} else if strings.Contains(word, ".") || fspath.Exists(path) {
 			names = append(names, path)

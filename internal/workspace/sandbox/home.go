@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/git"
 )
 
 // Commands get a home folder of the project's own. With namespaces it is mounted
@@ -120,6 +121,29 @@ func (s *Sandbox) furnish(l layout) error {
 		}
 	}
 	return err
+}
+
+// resetRiskyConfigs takes back what commands have put in their git config that runs
+// a program. A rule that gives git fetch the network must not give it to that too.
+func (s *Sandbox) resetRiskyConfigs(l layout) {
+	if l.User == "" {
+		return
+	}
+	root, err := os.OpenRoot(l.Home)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	h, copies := ownHome{root, l.User}, configCopies(l.User, s.policy.IsCredential)
+	for _, path := range append(under(l.User, ".gitconfig", ".config/git/config"), slices.Collect(maps.Keys(copies))...) {
+		info, err := h.Lstat(h.name(path))
+		if err != nil {
+			continue
+		}
+		if harmless, _ := judgeConfig(path, copies[path], git.ReadFile(filepath.Join(l.Home, h.name(path)))); !harmless || !info.Mode().IsRegular() {
+			_ = h.write(path, copies[path])
+		}
+	}
 }
 
 func (s *Sandbox) isCache(dir string) bool {

@@ -157,3 +157,23 @@ func TestACommandCanHaveInputAndErrorsOfItsOwn(t *testing.T) {
 	must(t, err)
 	c.wantFile("errors", "e")
 }
+
+func TestAProgramInTheCommandsGitConfigGetsNoNetwork(t *testing.T) {
+	c := newConfined(t)
+	c.allows("git config --global user.name kept")
+	c.profile = Network
+	c.allows("git config user.name && git config --global core.sshCommand planted")
+	c.stops("git config core.sshCommand")
+}
+
+func TestAnOpenedFolderKeepsItsSecrets(t *testing.T) {
+	eachWay(t, func(_ *testing.T, c *confined) {
+		for _, name := range []string{"lib/a", "lib/config/master.key", ".kube/config"} {
+			c.write("user/"+name, "text")
+		}
+		c.rules.Hidden, c.rules.IsSecret = CredentialStores(c.rules.User), func(path string) bool { return strings.HasSuffix(path, ".key") }
+		c.rules.Readable = append(c.rules.Readable, under(c.rules.User, "lib", ".kube")...)
+		c.allows("cat ~/lib/a ~/.kube/config")
+		c.stops("cat ~/lib/config/master.key")
+	})
+}

@@ -137,12 +137,15 @@ func (s *Sandbox) newLayout(profile Profile, work []string) layout {
 	l.Caches = slices.DeleteFunc(slices.Clone(s.survey.caches), func(c cache) bool { return writable(c.Dir) })
 
 	configs := existing(PackageConfigs(p.User))
-	targets := slices.Concat(configs, resolved(configs))
+	// A store that the user has opened by its own name is open.
+	targets := slices.Concat(configs, resolved(configs), l.Readable)
 	l.Hidden = slices.DeleteFunc(slices.Concat(p.Hidden, s.survey.secrets), func(path string) bool { return slices.Contains(targets, path) })
-	if l.Network {
-		l.Configs = configs
-	} else {
-		l.Blank = configs
+	for _, config := range configs {
+		if l.Network || slices.Contains(p.Readable, config) {
+			l.Configs = append(l.Configs, config)
+		} else {
+			l.Blank = append(l.Blank, config)
+		}
 	}
 	// Most of them are out of sight anyway, and need no check before each command.
 	shown := l.shown()

@@ -36,7 +36,7 @@ func (s *Sandbox) KeptPrivate(a Attempt) (paths []string) {
 			paths = append(paths, path)
 		}
 	}
-	for _, path := range r.pathsIn(a.Line, r.User) {
+	for _, path := range r.pathsIn(a.Line, r.dir, r.User) {
 		// A tool's own folder is where it belongs.
 		info, yes := written(path)
 		if yes && path != r.User && (!info.IsDir() || !strings.HasPrefix(path[len(r.User):], "/.")) && !slices.ContainsFunc(r.Caches, func(c cache) bool { return fspath.Within(c.Dir, path) }) {

@@ -57,19 +57,23 @@ func takeSurvey(p Policy) *survey {
 	}
 	s.addDependencies(p.Project)
 	s.tools, s.packages = outermost(s.tools), outermost(s.packages)
-	for _, dir := range s.folders() {
+	// Other people's projects keep secrets a little deeper, as in config/master.key.
+	projects := slices.Concat(s.packages, slices.DeleteFunc(resolved(p.Readable), func(dir string) bool { return fspath.WithinAny(p.Hidden, dir) || fspath.Within(p.Project, dir) }))
+	for _, dir := range slices.Concat(s.folders(), projects) {
 		for _, path := range entriesOf(dir) {
 			if holdsCredentials(path, p.IsSecret) {
 				s.secrets = append(s.secrets, path)
+			} else if p.IsSecret != nil && slices.Contains(projects, dir) && isFolder(path) {
+				s.secrets = append(s.secrets, slices.DeleteFunc(entriesOf(path), func(path string) bool { return !p.IsSecret(path) })...)
 			}
 		}
 	}
 	return s
 }
 
-// folders returns all that the survey shows.
+// folders returns the tools and the caches.
 func (s *survey) folders() []string {
-	all := slices.Concat(s.tools, s.packages)
+	all := slices.Clone(s.tools)
 	for _, c := range s.caches {
 		all = append(all, c.Dir)
 	}
