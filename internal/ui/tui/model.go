@@ -67,10 +67,7 @@ func newModel(ctx context.Context, a App, options Options, profile colorprofile.
 	}
 	m.reply.out = &m.scrollback
 	m.burst = burst{effects: &m.effects, press: m.press, paste: m.paste}
-	m.resizer = resizer{
-		effects: &m.effects, out: &m.scrollback, frame: &m.frame, rewraps: terminalRewraps(options.Env),
-		inUse: func() bool { return m.scrollback.busy || m.pager != nil || m.away },
-	}
+	m.resizer = resizer{effects: &m.effects, out: &m.scrollback, rewraps: terminalRewraps(options.Env)}
 	return m
 }
 
@@ -147,6 +144,7 @@ func (m *model) refresh() {
 		return // the frame must keep the height that the print was sized for
 	}
 	m.frame = m.compose()
+	m.scrollback.out.expect(picture{frame: m.frame, width: m.width, lines: m.scrollback.lines})
 	switch {
 	case m.away, m.pager != nil, m.resizer.holding:
 	case m.scrollback.ready():

@@ -3,56 +3,87 @@ package tui
 import (
 	"sync"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/term"
 )
 
-// output is the terminal. A print takes three writes (shrink the live rows,
-// insert above them, put the cursor back), which output joins so that the
-// steps between are never seen.
+// picture is what the terminal shows once some output has reached it.
+type picture struct {
+	frame tea.View
+	width int
+	// lines counts all that have been printed above the frame.
+	lines int
+}
+
+// output is the terminal. It holds writes back in three cases. A print takes
+// three writes (shrink the live rows, insert above them, put the cursor back),
+// which are joined so that the steps between are never seen. What was drawn for
+// another width would land on the wrong rows. And a [resizer] needs the screen
+// to stand still.
 type output struct {
 	term.File
 
-	mu      sync.Mutex
-	held    []byte
-	holding bool
+	mu               sync.Mutex
+	held             []byte
+	printing, frozen bool
+	// next is what Bubble Tea is about to draw, and drawn what it last did.
+	next, drawn picture
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.holding && len(o.held) == 0 {
-		return o.File.Write(p)
-	}
 	o.held = append(o.held, p...)
-	if o.holding {
+	if o.printing || o.frozen || o.resized() {
 		return len(p), nil
 	}
+	o.drawn = o.next
+	return len(p), o.flush()
+}
+
+func (o *output) resized() bool {
+	width, _, err := term.GetSize(o.Fd())
+	return err == nil && width > 0 && o.next.frame.Cursor != nil && width != o.next.width
+}
+
+func (o *output) flush() error {
 	_, err := o.File.Write(o.held)
 	o.held = nil
-	return len(p), err
+	return err
 }
 
-func (o *output) hold() {
+func (o *output) locked(f func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.holding = true
+	f()
 }
 
-func (o *output) releaseWithNext() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.holding = false
-}
-
-// release writes what is still held, and then text.
-func (o *output) release(text string) {
-	o.releaseWithNext()
-	_, _ = o.Write([]byte(text))
-}
+func (o *output) expect(next picture)       { o.locked(func() { o.next = next }) }
+func (o *output) setPrinting(printing bool) { o.locked(func() { o.printing = printing }) }
 
 // query writes a question to the terminal, ahead of anything that is held.
-func (o *output) query(text string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	_, _ = o.File.Write([]byte(text))
+func (o *output) query(text string) { o.locked(func() { _, _ = o.File.Write([]byte(text)) }) }
+
+// freeze stops all output and returns what the terminal shows, unless that is
+// not the live rows, as in the pager.
+func (o *output) freeze() (drawn picture, ok bool) {
+	o.locked(func() {
+		o.frozen = o.drawn.frame.Cursor != nil && o.next.frame.Cursor != nil
+		drawn, ok = o.drawn, o.frozen
+	})
+	return drawn, ok
+}
+
+// release writes what is held, and lets output go on.
+func (o *output) release() {
+	o.locked(func() {
+		o.frozen = false
+		_ = o.flush()
+	})
+}
+
+// replace is [output.release], but writes text in place of what is held.
+func (o *output) replace(text string) {
+	o.locked(func() { o.held, o.drawn = []byte(text), o.next })
+	o.release()
 }

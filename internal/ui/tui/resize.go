@@ -32,15 +32,11 @@ type resizer struct {
 	// rewraps says that the terminal moves the end of a long row to a new one.
 	// Others cut it off.
 	rewraps bool
-	// inUse reports whether something else has the terminal for now.
-	inUse func() bool
-	// frame is the live rows, as last drawn.
-	frame *tea.View
 
 	changes int  // counts them, to tell one's timer from another's
 	holding bool // from a change of width until the screen is mended
-	// live is what stood before the cursor in the live rows, when the hold began.
-	live []line
+	// drawn is what the terminal showed when the hold began.
+	drawn picture
 	// asked holds a handler for each query of the cursor's row that awaits its answer.
 	asked []func(row, width int)
 }
@@ -82,28 +78,31 @@ func (r *resizer) widthChanged() {
 			}
 		}
 	}
-	if r.inUse() {
-		r.effects.after(resizeWait, unlessOvertaken(r.widthChanged))
-		return
-	}
 	if !r.holding {
-		r.holding, r.live = true, beforeCursor(*r.frame)
-		r.out.out.hold()
+		r.drawn, r.holding = r.out.out.freeze()
+	}
+	if !r.holding { // the pager or an editor has the terminal
+		r.effects.after(cursorWait/2, unlessOvertaken(r.widthChanged))
+		return
 	}
 	r.effects.after(resizeWait, unlessOvertaken(func() {
 		r.askRow(func(row, width int) {
 			if r.changes == this && width == r.out.width { // tmux signals a change up to 250 ms late
-				r.finish(r.mend(row))
+				r.endHold()
+				r.out.out.replace(r.mend(row))
 			}
 		})
-		r.effects.after(cursorWait, unlessOvertaken(func() { r.finish("") }))
+		r.effects.after(cursorWait, unlessOvertaken(func() {
+			r.endHold()
+			r.out.out.release()
+		}))
 	}))
 }
 
+func (r *resizer) endHold() { r.changes, r.holding = r.changes+1, false }
+
+// beforeCursor returns a frame's rows up to its cursor.
 func beforeCursor(frame tea.View) (lines []line) {
-	if frame.Cursor == nil {
-		return nil
-	}
 	rows := strings.Split(ansi.Strip(frame.Content), "\n")[:frame.Cursor.Y]
 	for _, row := range append(rows, strings.Repeat("x", frame.Cursor.X+1)) {
 		lines = append(lines, line{Line: styled.Text(styled.Plain, strings.TrimRight(row, " "))})
@@ -111,23 +110,15 @@ func beforeCursor(frame tea.View) (lines []line) {
 	return lines
 }
 
-func (r *resizer) finish(erase string) {
-	r.changes++
-	r.holding = false
-	r.out.out.release(erase)
-}
-
 // mend queues again what can be reached from the cursor's row, and returns the
 // sequence that erases it.
 func (r *resizer) mend(cursor int) string {
-	top, from := cursor, len(r.out.shown)
-	if len(r.live) > 0 {
-		top++
-	}
-	for _, l := range r.live {
+	top := cursor + 1
+	for _, l := range beforeCursor(r.drawn.frame) {
 		top -= r.rows(l)
 	}
-	for _, l := range slices.Backward(r.out.shown) {
+	from := max(len(r.out.shown)-(r.out.lines-r.drawn.lines), 0) // the lines after it were held
+	for _, l := range slices.Backward(r.out.shown[:from]) {
 		if top < r.rows(l) {
 			break
 		}

@@ -2,12 +2,15 @@ package tui
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
@@ -39,6 +42,7 @@ func TestResizingDoublesAndLosesNothing(t *testing.T) {
 			screenTop := len(rows) - cursor
 
 			m.scrollback.width = width
+			m.resizer.drawn = picture{frame: tea.View{Cursor: tea.NewCursor(0, 0)}, lines: m.scrollback.lines}
 			var firstErased int
 			erase := m.resizer.mend(cursor)
 			screenTop += strings.Count(erase, "\n")
@@ -64,5 +68,30 @@ func TestResizingDoublesAndLosesNothing(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestWhatWasDrawnForAnotherWidthIsHeld(t *testing.T) {
+	window, terminal, err := pty.Open()
+	if err != nil {
+		t.Skip(err)
+	}
+	defer window.Close()
+	defer terminal.Close()
+	if err := pty.Setsize(window, &pty.Winsize{Cols: 60, Rows: 24}); err != nil {
+		t.Fatal(err)
+	}
+	out, frame := &output{File: terminal}, tea.View{Cursor: tea.NewCursor(0, 0)}
+	out.expect(picture{frame: frame, width: 60, lines: 1})
+	fmt.Fprint(out, "a")
+	out.expect(picture{frame: frame, width: 80, lines: 2})
+	fmt.Fprint(out, "b")
+	if drawn, ok := out.freeze(); !ok || drawn.lines != 1 {
+		t.Errorf("%d lines count as drawn (%t), want 1", drawn.lines, ok)
+	}
+	out.replace("c")
+	got := make([]byte, 2)
+	if _, err := io.ReadFull(window, got); err != nil || string(got) != "ac" {
+		t.Errorf("the terminal got %q (%v), want ac", got, err)
 	}
 }

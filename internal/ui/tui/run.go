@@ -55,7 +55,7 @@ func Run(ctx context.Context, a App, options Options) error {
 		profile = max(colorprofile.Env(options.Env), profile) // Detect would run tmux
 	}
 	out := &output{File: os.Stdout}
-	defer out.release("")
+	defer out.release()
 
 	m := newModel(ctx, a, options, profile, out)
 	if width, height, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 0 && height > 0 {

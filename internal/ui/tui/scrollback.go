@@ -27,6 +27,7 @@ type scrollback struct {
 	busy   bool   // a print is on its way
 	paused bool
 	prints int
+	lines  int // counts all that were printed
 	last   run // what the last lines belong to
 }
 
@@ -127,7 +128,8 @@ func (s *scrollback) print(frame tea.View, height int, theme *styled.Theme) tea.
 		s.shown, s.alone = slices.Delete(s.shown, 0, max(len(s.shown)-maxRemembered, maxRemembered/4)), false
 	}
 	s.busy = true
-	s.out.hold()
+	s.lines += len(texts)
+	s.out.setPrinting(true)
 	// Println ignores an empty string, hence the reset.
 	return tea.Sequence(tea.Println(strings.Join(texts, "\n")+ansi.ResetStyle), func() tea.Msg { return action(s.printed) })
 }
@@ -135,7 +137,7 @@ func (s *scrollback) print(frame tea.View, height int, theme *styled.Theme) tea.
 func (s *scrollback) printed() {
 	s.busy = false
 	s.prints++
-	s.out.releaseWithNext()
+	s.out.setPrinting(false)
 }
 
 // mark returns invisible text that differs after each print. A print leaves the

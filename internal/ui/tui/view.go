@@ -41,7 +41,8 @@ func (m *model) compose() tea.View {
 	switch {
 	case m.resizer.holding:
 		// One blank row, so that Bubble Tea goes on from wherever the cursor is put.
-		view.Content, view.Cursor = " ", tea.NewCursor(0, 0)
+		// This frame is never written, so it must not change the title.
+		view.Content, view.Cursor, view.WindowTitle = " ", tea.NewCursor(0, 0), m.frame.WindowTitle
 		return view
 	case m.pager != nil:
 		view.AltScreen = true
