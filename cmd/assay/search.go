@@ -23,7 +23,8 @@ func searchCommand() *cobra.Command {
 		Use:   "search [flags] QUERY",
 		Short: "Show the code that best answers a question, or defines a symbol",
 		Example: `  assay search where are redirects followed
-  assay search --json --limit 3 Server.Close`,
+  assay search --json --limit 3 Server.Close
+  assay search -- "$(go test ./... 2>&1)"`,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if limit < 1 {
 				return fmt.Errorf("--limit is %d; it must be 1 or more", limit)
@@ -37,6 +38,9 @@ func searchCommand() *cobra.Command {
 					for _, err := range answer.Unreadable {
 						cmd.PrintErrln("assay:", termtext.Clean(err.Error()))
 					}
+					if note := answer.Note(); note != "" {
+						cmd.PrintErrln("assay:", note)
+					}
 					return printRegions(cmd.OutOrStdout(), w, answer.Regions)
 				}
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), termtext.Clean(w.ListAnswer(answer).Text))
@@ -44,7 +48,7 @@ func searchCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object a line: path, start, end, text")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object a line: path, start, end, text, and pointer if it is one")
 	cmd.Flags().IntVar(&limit, "limit", tools.DefaultRegions, "show up to `N` regions, at most 50")
 	cmd.Flags().StringVar(&path, "path", ".", "search the file or folder `PATH`")
 	return cmd
@@ -65,10 +69,11 @@ func withRetrieval(use func(*tools.Workspace) error) error {
 
 func printRegions(out io.Writer, w *tools.Workspace, regions []rank.Region) error {
 	type object struct {
-		Path  string `json:"path"`
-		Start int    `json:"start"`
-		End   int    `json:"end"`
-		Text  string `json:"text"`
+		Path    string `json:"path"`
+		Start   int    `json:"start"`
+		End     int    `json:"end"`
+		Text    string `json:"text"`
+		Pointer bool   `json:"pointer,omitempty"`
 	}
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
@@ -77,7 +82,7 @@ func printRegions(out io.Writer, w *tools.Workspace, regions []rank.Region) erro
 		for i, line := range r.Lines {
 			lines[i] = w.Excerpt(line.Text, line.At)
 		}
-		if err := encoder.Encode(object{w.Dirs.Show(r.Path), r.Start, r.End(), strings.Join(lines, "\n")}); err != nil {
+		if err := encoder.Encode(object{w.Dirs.Show(r.Path), r.Start, r.End(), strings.Join(lines, "\n"), r.Pointer}); err != nil {
 			return err
 		}
 	}

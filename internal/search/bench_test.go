@@ -3,6 +3,7 @@ package search
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/assay-agent/assay/internal/search/rank"
 )
@@ -28,6 +29,7 @@ func BenchmarkBuildIndex(b *testing.B) {
 func BenchmarkSearchWithoutIndex(b *testing.B) {
 	for b.Loop() {
 		e := New(Options{Env: os.Environ(), Root: benchTree()})
+		e.indexer.policy.patience = time.Hour
 		corpus, err := e.Corpus(b.Context(), "")
 		if err != nil {
 			b.Fatal(err)

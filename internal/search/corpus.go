@@ -1,11 +1,19 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"path"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search/rank"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -31,7 +39,15 @@ func (e *Engine) Corpus(ctx context.Context, path string) (*Corpus, error) {
 func (c *Corpus) Abs(path string) string { return c.view.tree.Abs(path) }
 
 // Unreadable returns an error for each file and folder that the last Match had to leave out.
-func (c *Corpus) Unreadable() []error { return slices.Concat(c.view.Unreadable, c.failed) }
+func (c *Corpus) Unreadable() []error {
+	errs := slices.Concat(c.failed, c.view.Unreadable)
+	for _, link := range c.view.passedLinks() {
+		errs = append(errs, &fs.PathError{Op: "search", Path: link, Err: errLink})
+	}
+	return errs
+}
+
+var errLink = errors.New("a link to a folder; give it as path")
 
 // Match implements [rank.Corpus].
 func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error) {
@@ -55,40 +71,80 @@ func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error)
 	return matches, err
 }
 
-// count adds to matches the files for which there is no index to ask.
+// count adds to matches the files for which there is no index to ask, as far as
+// its patience goes.
 func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, matches *rank.Matches) error {
 	type counted struct {
 		rank.Doc
-		err error
+		isText bool
+		err    error
 	}
 	c.failed = nil
-	return parallel.InOrder(ctx, files, func() parallel.Worker[*tree.Entry, counted] {
+	files = likeliestFirst(files, c.view.scope)
+	done, deadline := 0, time.Now().Add(c.engine.indexer.policy.patience)
+	err := parallel.InOrder(ctx, files, func() parallel.Worker[*tree.Entry, counted] {
 		r, counter, uses := c.engine.newReader(ctx, c.view), q.NewCounter(), make([]uint8, len(q.Terms))
-		return parallel.Worker[*tree.Entry, counted]{Close: r.close, Do: func(file *tree.Entry) (doc counted, isText bool) {
+		return parallel.Worker[*tree.Entry, counted]{Close: r.close, Do: func(file *tree.Entry) (doc counted, _ bool) {
 			if c.engine.private(c.view, file.Path) {
-				return doc, false
+				return doc, true
 			}
 			doc.err = r.read(file.Path, headSize, func(head []byte, _ bool) bool {
-				doc.Doc, isText = rank.Doc{Path: file.Path, Size: int64(len(head))}, true
-				if counter.Count(file.Path, head, uses) {
+				doc.Doc, doc.isText = rank.Doc{Path: file.Path, Size: int64(len(head)), Rough: true}, true
+				if counter.Estimate(file.Path, head, uses) {
 					doc.Uses = slices.Clone(uses)
 				}
 				return false
 			})
-			return doc, isText || c.view.isFailure(doc.err)
+			return doc, true
 		}}
 	}, func(doc counted) bool {
-		if doc.err != nil {
+		if c.view.isFailure(doc.err) {
 			c.failed = append(c.failed, doc.err)
-			return true
+		} else if doc.isText {
+			matches.Files++
+			matches.Bytes += doc.Size
 		}
-		matches.Files++
-		matches.Bytes += doc.Size
 		if doc.Uses != nil {
 			matches.Docs = append(matches.Docs, doc.Doc)
 		}
-		return true
+		done++
+		return time.Now().Before(deadline)
 	})
+	c.failed = append(c.outOfTime(files[done:]), c.failed...)
+	return err
+}
+
+// likeliestFirst orders files for a search that may not get through them all: by
+// depth, and those in hidden folders last. In a home folder, that puts a person's
+// projects before the caches of their tools.
+func likeliestFirst(files []*tree.Entry, scope string) []*tree.Entry {
+	const deepest = 15
+	var levels [2 * (deepest + 1)][]*tree.Entry
+	for _, file := range files {
+		folder, _ := path.Split(file.Path[len(scope):])
+		level := min(strings.Count(folder, "/"), deepest)
+		if strings.HasPrefix(folder, ".") || strings.Contains(folder, "/.") {
+			level += deepest + 1
+		}
+		levels[level] = append(levels[level], file)
+	}
+	return slices.Concat(levels[:]...)
+}
+
+// outOfTime returns an error for each of the scope's entries that holds some of
+// the files, those with the most first.
+func (c *Corpus) outOfTime(files []*tree.Entry) (errs []error) {
+	left := map[string]int{}
+	for _, file := range files {
+		top, _, _ := strings.Cut(file.Path[len(c.view.scope):], "/")
+		left[top]++
+	}
+	tops := slices.SortedFunc(maps.Keys(left), func(a, b string) int { return cmp.Or(left[b]-left[a], cmp.Compare(a, b)) })
+	for _, top := range tops {
+		err := fmt.Errorf("no time for %s; give a narrower path", words.Count(left[top], "file", "files"))
+		errs = append(errs, &fs.PathError{Op: "search", Path: c.Abs(c.view.scope + top), Err: err})
+	}
+	return errs
 }
 
 // Read implements [rank.Corpus]. A file that is gone is empty.

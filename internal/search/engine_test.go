@@ -92,11 +92,11 @@ func ranked(t *testing.T, e *Engine, query string) (places []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	regions, err := rank.Search(t.Context(), corpus, query, 10, 5000)
+	result, err := rank.Search(t.Context(), corpus, query, 10, 5000)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range regions {
+	for _, r := range result.Regions {
 		places = append(places, fmt.Sprintf("%s:%d-%d", r.Path, r.Start, r.End()))
 	}
 	return places
@@ -118,6 +118,34 @@ func haystack(t *testing.T) searchtest.Tree {
 		files.Write(fmt.Sprintf("hay/%d", i), strings.Repeat(fmt.Sprintf("straw%d\n", i), 10))
 	}
 	return files
+}
+
+func TestWarmBuildsTheIndexBeforeAnySearch(t *testing.T) {
+	notes := make(chan string, 10)
+	e := open(t, Options{Root: haystack(t).Root, CacheDir: t.TempDir(), Progress: func(note string) { notes <- note }})
+	e.indexer.policy.large, e.indexer.policy.backlog = 1, 1
+	e.Warm()
+	<-notes
+	<-notes
+	if n := toRead(t, e, "needle"); n != 1 {
+		t.Errorf("%d files would be read, want 1", n)
+	}
+}
+
+func TestSearchThatRunsOutOfTimeSaysWhatIsLeft(t *testing.T) {
+	files := searchtest.New(t, map[string]string{".cache/a": "needle", ".cache/b": "needle", "a/b/deep": "needle", "z/near": "needle"})
+	e := open(t, Options{Root: files.Root})
+	e.indexer.policy.patience = 0 // enough for one file
+	corpus, err := e.Corpus(t.Context(), "")
+	files.Must(err)
+	result, err := rank.Search(t.Context(), corpus, "needle", 10, 5000)
+	if err != nil || len(result.Regions) != 1 || result.Regions[0].Path != "z/near" {
+		t.Errorf("got %+v, %v", result, err)
+	}
+	want := fmt.Sprintf("[search %s: no time for 2 files; give a narrower path search %s: no time for 1 file; give a narrower path]", files.Abs(".cache"), files.Abs("a"))
+	if got := fmt.Sprint(corpus.Unreadable()); got != want {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestIndexIsBuiltInTheBackgroundOnFirstNeed(t *testing.T) {

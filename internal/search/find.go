@@ -42,6 +42,8 @@ type Findings struct {
 	Total   int
 	// Unreadable has an error for each folder that could not be looked into.
 	Unreadable []error
+	// Links lead to folders that were not looked into. They are absolute.
+	Links []string
 	// Ignored is set if nothing was found.
 	Ignored Ignored
 }
@@ -56,7 +58,7 @@ func (e *Engine) Find(ctx context.Context, q FindQuery) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	findings := Findings{Unreadable: v.Unreadable, Entries: make([]Found, 0, cmp.Or(q.Limit, len(v.Entries)))}
+	findings := Findings{Unreadable: v.Unreadable, Links: v.passedLinks(), Entries: make([]Found, 0, cmp.Or(q.Limit, len(v.Entries)))}
 	check := func(entry *tree.Entry) (stamped, bool) {
 		if !q.wants(entry.Kind) || !globs.choose(v, entry.Path) {
 			return stamped{}, false

@@ -22,6 +22,8 @@ type Report struct {
 	Stopped bool
 	// Unreadable has an error for each file and folder that could not be searched.
 	Unreadable []error
+	// Links lead to folders that were not searched. They are absolute.
+	Links []string
 	// Miss is set if there are no hits.
 	Miss Miss
 }
@@ -77,6 +79,7 @@ func (e *Engine) Grep(ctx context.Context, q Query, limit int) (Report, error) {
 		return Report{}, err
 	}
 	report.Unreadable = slices.Concat(s.Unreadable, report.Unreadable)
+	report.Links = s.passedLinks()
 	if report.Hits == 0 {
 		report.Miss = s.explain(q)
 		return report, ctx.Err()

@@ -30,10 +30,12 @@ type policy struct {
 	settle time.Duration
 	// cacheLimit is for the indexes of all projects together.
 	cacheLimit int64
+	// patience is how long a ranked search reads files that the index lacks.
+	patience time.Duration
 }
 
 func defaultPolicy() policy {
-	return policy{large: 64 << 20, backlog: 2 << 20, settle: 2100 * time.Millisecond, cacheLimit: 2 << 30}
+	return policy{large: 64 << 20, backlog: 2 << 20, settle: 2100 * time.Millisecond, cacheLimit: 2 << 30, patience: 5 * time.Second}
 }
 
 // weigh estimates the work of searching some entries. Opening a file costs as
@@ -114,14 +116,21 @@ func (x *indexer) pause() (resume func()) {
 	x.calls.Add(1)
 	return func() {
 		x.calls.Add(-1)
-		if x.index == nil || x.oneShot {
-			return
-		}
-		x.started.Do(func() { x.running.Run(x.run) })
-		select {
-		case x.wake <- struct{}{}:
-		default:
-		}
+		x.engine.Warm()
+	}
+}
+
+// Warm has the index looked after in the background: built, if the project is
+// large, or brought up to date. It returns at once.
+func (e *Engine) Warm() {
+	x := e.indexer
+	if x.index == nil || x.oneShot {
+		return
+	}
+	x.started.Do(func() { x.running.Run(x.run) })
+	select {
+	case x.wake <- struct{}{}:
+	default:
 	}
 }
 

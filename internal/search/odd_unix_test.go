@@ -3,6 +3,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -34,6 +35,23 @@ func TestLinkLoopsPipesAndOddNames(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLinksToFoldersOutsideAreNamed(t *testing.T) {
+	files := searchtest.New(t, map[string]string{"dir/a": "needle"})
+	files.Must(os.Symlink(t.TempDir(), files.Abs("outside")))
+	files.Must(os.Symlink("dir", files.Abs("inside")))
+	e, want := open(t, Options{Root: files.Root}), []string{files.Abs("outside")}
+	report, err := e.Grep(t.Context(), Query{Pattern: "needle"}, 1)
+	files.Must(err)
+	searchtest.Same(t, "grep's links", report.Links, want)
+	findings, err := e.Find(t.Context(), FindQuery{})
+	files.Must(err)
+	searchtest.Same(t, "find's links", findings.Links, want)
+	corpus, err := e.Corpus(t.Context(), "")
+	if left := corpus.Unreadable(); err != nil || len(left) != 1 || !errors.Is(left[0], errLink) {
+		t.Errorf("a search tells of %v (%v)", left, err)
+	}
 }
 
 func TestWhatCannotBeReadIsReported(t *testing.T) {

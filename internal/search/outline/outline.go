@@ -60,7 +60,22 @@ const (
 // Parse returns the definitions in src in the order of their Line, so outer
 // ones come first. The language is told by path, or else by a #! line; an
 // unknown one has no definitions. A definition left open ends with src.
-func Parse(path string, src []byte) []Def {
+func Parse(path string, src []byte) []Def { return parse(path, src, func([]line) {}) }
+
+// ParseWithRemarks is [Parse], and also says for each line, counting from 0, whether
+// it holds no code: it is blank, a comment, or the inside of a string, as a
+// docstring is. It says nothing if the language is unknown.
+func ParseWithRemarks(path string, src []byte) (defs []Def, remarks []bool) {
+	defs = parse(path, src, func(lines []line) {
+		remarks = make([]bool, len(lines))
+		for i, l := range lines {
+			remarks[i] = l.role != code && l.role != directive
+		}
+	})
+	return defs, remarks
+}
+
+func parse(path string, src []byte, lexed func([]line)) []Def {
 	src = bytes.TrimPrefix(src, []byte("\ufeff"))
 	if isMarkdown(path) {
 		return headings(string(src))
@@ -76,6 +91,7 @@ func Parse(path string, src []byte) []Def {
 	defer parsers.Put(p)
 	p.lang, p.src = lang, string(src)
 	p.lines = lex(lang, p.src, p.lines[:0])
+	lexed(p.lines)
 	return p.definitions()
 }
 

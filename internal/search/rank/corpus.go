@@ -32,4 +32,6 @@ type Doc struct {
 	Size int64
 	// Uses has what [Termer.Terms] gives for each of the query's terms, or 0.
 	Uses []uint8
+	// Rough says that Uses come from [Counter.Estimate].
+	Rough bool
 }

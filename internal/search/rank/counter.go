@@ -2,6 +2,7 @@ package rank
 
 import (
 	"hash/maphash"
+	"slices"
 
 	"github.com/assay-agent/assay/internal/search/outline"
 )
@@ -35,7 +36,7 @@ func (c *Counter) eachHit(text []byte, visit func(term, at, position int)) {
 		}
 		found := false
 		words := c.eachTerm(id, func(t Term, place int) {
-			if i, ok := c.query.index[t]; ok {
+			if i, ok := c.query.find(t); ok {
 				found = true
 				visit(i, at, position+place)
 			}
@@ -50,19 +51,40 @@ func (c *Counter) eachHit(text []byte, visit func(term, at, position int)) {
 // Count sets uses, which is as long as the query's Terms, to what [Termer.Terms]
 // gives for each, and reports whether any is not 0.
 func (c *Counter) Count(path string, text []byte, uses []uint8) (found bool) {
+	c.Estimate(path, text, uses)
+	for i := range uses {
+		uses[i] &^= useDefines | useType
+	}
+	return c.mark(path, outline.Parse(path, text), uses)
+}
+
+// Estimate is [Counter.Count] without the outline, which takes most of the time.
+// It assumes that the text defines each name that it has.
+func (c *Counter) Estimate(path string, text []byte, uses []uint8) (found bool) {
 	clear(c.counts)
-	c.eachHit(text, func(term, _, _ int) { c.counts[term]++; found = true })
+	clear(uses)
+	c.query.sieve.each(text, func(id []byte, _ int) {
+		c.eachTerm(id, func(t Term, _ int) {
+			if i, ok := c.query.find(t); ok {
+				c.counts[i]++
+				if len(c.words) == 1 || t == termOf(root(c.joined)) {
+					uses[i] = useDefines | useType
+				}
+			}
+		})
+	})
 	for i, count := range c.counts {
-		uses[i] = scaled(count)
+		uses[i] |= scaled(count)
 	}
-	var defs []outline.Def
-	if found {
-		defs = outline.Parse(path, text)
-	}
+	return c.mark(path, nil, uses)
+}
+
+// mark adds to uses what a path and definitions earn, and reports whether any is then not 0.
+func (c *Counter) mark(path string, defs []outline.Def, uses []uint8) bool {
 	c.eachMark(path, defs, func(t Term, mark uint8) {
-		if i, ok := c.query.index[t]; ok && (mark&useDefines == 0 || c.counts[i] > 0) {
-			uses[i], found = uses[i]|mark, true
+		if i, ok := c.query.find(t); ok && (mark&useDefines == 0 || uses[i]&useCount > 0) {
+			uses[i] |= mark
 		}
 	})
-	return found
+	return slices.ContainsFunc(uses, func(use uint8) bool { return use != 0 })
 }

@@ -2,7 +2,10 @@ package rank
 
 import (
 	"bytes"
-	"math"
+	"cmp"
+	"slices"
+
+	"github.com/assay-agent/assay/internal/search/outline"
 )
 
 const (
@@ -10,39 +13,141 @@ const (
 	LineWidth = 300
 	// What a line and a region cost beside their text, when shown with their numbers and path.
 	lineCost, regionCost = 5, 70
-	// leastShare leaves the last region a few lines.
-	leastShare = 140
+	// longRemark is the number of lines from which a comment is left out to make room for code.
+	longRemark = 6
+	// maxWhole is the cost of code up to which a function is chosen as one piece.
+	maxWhole = 2500
+	// leastPart is the least that is worth showing of code that does not fit.
+	leastPart = 500
+	// leastChance keeps an answer short when one place stands out.
+	leastChance = 0.005
 )
 
-// excerpts trims the chunks, which are in order, to a budget in bytes. The better
-// ones get the most, and what one does not need goes to the rest.
-func (q *Query) excerpts(chunks []chunk, budget int) []Region {
-	claim := func(k chunk) float64 { return math.Pow(k.score/chunks[0].score, 4) }
-	claims := 0.0
-	for _, k := range chunks {
-		claims += claim(k)
-	}
-	budget -= len(chunks) * (regionCost + leastShare)
-	regions := make([]Region, len(chunks))
+// excerpt is the part of a chunk that an answer shows.
+type excerpt struct {
+	*chunk
+	span
+	pointer bool
+	like    *excerpt
+}
+
+type span struct{ from, to int }
+
+// excerpts fits the chunks, which are in order, into a budget in bytes. Each gets
+// one line. Then the likeliest get their code, and last their long comments.
+func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
+	all := make([]*excerpt, len(chunks))
+	room := budget
 	for i, k := range chunks {
-		if k.defines() {
-			k.last = k.reach(chunks)
+		all[i] = &excerpt{chunk: k, span: q.window(k, span{k.first, k.last}, 0), pointer: true}
+		room -= regionCost + k.cost(all[i].span)
+	}
+	grow := func(e *excerpt, to span) bool {
+		extra := e.cost(to) - e.cost(e.span)
+		if extra > room {
+			return false
 		}
-		share := leastShare + int(float64(max(budget, 0))*claim(k)/max(claims, claim(k)))
-		if whole := k.cost(k.first, k.last); whole <= min(share*3/2, leastShare+budget) {
-			share = max(share, whole) // to cut off the last few lines would cost a read
+		e.span, e.pointer, room = to, false, room-extra
+		return true
+	}
+
+	best, rest := all[0], slices.DeleteFunc(slices.Clone(all[1:]), func(e *excerpt) bool { return e.chance < leastChance })
+	worth := func(e *excerpt) float64 { return e.chance / float64(regionCost+e.cost(e.code())) }
+	slices.SortStableFunc(rest, func(a, b *excerpt) int { return cmp.Compare(worth(b), worth(a)) })
+	grow(best, q.window(best.chunk, best.code(), room+best.cost(best.span)))
+	shown := []*excerpt{best}
+	for _, e := range rest {
+		code, share := e.code(), room+e.cost(e.span)
+		if twin := slices.IndexFunc(shown, e.isLike); twin >= 0 {
+			e.like = shown[twin]
+		} else if share >= min(e.cost(code), leastPart) && grow(e, q.window(e.chunk, code, share)) {
+			shown = append(shown, e)
 		}
-		first, last := q.window(k, share)
-		regions[i] = k.region(first, last)
-		budget, claims = budget+leastShare-k.cost(first, last), claims-claim(k)
+	}
+	for _, e := range shown[:min(len(shown), 3)] {
+		grow(e, e.trimmed(span{e.first, e.last}))
+	}
+	grow(best, best.trimmed(span{best.from, max(best.to, best.reach(chunks))}))
+
+	regions := make([]Region, len(all))
+	for i, e := range all {
+		regions[i] = e.region()
 	}
 	return regions
 }
 
+// joinParts makes one chunk of each function that was scored in parts, unless it
+// is too long to show whole. The chunks must be in the order of their lines.
+func (f *file) joinParts() {
+	joined := f.chunks[:0]
+	for _, k := range f.chunks {
+		if k.def.Kind == outline.Function && k.def.End > k.def.Start {
+			whole := chunk{file: f, first: k.def.Start, last: k.def.End, def: k.def, chance: k.chance}
+			if f.cost(whole.code()) <= maxWhole {
+				k = whole
+			}
+		}
+		if n := len(joined); n > 0 && joined[n-1].last >= k.last {
+			joined[n-1].chance += k.chance
+			continue
+		}
+		for n := len(joined); n > 0 && joined[n-1].first >= k.first; n-- { // functions within this one
+			k.chance += joined[n-1].chance
+			joined = joined[:n-1]
+		}
+		joined = append(joined, k)
+	}
+	f.chunks = joined
+}
+
+// code returns the chunk without a long comment at its head: one above the
+// definition, or a docstring and the signature before that.
+func (k *chunk) code() span {
+	whole := k.trimmed(span{k.first, k.last})
+	remarks, code := 0, 0
+	for line := whole.from; line <= whole.to && code <= 2*longRemark; line++ {
+		switch {
+		case k.isRemark(line):
+			remarks++
+		case remarks >= longRemark && (code == 0 || remarks > 2*code):
+			return span{line, whole.to}
+		default:
+			remarks, code = 0, code+1
+		}
+	}
+	return whole
+}
+
+// isLike reports whether two excerpts have nearly the same lines of code.
+func (e *excerpt) isLike(other *excerpt) bool {
+	const leastLines, leastShare = 4, 0.8
+	ours, theirs := e.codeLines(), other.codeLines()
+	shared := 0
+	for line := range ours {
+		if theirs[line] {
+			shared++
+		}
+	}
+	return shared >= leastLines && float64(shared) >= leastShare*float64(max(len(ours), len(theirs)))
+}
+
+func (k *chunk) codeLines() map[string]bool {
+	lines := map[string]bool{}
+	for n := k.first; n <= k.last; n++ {
+		if !k.isRemark(n) {
+			lines[string(bytes.TrimSpace(k.lines(n, n)))] = true
+		}
+	}
+	return lines
+}
+
 // reach returns how far a definition may be shown: into those within it, since
 // the head of a class says little, but not into another of the chunks.
-func (k *chunk) reach(chunks []chunk) int {
-	last := max(k.last, min(k.def.End, k.def.Line+maxChunk))
+func (k *chunk) reach(chunks []*chunk) int {
+	last := k.last
+	if k.defines() {
+		last = max(last, min(k.def.End, k.def.Line+maxChunk))
+	}
 	for _, other := range chunks {
 		if other.file == k.file && other.first > k.first {
 			last = min(last, other.first-1)
@@ -51,26 +156,46 @@ func (k *chunk) reach(chunks []chunk) int {
 	return last
 }
 
-func (f *file) cost(first, last int) (sum int) {
-	for line := first; line <= last; line++ {
+func (f *file) cost(s span) (sum int) {
+	for line := s.from; line <= s.to; line++ {
 		sum += min(len(f.lines(line, line)), LineWidth) + lineCost
 	}
 	return sum
 }
 
-// window returns the lines of k that say the most within a cost of share.
-func (q *Query) window(k chunk, share int) (first, last int) {
-	type span struct{ first, last int }
+// trimmed returns s without blank lines at its ends.
+func (f *file) trimmed(s span) span {
+	isBlank := func(line int) bool { return len(bytes.TrimSpace(f.lines(line, line))) == 0 }
+	for s.from < s.to && isBlank(s.from) {
+		s.from++
+	}
+	for s.from < s.to && isBlank(s.to) {
+		s.to--
+	}
+	return s
+}
+
+// window returns the lines within a span of k that say the most for a cost of
+// share: at least one.
+func (q *Query) window(k *chunk, within span, share int) span {
+	says := func(first, last int) float64 {
+		hits := k.hitsIn(first, last)
+		if len(hits) == 0 {
+			return 0
+		}
+		found := saturate(q.count(hits), 0.1)
+		return q.headline.cover(found) + q.whole.cover(found)
+	}
 	var best []span // those of equal value
 	most := -1.0
-	for start, end := k.first, k.first; start <= k.last; start++ {
-		for end = max(end, start); end < k.last && k.cost(start, end+1) <= share; {
+	for start, end := within.from, within.from; start <= within.to; start++ {
+		for end = max(end, start); end < within.to && k.cost(span{start, end + 1}) <= share; {
 			end++
 		}
-		value := q.cover(saturate(q.count(k.hitsIn(start, end)), 0.1))
+		value := says(start, end)
 		if start <= k.def.Line && k.def.Line <= end {
 			// The head of a definition is worth the more, the more of its body follows.
-			value += 0.2 + q.cover(saturate(q.count(k.hitsIn(k.def.Line, k.def.Line)), 0.1)) + 0.1*float64(end-k.def.Line)/float64(end-start+1)
+			value += 0.2 + says(k.def.Line, k.def.Line) + 0.1*float64(end-k.def.Line)/float64(end-start+1)
 		}
 		if value > most {
 			best, most = nil, value
@@ -78,28 +203,23 @@ func (q *Query) window(k chunk, share int) (first, last int) {
 		if value == most {
 			best = append(best, span{start, end})
 		}
-		if end == k.last {
+		if end == within.to {
 			break
 		}
 	}
-	first, last = best[len(best)/2].first, best[len(best)/2].last // so that the hits are in the middle
-	isBlank := func(line int) bool { return len(bytes.TrimSpace(k.lines(line, line))) == 0 }
-	for first < last && isBlank(first) {
-		first++
-	}
-	for first < last && isBlank(last) {
-		last--
-	}
-	return first, last
+	return k.trimmed(best[len(best)/2]) // so that the hits are in the middle
 }
 
-func (k *chunk) region(first, last int) Region {
-	r := Region{Path: k.path, Start: first, In: k.def}
-	for n := first; n <= last; n++ {
-		text := bytes.TrimSuffix(bytes.TrimSuffix(k.lines(n, n), []byte("\n")), []byte("\r"))
+func (e *excerpt) region() Region {
+	r := Region{Path: e.path, Start: e.from, In: e.def, Pointer: e.pointer}
+	if e.like != nil {
+		r.Like = Place{e.like.path, e.like.from}
+	}
+	for n := e.from; n <= e.to; n++ {
+		text := bytes.TrimSuffix(bytes.TrimSuffix(e.lines(n, n), []byte("\n")), []byte("\r"))
 		line := Line{Text: string(text)}
-		if hits := k.hitsIn(n, n); len(hits) > 0 {
-			line.At = hits[0].at - k.starts[n-1]
+		if hits := e.hitsIn(n, n); len(hits) > 0 {
+			line.At = hits[0].at - e.starts[n-1]
 		}
 		r.Lines = append(r.Lines, line)
 	}

@@ -34,6 +34,11 @@ const (
 	foreign // vendored or generated
 )
 
+// priorOf is [Query.prior], unless the headline names the file.
+func (q *Query) priorOf(path string, g genre) float64 {
+	return max(q.prior(g), q.named[path].inHeadline)
+}
+
 // prior returns the factor for the score of a file. Most questions are about the
 // code itself, and the others say so.
 func (q *Query) prior(g genre) float64 {
@@ -42,10 +47,10 @@ func (q *Query) prior(g genre) float64 {
 		g == header && q.lookup, // a prototype does not count as a definition anyway
 		g == variant && slices.ContainsFunc(q.words, isVariant),
 		g == data && (q.has("workflow", "ci") || q.has("json", "yaml", "yml", "toml", "xml") && q.has("file", "config")),
-		g == prose && q.has("docs", "documentation", "readme", "guide"),
+		g == prose && q.seeks("docs", "documentation", "readme", "guide"),
 		g == history && q.has("changelog"),
-		g == example && q.has("example", "examples", "benchmark", "benchmarks"),
-		g == test && q.has("test", "tests", "tested", "spec", "specs"):
+		g == example && q.seeks("example", "examples", "benchmark", "benchmarks"),
+		g == test && q.seeks("test", "tests", "tested", "spec", "specs"):
 		return 1
 	}
 	return [...]float64{header: 0.8, variant: 0.8, data: 0.55, prose: 0.55, history: 0.4, example: 0.45, test: 0.45, foreign: 0.4}[g]

@@ -44,8 +44,8 @@ func (c *Counter) label(name string) label {
 // or runs together, as threadpool does. It returns how many letters that explains.
 func (q *Query) guessAt(word []byte, s strengths) (letters int) {
 	wordRoot := root(word)
-	for i := range q.concepts {
-		switch c := &q.concepts[i]; {
+	for i := range q.headline {
+		switch c := &q.headline[i]; {
 		case !c.isWord():
 			continue
 		case contracts(word, c.text):
@@ -55,7 +55,7 @@ func (q *Query) guessAt(word []byte, s strengths) (letters int) {
 		default:
 			continue
 		}
-		term := q.concepts[i].term()
+		term := q.headline[i].term()
 		s[term] = max(s[term], guess)
 	}
 	return min(letters, len(word))

@@ -2,28 +2,47 @@ package rank
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// maxIdentifiers bounds the work on a query that is a pasted page.
-const maxIdentifiers = 32
+// maxHeadline is how many identifiers a headline keeps.
+const maxHeadline = 32
 
-// Query is a question or a symbol, taken apart.
+// maxPhrasings is the number of identifiers up to which a query is taken to be
+// typed with care, a phrasing on each line, and not pasted.
+const maxPhrasings = 64
+
+// Query is a question, some names or a pasted text, taken apart.
 type Query struct {
 	// Terms are distinct.
 	Terms []Term
+	index map[Term]int // in Terms
+	// some has the low bits of each term, and saves most looks into index.
+	some  [1 << 12]bool
+	sieve sieve
+	// rareness is, for each of them, 1 if one file has it, and 0 if all do.
+	rareness []float64
 
-	index    map[Term]int // in Terms
-	concepts []concept
-	words    []string // in lower case, without fillers
-	// symbols are the identifiers that are written as code is, as they were typed.
+	// headline is the first line, which counts the most and is read the most closely.
+	headline passage
+	words    []string // of the headline, in lower case, without fillers
+	// symbols are its identifiers that are written as code is, as they were typed.
 	symbols []string
 	// lookup says that the query is little but those.
 	lookup bool
-	// phrase is the whole query, if that could be a line copied from a message.
+	// phrase is the headline, if that could be a line copied from a message.
 	phrase []byte
+
+	story
+	mentions []mention
+	named    map[string]naming // by path
 }
+
+// passage is what a part of the query asks about.
+type passage []concept
 
 // concept is one thing that a query asks about. A text earns it by the best of
 // its spellings, the first of which is [anyForm].
@@ -35,6 +54,8 @@ type concept struct {
 	worth float64
 	// even is a worth that does not depend on rarity.
 	even float64
+	// emphasis is added to its weight, as a share of that.
+	emphasis float64
 }
 
 func (c *concept) term() int { return c.spellings[0].term }
@@ -74,11 +95,82 @@ func isFiller(word string) bool {
 	return strings.Contains(fillers, " "+strings.ToLower(word)+" ")
 }
 
+func identifiers(text string) (ids []string) {
+	eachIdentifier([]byte(text), func(id []byte, _ int) { ids = append(ids, string(id)) })
+	return ids
+}
+
 func parseQuery(text string) *Query {
 	q := &Query{index: map[Term]int{}}
-	var ids []string
-	eachIdentifier([]byte(text), func(id []byte, _ int) { ids = append(ids, string(id)) })
-	ids = ids[:min(len(ids), maxIdentifiers)]
+	headline, length := headlineOf(text), len(identifiers(text))
+	ids := shorten(identifiers(headline))
+	q.readHeadline(headline, ids)
+	if length <= maxPhrasings {
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(text), headline); ok {
+			q.readPhrasings(rest)
+		}
+		headline = text // so that any path in it counts in full
+	}
+	q.readMentions(text, headline)
+	if length > len(ids) {
+		q.readStory(text)
+	}
+	return q
+}
+
+// headlineOf returns the first line that says something. A test runner's banner
+// does not, and Python puts the error after its trace.
+func headlineOf(text string) (headline string) {
+	inTrace := false
+	for line := range strings.Lines(text) {
+		if !strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			continue
+		}
+		trimmed := strings.TrimSpace(line)
+		inTrace = strings.HasPrefix(trimmed, "Traceback (") || inTrace && line[0] == ' '
+		if !inTrace && !strings.HasSuffix(trimmed, "===") {
+			return trimmed
+		}
+		headline = cmp.Or(headline, trimmed)
+	}
+	return headline
+}
+
+// shorten keeps [maxHeadline] identifiers: the names of several words, and then the first of the rest.
+func shorten(ids []string) []string {
+	var s splitter
+	isName := func(id string) bool {
+		words, _ := s.split([]byte(id))
+		return len(words) > 1
+	}
+	room := maxHeadline - len(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !isName(id) }))
+	var kept []string
+	for _, id := range ids {
+		if isName(id) {
+			kept = append(kept, id)
+		} else if room > 0 {
+			kept, room = append(kept, id), room-1
+		}
+	}
+	return kept[:min(len(kept), maxHeadline)]
+}
+
+// readPhrasings adds further lines to the headline, for half as much as the first.
+func (q *Query) readPhrasings(text string) {
+	first, phrase, lookup := len(q.headline), q.phrase, q.lookup
+	for line := range strings.Lines(text) {
+		if ids := identifiers(line); len(ids) > 0 {
+			q.readHeadline(strings.TrimSpace(line), ids)
+			lookup = lookup && q.lookup
+		}
+	}
+	q.phrase, q.lookup = phrase, lookup
+	for i := range q.headline[first:] {
+		q.headline[first+i].emphasis = -0.5
+	}
+}
+
+func (q *Query) readHeadline(text string, ids []string) {
 	if n := len(ids); n > 2 && isFiller(ids[0]) && slices.Contains([]string{"defined", "implemented", "handled", "done", "work", "works"}, ids[n-1]) {
 		ids = ids[:n-1] // "where is … defined", "how does … work"
 	}
@@ -116,7 +208,6 @@ func parseQuery(text string) *Query {
 	if len(ids) >= 3 {
 		q.phrase = []byte(strings.Trim(text, " ?\"'`"))
 	}
-	return q
 }
 
 // isQualified reports whether id is written as in a.id, id.b, a::id or id().
@@ -145,19 +236,16 @@ func (q *Query) addCompounds(run []string) {
 
 func (q *Query) add(kind conceptKind, word string) {
 	c := concept{kind: kind, text: []byte(word), root: root([]byte(word))}
-	if len(word) < 2 && kind != plainWord || slices.ContainsFunc(q.concepts, func(other concept) bool { return bytes.Equal(other.root, c.root) }) {
+	if len(word) < 2 && kind != plainWord || slices.ContainsFunc(q.headline, func(other concept) bool { return bytes.Equal(other.root, c.root) }) {
 		return
 	}
 	spell := func(kind spellingKind, t Term) {
-		i, known := q.index[t]
-		if !known {
-			i = len(q.Terms)
-			q.index[t], q.Terms = i, append(q.Terms, t)
-		}
+		i := q.place(t)
 		if !slices.ContainsFunc(c.spellings, func(s spelling) bool { return s.term == i }) {
 			c.spellings = append(c.spellings, spelling{kind: kind, term: i})
 		}
 	}
+	q.sieve.add(c.root)
 	spell(anyForm, termOf(c.root))
 	form := singular(c.text)
 	if c.isWord() && len(c.root) < len(form) {
@@ -167,13 +255,41 @@ func (q *Query) add(kind conceptKind, word string) {
 		// Code cuts words short: app, auth, init, config.
 		const longest = 6
 		for n := minStem; n <= min(len(form)-2, longest); n++ {
-			spell(abbreviated, termOf(stem(form[:n])))
+			short := stem(form[:n])
+			q.sieve.add(short)
+			spell(abbreviated, termOf(short))
 		}
 	}
-	q.concepts = append(q.concepts, c)
+	q.headline = append(q.headline, c)
 }
 
-// has reports whether the query has one of the words.
+// place returns the index of t in Terms, to which it adds t if need be.
+func (q *Query) place(t Term) int {
+	i, known := q.index[t]
+	if !known {
+		i = len(q.Terms)
+		q.index[t], q.Terms = i, append(q.Terms, t)
+		q.some[t%Term(len(q.some))] = true
+	}
+	return i
+}
+
+// find returns the index of t in Terms.
+func (q *Query) find(t Term) (i int, ok bool) {
+	if q.some[t%Term(len(q.some))] {
+		i, ok = q.index[t]
+	}
+	return i, ok
+}
+
+// has reports whether the headline has one of the words.
 func (q *Query) has(words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(q.words, word) })
+}
+
+// seeks reports whether one of the words opens or closes the headline, as in
+// "tests of the parser". In the middle it is more likely a part of the subject.
+func (q *Query) seeks(words ...string) bool {
+	n := len(q.words)
+	return slices.ContainsFunc(slices.Concat(q.words[:min(n, 2)], q.words[max(n-1, 0):]), func(word string) bool { return slices.Contains(words, word) })
 }

@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -19,6 +18,24 @@ type Region struct {
 	Lines []Line
 	// In is the definition that it shows a part of; its Name is empty if there is none.
 	In outline.Def
+	// Pointer says that it is one line, which stands for code that is not shown.
+	Pointer bool
+	// Like is set for a pointer to nearly the same code as a region that is shown.
+	Like Place
+}
+
+// Place is where a region starts.
+type Place struct {
+	Path string
+	Line int
+}
+
+// Result is the answer to a query.
+type Result struct {
+	// Regions come best first.
+	Regions []Region
+	// UnusedWords counts the distinct words of a very long query that were not searched for.
+	UnusedWords int
 }
 
 // End returns the number of the last line.
@@ -36,23 +53,37 @@ var ErrNoWords = errors.New("the query has no words; give a question or a symbol
 
 // At least so many files are read, unless that is more than so many bytes.
 const (
-	shortlistFiles = 30
-	shortlistBytes = 3 << 19
+	shortlistFiles = 40
+	shortlistBytes = 5 << 19
 )
 
-// Search returns up to limit regions for a question or a symbol, best first.
+// Search returns up to limit regions for a query, whose first line counts the most.
 // Shown with their paths and line numbers, they take about budget bytes at most.
-func Search(ctx context.Context, corpus Corpus, text string, limit, budget int) ([]Region, error) {
+func Search(ctx context.Context, corpus Corpus, text string, limit, budget int) (Result, error) {
 	q := parseQuery(text)
 	if len(q.Terms) == 0 {
-		return nil, ErrNoWords
+		return Result{}, ErrNoWords
 	}
+	files, err := q.candidates(ctx, corpus, limit)
+	if err != nil || len(files) == 0 {
+		return Result{UnusedWords: q.unused}, err
+	}
+	q.judge(files)
+	return Result{q.excerpts(choose(files, limit), budget), q.unused}, ctx.Err()
+}
+
+// candidates reads and measures the files that may hold the answer.
+func (q *Query) candidates(ctx context.Context, corpus Corpus, limit int) ([]*file, error) {
 	matches, err := corpus.Match(ctx, q)
 	if err != nil || len(matches.Docs) == 0 {
 		return nil, err
 	}
 	q.weigh(matches)
-	docs := q.shortlist(matches, max(shortlistFiles, 2*limit))
+	q.findMentioned(matches.Docs)
+	docs, err := q.shortlist(ctx, corpus, matches, max(shortlistFiles, 2*limit))
+	if err != nil {
+		return nil, err
+	}
 	var size int64
 	for i, doc := range docs {
 		size += doc.Size
@@ -61,25 +92,23 @@ func Search(ctx context.Context, corpus Corpus, text string, limit, budget int) 
 			break
 		}
 	}
-	chunks, err := q.read(ctx, corpus, docs, matches.usualSize())
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(chunks, func(a, b chunk) int { return cmp.Compare(b.score, a.score) })
-	return q.excerpts(chunks[:min(len(chunks), limit)], budget), ctx.Err()
+	files := make([]*file, len(docs))
+	err = q.read(ctx, corpus, docs, func(c *Counter, i int, text []byte) {
+		files[i] = c.open(docs[i].Path, text)
+		c.measure(files[i], matches.usualSize())
+	})
+	return slices.DeleteFunc(files, func(f *file) bool { return f == nil || len(f.chunks) == 0 }), err
 }
 
-// read returns the best chunks of each of the files, in the order of the files.
-func (q *Query) read(ctx context.Context, corpus Corpus, docs []Doc, usualSize float64) ([]chunk, error) {
-	found := make([][]chunk, len(docs))
-	err := parallel.Share(ctx, len(docs), parallel.AllCores, func(indexes iter.Seq[int]) error {
+// read calls use, on all cores, with the index and the text of each of the files.
+func (q *Query) read(ctx context.Context, corpus Corpus, docs []*Doc, use func(c *Counter, i int, text []byte)) error {
+	return parallel.Share(ctx, len(docs), parallel.AllCores, func(indexes iter.Seq[int]) error {
 		c := q.NewCounter()
 		for i := range indexes {
 			if text, err := corpus.Read(docs[i].Path); err == nil { // else it has just changed, and is no loss
-				found[i] = c.best(c.open(docs[i].Path, text), usualSize)
+				use(c, i, text)
 			}
 		}
 		return nil
 	})
-	return slices.Concat(found...), err
 }

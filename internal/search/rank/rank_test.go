@@ -18,8 +18,8 @@ func (c texts) Match(_ context.Context, q *Query) (m Matches, err error) {
 	counter := q.NewCounter()
 	for path, text := range c {
 		m.Files, m.Bytes = m.Files+1, m.Bytes+int64(len(text))
-		if uses := make([]uint8, len(q.Terms)); counter.Count(path, []byte(text), uses) {
-			m.Docs = append(m.Docs, Doc{Path: path, Size: int64(len(text)), Uses: uses})
+		if uses := make([]uint8, len(q.Terms)); counter.Estimate(path, []byte(text), uses) {
+			m.Docs = append(m.Docs, Doc{Path: path, Size: int64(len(text)), Uses: uses, Rough: true})
 		}
 	}
 	return m, nil
@@ -27,16 +27,17 @@ func (c texts) Match(_ context.Context, q *Query) (m Matches, err error) {
 
 func (c texts) search(t *testing.T, query string) []Region {
 	t.Helper()
-	regions, err := Search(t.Context(), c, query, 10, 5000)
+	result, err := Search(t.Context(), c, query, 10, 5000)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return regions
+	return result.Regions
 }
 
 // Each case has two files. Ties go to the first path, which is never the answer.
 func TestWhatRanksFirst(t *testing.T) {
 	const retry = "func wait() {\n\t// retry with backoff\n}\n"
+	story := strings.Repeat("Hello, I am sorry if this has been asked before, but I could not see it anywhere. ", 5)
 	for _, c := range []struct{ rule, query, loser, loserText, winner, winnerText string }{
 		{"a definition", "openFile", "a.go", "func f() {\n\topenFile(openFile())\n}\n", "b.go", "func openFile() {}\n"},
 		{"a definition, asked in words", "where is spawn defined?", "a.c", "#if defined(spawn)\n#endif\n", "b.c", "void spawn() {}\n"},
@@ -56,6 +57,22 @@ func TestWhatRanksFirst(t *testing.T) {
 		{"code over vendored code", "retry", "a/vendor/b.go", retry, "b.go", retry},
 		{"tests if asked for", "tests of retry", "a.go", retry, "b_test.go", retry},
 		{"a port if asked for", "retry on windows", "a.go", retry, "b_windows.go", retry},
+		{"code if tests are the subject", "retry hangs when test runs fail", "a_test.go", retry, "b.go", retry},
+		{"the newer version", "retry", "v1/a.go", retry, "v2/a.go", retry},
+		{"the newer by number", "retry", "a/v10/a.go", retry + "\n", "a/v11/a.go", retry + "\n"},
+		{"an older version if asked for", "v2 retry", "v10/v2.go", retry, "v2/v2.go", retry},
+		{"a late name", story + "It fails in reconcile_ledger", "a.py", "def sorry():\n  pass\n", "b.py", "def reconcile_ledger():\n  pass\n"},
+		{"a late word", "retry\n" + story + "\nledger", "a.go", retry + "// x\n", "b.go", retry + "// ledger\n"},
+		{"the first phrasing", "ledger\naccount", "a.c", "account();\n", "b.c", "ledger();\n"},
+		{"a second phrasing", "zebra\naccount", "a.c", "other();\n", "b.c", "account();\n"},
+		{"a named file", "string index out of range at util/fmt.py:2", "a/index_range.py", "def string_index():\n  raise E('string index out of range')\n", "util/fmt.py", "def f(n):\n  return n[0]\n"},
+		{"a named test", "retry in b_test.go", "a.go", retry, "b_test.go", retry},
+		{"a path from Windows", `retry at C:\src\b\x.go:2`, "a/b/x/retry.go", retry, "b/x.go", retry},
+		{"the innermost frame", "panic: oh\n\t/ci/b.go:2 +0x1\n\t/ci/a.go:2 +0x2", "a.go", retry, "b.go", retry},
+		{"Python's innermost frame", "Traceback (most recent call last):\n  File \"/x/aa.py\", line 1, in f\n  File \"/x/bb.py\", line 1, in f\nKeyError", "aa.py", "x = 1\n", "bb.py", "x = 1\n"},
+		{"the error after a trace", "Traceback (most recent call last):\n  File \"<stdin>\"\nLedgerError: unbalanced", "a/traceback.py", "def most_recent_call():\n  pass\n", "b.py", "raise LedgerError('unbalanced')\n"},
+		{"the line after a banner", "=== test session starts ===\nunbalanced ledger", "a/session.py", "def start_session():\n  pass\n", "b.py", "ledger.unbalanced()\n"},
+		{"a message in a story", "it broke\n" + story + "\ncould not open the lock", "a.c", "e(\"the lock could not open\");\n", "b.c", "e(\"could not open the lock\");\n"},
 		{"text without spaces", "配置文件", "a.txt", "文章\n", "b.txt", "读取配置文件。\n"},
 		{"any letter case", "ÜBER", "a.txt", "uber\n", "b.txt", "“über”\n"},
 	} {
@@ -122,6 +139,87 @@ func TestLongDefinitionsAreTrimmedToTheirHitsAndTheBudget(t *testing.T) {
 	}
 }
 
+// function returns a Python function of so many lines of code, which no other has.
+func function(name, docstring string, lines int) string {
+	text := "def " + name + "():\n" + docstring
+	for i := range lines {
+		text += fmt.Sprintf("    step%d = run(%q, %d)\n", i, strings.ToUpper(name[:1])+name[len(name)-1:], i)
+	}
+	return text
+}
+
+func TestBestDefinitionsAreWholeAndTheRestPointers(t *testing.T) {
+	corpus := texts{}
+	for i := range 10 {
+		corpus[fmt.Sprintf("f%d.py", i)] = function(fmt.Sprint("evict_", i), "", 50)
+	}
+	regions := corpus.search(t, "evict")
+	for _, r := range regions[:2] {
+		if r.Pointer || r.Start != 1 || r.End() != 51 {
+			t.Errorf("%s has lines %d-%d, want all 51", r.Path, r.Start, r.End())
+		}
+	}
+	if last := regions[9]; !last.Pointer || len(last.Lines) != 1 || last.Lines[0].Text != "def evict_9():" {
+		t.Errorf("the last region is %+v", last)
+	}
+}
+
+func TestLongCommentsGiveWayToCode(t *testing.T) {
+	docstring := "    \"\"\"Evicts.\n" + strings.Repeat("    This goes on at length about one thing and another.\n", 150) + "    \"\"\"\n"
+	if r := (texts{"a.py": function("evict", docstring, 20)}).search(t, "evict")[0]; r.Start != 154 || r.End() != 173 {
+		t.Errorf("got lines %d-%d, want the code, 154-173", r.Start, r.End())
+	}
+}
+
+func TestNearCopiesAreShownOnce(t *testing.T) {
+	body := function("evict", "", 10)
+	regions := texts{"a.py": body, "b.py": strings.Replace(body, "step3", "other", 1)}.search(t, "evict")
+	if len(regions) != 2 || regions[0].Pointer || !regions[1].Pointer || regions[1].Like != (Place{"a.py", 1}) {
+		t.Errorf("got %+v", regions)
+	}
+}
+
+func TestNamedLineIsShown(t *testing.T) {
+	r := texts{"a.py": function("evict", "", 5) + function("other", "", 400)}.search(t, "evict fails at a.py:300")[0]
+	if r.Start > 300 || r.End() < 300 {
+		t.Errorf("got lines %d-%d", r.Start, r.End())
+	}
+}
+
+func TestRegionsDoNotOverlap(t *testing.T) {
+	text := "def evict():\n    evict_one()\n    def evict_inner():\n        evict()\n    evict_two()\nclass Evict:\n    def evict(self):\n        pass\n    evict_all = 1\n"
+	shown := map[int]bool{}
+	for _, r := range (texts{"a.py": text}).search(t, "evict") {
+		for n := r.Start; n <= r.End(); n++ {
+			if shown[n] {
+				t.Errorf("line %d is shown twice", n)
+			}
+			shown[n] = true
+		}
+	}
+}
+
+func TestDefinitionIsFoundAmongMoreUsersThanAreRead(t *testing.T) {
+	corpus := texts{"z.go": "func Evict() {}\n"}
+	for i := range 5 * shortlistFiles {
+		corpus[fmt.Sprintf("f%d.go", i)] = "Evict(Evict)\n"
+	}
+	if r := corpus.search(t, "Evict")[0]; r.Path != "z.go" {
+		t.Errorf("got %s", r.Path)
+	}
+}
+
+func TestHugeQueryKeepsItsNamesAndCountsWhatItDrops(t *testing.T) {
+	query := "a log\n"
+	for i := range 2 * maxTerms {
+		query += fmt.Sprintf("word%dx ", i)
+	}
+	result, err := Search(t.Context(), texts{"a.go": "evictOldest()\n"}, query+"evictOldest", 10, 5000)
+	if err != nil || len(result.Regions) != 1 || result.UnusedWords < maxTerms {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
 func TestQueryWithoutWords(t *testing.T) {
 	for _, query := range []string{"", " ", "=> *", "___"} {
 		if _, err := Search(t.Context(), texts{"a": "x"}, query, 1, 100); !errors.Is(err, ErrNoWords) {
@@ -135,9 +233,12 @@ func TestQueryWithoutWords(t *testing.T) {
 func FuzzSearch(f *testing.F) {
 	f.Add("parse HTTPHeaders", "src/http/headers.rs", "/// Parses.\npub struct HTTPHeaders {}\nfn parse_header() {}\n")
 	f.Add("the index", "index/mod.py", "class Index:\n  def x(self): pass")
+	f.Add("write ahead log, x", "a", "w_a_l wa_l WAL myWal awal éwal wal_é __wal x")
+	f.Add("go\nsee a/b_c.go:1 and readAll()", "a/b_c.go", "func go() { read_all(GO) }")
 	f.Add("notes", "notes.md", "\n")
 	f.Add("é 配置", "a", "caf\xe9 é\r\n配置")
 	f.Fuzz(func(t *testing.T, query, path, text string) {
+		text += "\n        " // the sieve lets the last few bytes through untested
 		q := parseQuery(query)
 		scanned, stored := make([]uint8, len(q.Terms)), make([]uint8, len(q.Terms))
 		q.NewCounter().Count(path, []byte(text), scanned)
@@ -149,9 +250,15 @@ func FuzzSearch(f *testing.F) {
 		if !slices.Equal(scanned, stored) {
 			t.Errorf("a scan finds %v, and an index has %v", scanned, stored)
 		}
-		regions, _ := Search(t.Context(), texts{path: text}, query, 10, 500)
+		q.NewCounter().Estimate(path, []byte(text), scanned)
+		for i := range stored {
+			if stored[i]&^scanned[i] != 0 {
+				t.Errorf("the estimate %v is below %v", scanned, stored)
+			}
+		}
+		result, _ := Search(t.Context(), texts{path: text}, query, 10, 500)
 		lines := strings.Split(text, "\n")
-		for _, r := range regions {
+		for _, r := range result.Regions {
 			for i, line := range r.Lines {
 				if want := strings.TrimSuffix(lines[r.Start+i-1], "\r"); line.Text != want || line.At > len(want) {
 					t.Errorf("line %d is %+v, want %q", r.Start+i, line, want)

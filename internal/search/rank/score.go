@@ -2,93 +2,79 @@ package rank
 
 import (
 	"bytes"
-	"cmp"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/search/outline"
 )
 
-// A chunk's score is a sum of signals, each about the share of the query that some
-// text covers. These are their weights; docs/retrieval.md says how they were set.
 const (
-	inFile       = 1.0
-	inFileName   = 0.5
-	isFileName   = 0.2 // the name has little that the query lacks
-	inFolder     = 0.25
-	inFileLead   = 0.1 // the comment that introduces the file, or its namesake
-	inFileNames  = 0.2 // of all its definitions
-	inNextChunks = 0.1
-
-	inChunk      = 0.9
-	inName       = 0.2
-	inParentName = 0.1
-	wordsAreNear = 0.15
-	hasPhrase    = 0.5
-	definesWord  = 0.1
-	// definesSymbol counts twice if the query is only a symbol.
-	definesSymbol = 0.5
-)
-
-const (
-	chunksPerFile = 3
-	// repeat is the factor for each further chunk of one file.
-	repeat = 0.65
-	// usualChunk is in bytes.
-	usualChunk = 1000
+	// The usual size of a chunk, in bytes and in lines of code.
+	usualChunk, usualChunkLines = 1000, 25
+	// topLines is how many lines make the top of a file.
+	topLines = 60
 	// minified is the mean length of line from which no person wrote a file.
 	minified = 400
 )
 
-// best returns the file's best chunks with their scores.
-func (c *Counter) best(f *file, usualSize float64) []chunk {
+// measure cuts the file into chunks, and sets their signals and its own.
+func (c *Counter) measure(f *file, usualSize float64) {
 	q := c.query
-	chunks := f.chunks()
-	named := make([]float64, len(q.Terms)) // how many definitions have each term in their name
-	for i := range chunks {
-		k := &chunks[i]
-		k.score = c.scoreText(k)
-		if k.defines() {
-			name, weight := c.label(k.def.Name), importance(k.def)
-			k.score += weight * c.scoreName(k.def, name)
-			for term, strength := range name.strengths {
-				named[term] += weight * strength
+	named := q.named[f.path]
+	f.chunks = f.cut(named.frames)
+	defined := make([]float64, len(q.Terms)) // how many definitions have each term in their name
+	for i := range f.chunks {
+		k := &f.chunks[i]
+		c.measureText(k)
+		if k.defines() || k.def.Kind == outline.Function {
+			name := c.label(k.def.Name)
+			c.measureName(k, name)
+			if k.defines() {
+				for term, strength := range name.strengths {
+					defined[term] += importance(k.def) * strength
+				}
 			}
 		}
-		if k.def.Parent == "tests" { // Rust keeps them beside the code
-			k.score *= q.prior(test)
+		for _, at := range named.frames {
+			if k.holds(at.line) {
+				k.signals[holdsFrame] = max(k.signals[holdsFrame], at.depth)
+				if named.inHeadline > 0 {
+					k.signals[holdsNamedLine] = 1
+				}
+			}
+			if at.function != "" && at.function == k.def.Name {
+				k.signals[isFrameFunction] = max(k.signals[isFrameFunction], at.depth)
+			}
+			f.signals[inTrace] = max(f.signals[inTrace], at.depth)
 		}
 	}
-	slices.SortStableFunc(chunks, func(a, b chunk) int { return cmp.Compare(b.score, a.score) })
-	chunks = slices.Clone(chunks[:min(len(chunks), chunksPerFile)])
 
-	shared := c.scoreFile(f, usualSize) + inFileNames*q.cover(saturate(named, 1))
-	for _, k := range chunks[min(len(chunks), 1):] {
-		shared += inNextChunks * k.score
-	}
+	folder, base := splitPath(f.path)
+	name, folders, own := c.label(base), c.label(folder), c.label(path.Base(folder))
+	counts, size := q.count(f.hits), float64(len(f.text))
+	s := &f.signals
+	s[inFile] = q.headline.cover(saturate(slices.Clone(counts), 0.25))
+	s[oftenInFile] = q.headline.cover(saturate(slices.Clone(counts), halfFor(8, size, usualSize)))
+	s[inFileTop] = q.headline.cover(saturate(q.count(f.hitsIn(1, topLines)), 1))
+	s[inFileLead] = q.headline.cover(saturate(q.count(c.lead(f, base)), 1))
+	s[inFileName] = (1 + name.share) / 2 * q.headline.cover(name.strengths)
+	s[isFileName] = name.share * name.share
+	s[inFolders] = q.headline.cover(folders.strengths)
+	s[isFolder] = own.share * q.headline.coverEvenly(own.strengths)
+	s[inFileNames] = q.headline.cover(saturate(defined, 1))
+	s[storyInFile] = q.whole.cover(saturate(counts, halfFor(fileHalf, size, usualSize)))
+	s[storyInFolders] = q.whole.cover(folders.strengths)
+	s[pathInHeadline], s[pathInStory] = named.inHeadline, named.byPath
+
 	g := genreOf(f.path)
 	if len(f.text) > minified*f.lineCount() && g != prose {
 		g = foreign
+	} else if g == header && f.isMostlyFunctions() {
+		g = source
 	}
-	// A stub that has the right words is less likely to be the answer than a file that does the work.
-	factor := q.prior(g) * math.Pow(min(float64(len(f.text))/usualSize, 4), 0.03)
-	for i := range chunks {
-		chunks[i].score = factor * (shared + chunks[i].score)
-		factor *= repeat
-	}
-	return chunks
-}
-
-func (c *Counter) scoreFile(f *file, usualSize float64) float64 {
-	q := c.query
-	folder, base := splitPath(f.path)
-	name := c.label(base)
-	return inFile*q.cover(saturate(q.count(f.hits), halfFor(fileHalf, float64(len(f.text)), usualSize))) +
-		inFileName*(1+name.share)/2*q.cover(name.strengths) +
-		isFileName*name.share*name.share*q.coverEvenly(name.strengths) +
-		inFolder*q.cover(c.label(folder).strengths) +
-		inFileLead*q.cover(saturate(q.count(c.lead(f, base)), 1))
+	f.prior = q.priorOf(f.path, g)
 }
 
 // lead returns the hits above the first definition, and at the head of the one
@@ -108,19 +94,33 @@ func (c *Counter) lead(f *file, name string) []hit {
 	return hits
 }
 
-func (c *Counter) scoreText(k *chunk) float64 {
+func (c *Counter) measureText(k *chunk) {
 	q, text, hits := c.query, k.lines(k.first, k.last), k.hitsIn(k.first, k.last)
 	if k.def.Depth == 0 && (k.def.Kind == "" || k.def.Kind == outline.Scope) {
 		hits = slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return isImport(k.lines(h.line, h.line)) })
 	}
-	score := inChunk*q.cover(saturate(q.count(hits), halfFor(1.2, float64(len(text)), usualChunk))) + wordsAreNear*q.nearness(hits)
+	s := &k.signals
+	found := saturate(q.count(hits), halfFor(1.2, float64(len(text)), usualChunk))
+	s[inChunk], s[storyInChunk] = q.headline.cover(found), q.whole.cover(found)
+	s[wordsAreNear] = q.headline.nearness(hits)
+	s[quotesStory] = quoted(between(k.quotes, k.first, k.last))
 	if k.def.Parent != "" {
-		score += inParentName * q.cover(c.label(k.def.Parent).strengths)
+		s[inParentName] = q.headline.cover(c.label(k.def.Parent).strengths)
 	}
 	if q.phrase != nil && bytes.Contains(text, q.phrase) {
-		score += hasPhrase
+		s[hasPhrase] = 1
 	}
-	return score
+	code := 0
+	for line := k.first; line <= k.last; line++ {
+		if !k.isRemark(line) {
+			code++
+		}
+	}
+	s[chunkSize] = math.Log(1 + float64(code))
+	if q.whole != nil {
+		hits = slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return k.isRemark(h.line) })
+		s[storyInCode] = q.whole.cover(saturate(q.count(hits), halfFor(1.2, float64(code), usualChunkLines)))
+	}
 }
 
 // isImport reports whether a line only brings in a name, and so shows nothing about it.
@@ -133,13 +133,27 @@ func isImport(line []byte) bool {
 	return false
 }
 
-func (c *Counter) scoreName(def outline.Def, name label) float64 {
-	q := c.query
-	weight := inName * (1 + name.share) / 2
-	if _, whole := q.index[c.nameTerm(def.Name)]; whole {
-		weight += definesWord + definesSymbol*q.names(def)
+func (c *Counter) measureName(k *chunk, name label) {
+	q, s := c.query, &k.signals
+	covered := importance(k.def) * q.headline.cover(name.strengths)
+	s[inName] = (1 + name.share) / 2 * covered
+	if _, whole := q.index[c.nameTerm(k.def.Name)]; whole {
+		s[definesSymbol] = q.names(k.def) * covered
+		if q.lookup {
+			s[definesLookup] = s[definesSymbol]
+		}
 	}
-	return weight * q.cover(name.strengths)
+	s[definesMentioned] = c.mentioned(k.def.Name)
+}
+
+// mentioned returns how telling it is that the query has a name, written as code.
+func (c *Counter) mentioned(name string) float64 {
+	q := c.query
+	last := string(lastIdentifier(name))
+	if i, ok := q.index[c.nameTerm(name)]; ok && (q.code[last] || slices.Contains(q.symbols, last)) {
+		return q.rareness[i]
+	}
+	return 0
 }
 
 // names returns how surely the query names a definition; 1 is for its exact name in a sentence.
@@ -152,9 +166,6 @@ func (q *Query) names(def outline.Def) (sure float64) {
 		sure = 1
 	case slices.ContainsFunc(q.symbols, func(symbol string) bool { return strings.EqualFold(symbol, name) }):
 		sure = 0.5
-	}
-	if q.lookup {
-		return 2 * sure
 	}
 	return sure
 }
@@ -174,10 +185,10 @@ func importance(def outline.Def) float64 {
 }
 
 // nearness returns the share of the query whose neighbouring words are near each other in the hits too.
-func (q *Query) nearness(hits []hit) (share float64) {
+func (p passage) nearness(hits []hit) (share float64) {
 	var previous *concept
-	for i := range q.concepts {
-		if c := &q.concepts[i]; c.isWord() {
+	for i := range p {
+		if c := &p[i]; c.isWord() {
 			if previous != nil && areNear(hits, previous.term(), c.term()) {
 				share += (previous.worth + c.worth) / 2
 			}

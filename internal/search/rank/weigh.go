@@ -8,10 +8,21 @@ func (k conceptKind) weight() float64 {
 
 // weigh sets the worth of each spelling from the number of files that have it.
 func (q *Query) weigh(m Matches) {
-	rarity := rarities(m, len(q.Terms))
+	// Rarity is flattened for the headline: in code, the words of the subject are
+	// the common ones. It is sharpened for a story, most of whose words are noise.
+	flat, sharp := make([]float64, len(q.Terms)), make([]float64, len(q.Terms))
+	q.rareness = make([]float64, len(q.Terms))
+	for i, r := range rarities(m, len(q.Terms)) {
+		flat[i], sharp[i], q.rareness[i] = math.Pow(r, 0.7), math.Pow(r, 1.4), r/(leastRarity+math.Log(float64(m.Files)+1))
+	}
+	q.headline.weigh(flat)
+	q.whole.weigh(sharp)
+}
+
+func (p passage) weigh(rarity []float64) {
 	var total, evenTotal float64
-	for i := range q.concepts {
-		c := &q.concepts[i]
+	for i := range p {
+		c := &p[i]
 		own := rarity[c.term()]
 		for j := range c.spellings {
 			s := &c.spellings[j]
@@ -23,7 +34,7 @@ func (q *Query) weigh(m Matches) {
 			case s.kind == abbreviated:
 				s.worth /= 2
 			}
-			s.worth *= c.kind.weight()
+			s.worth *= c.kind.weight() * (1 + c.emphasis)
 			c.worth = max(c.worth, s.worth)
 		}
 		total += c.worth
@@ -31,8 +42,11 @@ func (q *Query) weigh(m Matches) {
 			evenTotal += c.kind.weight()
 		}
 	}
-	for i := range q.concepts {
-		c := &q.concepts[i]
+	if total == 0 {
+		return
+	}
+	for i := range p {
+		c := &p[i]
 		c.worth, c.even = c.worth/total, c.kind.weight()/math.Sqrt(evenTotal)
 		for j := range c.spellings {
 			c.spellings[j].worth /= total
@@ -40,8 +54,9 @@ func (q *Query) weigh(m Matches) {
 	}
 }
 
-// rarities returns BM25's inverse document frequency for each term, flattened: in
-// code, the words of the subject are the common ones. It is 0 if no file has the term.
+const leastRarity = 0.3
+
+// rarities returns BM25's inverse document frequency for each term, or 0 if no file has it.
 func rarities(m Matches, terms int) []float64 {
 	holders := make([]int, terms)
 	for _, doc := range m.Docs {
@@ -52,7 +67,7 @@ func rarities(m Matches, terms int) []float64 {
 	rarity := make([]float64, terms)
 	for i, n := range holders {
 		if n > 0 {
-			rarity[i] = math.Pow(0.3+math.Log((float64(m.Files)+1)/(float64(n)+0.5)), 0.7)
+			rarity[i] = leastRarity + math.Log((float64(m.Files)+1)/(float64(n)+0.5))
 		}
 	}
 	return rarity
@@ -70,18 +85,18 @@ func (c *concept) earned(s strengths) (best float64) {
 	return best
 }
 
-// cover returns the share of the query that a text answers.
-func (q *Query) cover(s strengths) (share float64) {
-	for i := range q.concepts {
-		share += q.concepts[i].earned(s)
+// cover returns the share of the passage that a text answers.
+func (p passage) cover(s strengths) (share float64) {
+	for i := range p {
+		share += p[i].earned(s)
 	}
 	return share
 }
 
-// coverEvenly is [Query.cover] with common words worth as much as rare ones.
-func (q *Query) coverEvenly(s strengths) (share float64) {
-	for i := range q.concepts {
-		if c := &q.concepts[i]; c.worth > 0 {
+// coverEvenly is [passage.cover] with common words worth as much as rare ones.
+func (p passage) coverEvenly(s strengths) (share float64) {
+	for i := range p {
+		if c := &p[i]; c.worth > 0 {
 			share += c.even * c.earned(s) / c.worth
 		}
 	}
