@@ -32,7 +32,9 @@ func TestSearchCommand(t *testing.T) {
 	if o := w.run("search", "--json", "--limit", "1", "where are idle connections dropped").exits(0); o.stdout != want {
 		t.Errorf("got %s", o.stdout)
 	}
-	lacks(t, w.run("search", "Evict").exits(0).says("pool/pool.go:3-6 [in Evict 3-6]\n3:// Evict", "main.go:3-5").stdout, ".env", "deploy.txt")
+	lacks(t, w.run("search", "Evict").exits(0).says("pool/pool.go:3-6 [in Evict 3-6]\n3:// Evict", "Also:\nmain.go:4 [in main 3-5] pool.Evict(p)").stdout, ".env", "deploy.txt")
+	w.run("search", "--json", "Evict").exits(0).says(`{"path":"main.go","start":4,"end":4,"text":"\tpool.Evict(p)","pointer":true}`)
+	w.run("search", "zebra\nidle connections").exits(0).says("pool/pool.go:3-6")
 	w.run("search", "zebra").exits(0).says("No hits.")
 	w.run("search").exits(1).says("no words")
 	w.run("search", "--path", "nowhere", "x").exits(1).says("nowhere does not exist")

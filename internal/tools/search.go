@@ -74,7 +74,7 @@ func (w *Workspace) Rank(ctx context.Context, query, path string, limit int) (An
 	return Answer{result, corpus.Unreadable()}, err
 }
 
-// ListAnswer returns the search tool's result: the code, and then the pointers.
+// ListAnswer returns the search tool's result: the code, file by file, and then the pointers.
 func (w *Workspace) ListAnswer(a Answer) agent.Result {
 	out := w.newGrepListing()
 	if len(a.Regions) == 0 {
@@ -82,6 +82,10 @@ func (w *Workspace) ListAnswer(a Answer) agent.Result {
 	}
 	code := slices.DeleteFunc(slices.Clone(a.Regions), func(r rank.Region) bool { return r.Pointer })
 	pointers := slices.DeleteFunc(slices.Clone(a.Regions), func(r rank.Region) bool { return !r.Pointer })
+	fileRank := func(r rank.Region) int {
+		return slices.IndexFunc(a.Regions, func(other rank.Region) bool { return other.Path == r.Path })
+	}
+	slices.SortStableFunc(code, func(a, b rank.Region) int { return fileRank(a) - fileRank(b) })
 	for i, r := range slices.Concat(code, pointers) {
 		if i == len(code) {
 			out.add("Also:\n")

@@ -51,7 +51,11 @@ func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
 		return true
 	}
 
-	best, rest := all[0], slices.DeleteFunc(slices.Clone(all[1:]), func(e *excerpt) bool { return e.chance < leastChance })
+	best := all[0]
+	rest := slices.DeleteFunc(slices.Clone(all[1:]), func(e *excerpt) bool {
+		onlyUses := best.signals[definesLookup] > 0 && e.signals[definesLookup] == 0 // the name that was looked up
+		return onlyUses || e.chance < leastChance
+	})
 	worth := func(e *excerpt) float64 { return e.chance / float64(regionCost+e.cost(e.code())) }
 	slices.SortStableFunc(rest, func(a, b *excerpt) int { return cmp.Compare(worth(b), worth(a)) })
 	grow(best, q.window(best.chunk, best.code(), room+best.cost(best.span)))
@@ -82,7 +86,8 @@ func (f *file) joinParts() {
 	joined := f.chunks[:0]
 	for _, k := range f.chunks {
 		if k.def.Kind == outline.Function && k.def.End > k.def.Start {
-			whole := chunk{file: f, first: k.def.Start, last: k.def.End, def: k.def, chance: k.chance}
+			whole := k
+			whole.first, whole.last = k.def.Start, k.def.End
 			if f.cost(whole.code()) <= maxWhole {
 				k = whole
 			}
