@@ -97,3 +97,36 @@ func TestTheLastMessageFitsTheSchema(t *testing.T) {
 	}
 	w.run("--output-schema", "none.json", "-p", "go").exits(1).says("none.json")
 }
+
+func TestTheCheckSendsTheModelBack(t *testing.T) {
+	w := newWorld(t)
+	needs(t, "sh")
+	const check = "sh check.sh"
+	w.write("check.sh", "test -f made || { echo plum$((6*7)); exit 1; }")
+	w.play(llmtest.Say("All done."), write("made", "x"), write("made_test.go", "package x\n"), llmtest.Say("Now done."))
+	o := w.run("--json", "--mode", "full", "--check", check, "-p", "go").exits(0).says("also changed the tests or the check: made_test.go")
+	contains(t, w.server.Requests()[1].Text(), "plum42")
+	if got := resultOf(t, o); got.Text != "Now done." || len(got.Checks) != 1 || got.Checks[0].Command != check || !got.Checks[0].Passed {
+		t.Errorf("the result is %+v", got)
+	}
+}
+
+func TestTheSettingsCheckRunsOnlyAfterAChange(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.assay/settings.json", `{"check": "false", "mode": "full"}`)
+	w.run("-p", "a question").exits(0)
+	w.play(bash("echo x > made"))
+	w.run("-p", "a change").exits(4)
+}
+
+func TestOnlyChecksAfterTheLastChangeCount(t *testing.T) {
+	w := newWorld(t)
+	needs(t, "sh")
+	w.write("test.sh", "exit 0")
+	w.write("build.sh", "echo broken; exit 1")
+	w.play(bash("sh test.sh"), write("a", "x"), bash("ls"), bash("sh build.sh | tail -1"))
+	got := resultOf(t, w.run("--json", "--mode", "full", "-p", "go").exits(0))
+	if len(got.Checks) != 1 || got.Checks[0].Command != "sh build.sh | tail -1" || got.Checks[0].Passed {
+		t.Errorf("the checks are %+v", got.Checks)
+	}
+}

@@ -94,7 +94,7 @@ func TestANewerTranscriptIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	w.run("--session", "s", "-p", "hi").exits(0)
 	path := w.transcript("s")
-	newer := strings.Replace(w.read(path), `"version":1`, `"version":2`, 1) + `{"half`
+	newer := strings.Replace(w.read(path), `"version":2`, `"version":3`, 1) + `{"half`
 	w.write(path, newer)
 	w.run("--session", "s", "-p", "hi").exits(1).says("format 2", "upgrade")
 	w.wantFile(path, newer)

@@ -39,6 +39,8 @@ type checker struct {
 	console *console
 	config  *configuration
 	log     *checkLog
+	// lastChange returns when the turn last changed a file, or the zero time.
+	lastChange func() time.Time
 	// command is that of --check or /check. It runs after every turn, and the
 	// setting's only after a turn that changed something.
 	command string
@@ -66,7 +68,7 @@ func (k *checker) choose(_ context.Context, command string) error {
 
 func (k *checker) beginTurn() {
 	k.failures, k.ran = 0, ""
-	*k.log = checkLog{jobs: k.log.jobs}
+	*k.log = checkLog{}
 }
 
 // due returns the check that should run now, or "".
@@ -74,7 +76,7 @@ func (k *checker) due(c *conversation.Conversation) string {
 	switch {
 	case k.off || c.Workspace().Guard.Mode() == guard.Plan: // the model could mend nothing
 		return ""
-	case k.command == "" && k.log.changed:
+	case k.command == "" && !k.lastChange().IsZero():
 		return k.config.settings().Check
 	}
 	return k.command
@@ -100,7 +102,7 @@ func (k *checker) run(ctx context.Context, c *conversation.Conversation) (object
 		return "", ctx.Err()
 	case detail.Command == nil:
 		return "", &FailedError{fmt.Sprintf("the check could not be run: %s", termtext.Line(result.Text, 400))}
-	case exitOf(detail.Command) == 0:
+	case passed(line, detail.Command):
 		return "", nil
 	}
 	k.failures++

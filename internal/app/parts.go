@@ -123,7 +123,7 @@ func (a *App) connect(store session.Store, schema *outputSchema) {
 	a.turns = &turns{
 		console: out, questions: a.questions, config: c, sessions: a.sessions, modes: a.modes, inbox: a.inbox,
 		meter: a.sessions.services.Meter, checkpoints: p.checkpoints, warm: a.warm, schema: schema,
-		checker: &checker{console: out, config: c, log: a.sessions.relay.checks, command: c.options.Check},
+		checker: &checker{console: out, config: c, log: a.sessions.relay.checks, lastChange: p.checkpoints.LastChange, command: c.options.Check},
 	}
 	a.sessions.host = conversation.Host{
 		OnEvent: a.sessions.relay.event, OnAside: a.sessions.relay.usage, OnActivity: a.status.showActivity,

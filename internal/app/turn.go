@@ -54,13 +54,15 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 	if errors.Is(err, agent.ErrMaxRounds) {
 		err = &LimitError{Limit: fmt.Sprintf("the limit of %s; --max-rounds raises it", t.roundLimit())}
 	}
+	checks := t.checker.log.since(t.checkpoints.LastChange())
 	ended, checkpointErr := t.endCheckpoint()
 	err = errors.Join(err, checkpointErr, c.SaveUsage())
 	if t.schema != nil {
 		answer = t.schema.result(answer, err)
 	}
-	ended.Checks, ended.Calls, ended.Took = t.checker.log.checks, t.checker.log.calls, time.Since(began)
+	ended.Checks, ended.Calls, ended.Took = checks, t.checker.log.calls, time.Since(began)
 	ended.Cost, ended.Priced = c.Session.Cost-costBefore, c.Model().Cost != nil
+	t.checker.endTurn(ended.Changed)
 	t.console.emit(ended)
 	c.Observe(hooks.Stop)
 	if err == nil {

@@ -3,7 +3,7 @@
 // A transcript is a file of JSON lines. The first is a header with the format
 // version; each other line is an entry that changes the [State] in one way:
 //
-//	{"type":"session","version":1,"id":…,"cwd":…,"created":…,"title":…}
+//	{"type":"session","version":2,"id":…,"cwd":…,"created":…,"title":…}
 //	{"type":"setup","setup":{…},…}       the system prompt
 //	{"type":"message","item":{…},…}      a prompt, reply, result or note
 //	{"type":"usage","spent":{…},…}       a request that added no message
@@ -26,7 +26,7 @@ import (
 )
 
 // Version is the format that this package writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 type header struct {
 	Type    string    `json:"type"`
