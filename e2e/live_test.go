@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/llmtest"
+	"github.com/assay-agent/assay/llm/ollama"
 )
 
 // liveWorld has no models.json, and the servers of scripts/live-server in reach.
@@ -39,11 +41,23 @@ func TestLiveOllamaIsFoundUnasked(t *testing.T) {
 	w := liveWorld(t)
 	const settings = `{"tools": false, "systemPrompt": "Be brief."}` // or it rambles for minutes
 	w.write("~/.assay/settings.json", settings)
-	o := w.run("-p", "What is the capital of France?").says("using live:latest from ollama", "OLLAMA_CONTEXT_LENGTH")
+	o := w.run("-p", "What is the capital of France?").says("using live:latest from ollama")
 	if o.code == 1 || o.stdout == "" {
 		t.Errorf("exit code %d:\n%s", o.code, o.all())
 	}
 	t.Log(o.all())
 	w.wantFile("~/.assay/settings.json", settings)
+	wantLoadedWindow(t, 8192) // all that this model can have, and twice Ollama's default
+
+	w.env = append(w.env, "OLLAMA_CONTEXT_LENGTH=5120")
 	w.run("-p", strings.Repeat("word ", 6000)).exits(1).says("does not fit the model's window")
+	wantLoadedWindow(t, 5120)
+}
+
+func wantLoadedWindow(t *testing.T, want int) {
+	t.Helper()
+	loaded, err := ollama.New(llm.Endpoint{BaseURL: "http://" + os.Getenv("OLLAMA_HOST")}).Loaded(t.Context())
+	if err != nil || len(loaded) != 1 || loaded[0].ContextWindow != want {
+		t.Errorf("Ollama has loaded %+v (%v), want a window of %d", loaded, err, want)
+	}
 }

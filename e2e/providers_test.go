@@ -257,29 +257,21 @@ func TestFirstRun(t *testing.T) {
 	contains(t, w.sentKey(), "guided-key")
 }
 
-// ollama puts Ollama's own API in front of the world's model.
-func (w *world) ollama(window int, capabilities map[string][]string, order ...string) {
-	var loaded atomic.Pointer[string]
+// ollama adds Ollama's calls about its models to the world's server.
+func (w *world) ollama(longest int, capabilities map[string][]string, order ...string) {
 	routes := http.NewServeMux()
 	target, _ := url.Parse(w.server.URL)
-	routes.Handle("/v1/", httputil.NewSingleHostReverseProxy(target))
+	routes.Handle("/api/chat", httputil.NewSingleHostReverseProxy(target))
 	routes.HandleFunc("/api/", func(out http.ResponseWriter, r *http.Request) {
 		var query struct{ Model string }
 		_ = json.NewDecoder(r.Body).Decode(&query)
 		list := []args{}
-		switch r.URL.Path {
-		case "/api/tags":
+		if r.URL.Path == "/api/tags" {
 			for _, name := range order {
 				list = append(list, args{"name": name})
 			}
-		case "/api/generate":
-			loaded.Store(&query.Model)
-		case "/api/ps":
-			if name := loaded.Load(); name != nil {
-				list = append(list, args{"name": *name, "context_length": window})
-			}
 		}
-		fmt.Fprint(out, jsonOf(args{"models": list, "capabilities": capabilities[query.Model], "model_info": args{"general.architecture": "x", "x.context_length": 131072}}))
+		fmt.Fprint(out, jsonOf(args{"models": list, "capabilities": capabilities[query.Model], "model_info": args{"general.architecture": "x", "x.context_length": longest}}))
 	})
 	server := httptest.NewServer(routes)
 	w.t.Cleanup(server.Close)
@@ -291,14 +283,13 @@ func TestOllama(t *testing.T) {
 	w.ollama(4096, map[string][]string{"embed": {"embedding"}, "talker": {"completion"}, "caller": {"completion", "tools"}}, "embed", "talker", "caller")
 	lacks(t, w.run("--help").says("talker", "caller").stdout, "embed")
 
-	// Ollama would cut a longer request without a word.
 	w.server.Play(w.reading(30, 30, func(r llmtest.Request) {
-		if r.Tokens() > 4096 {
-			t.Errorf("a request has %d tokens", r.Tokens())
+		if r.Window != 4096 {
+			t.Errorf("a request has a window of %d", r.Window)
 		}
 	}))
 	o := w.run("-p", "read").exits(0).says("using caller from ollama", "finished")
-	if strings.Count(o.stderr, "OLLAMA_CONTEXT_LENGTH") != 1 {
+	if strings.Count(o.stderr, "window of only 4096") != 1 {
 		t.Errorf("want advice once:\n%s", o.stderr)
 	}
 	w.play()

@@ -55,6 +55,7 @@ func TestDeviations(t *testing.T) {
 		"whole arguments":         {api: chat, body: sse(calls(`{"index":0,"id":"1","function":{"name":"read","arguments":{"path":"a"}}}`), stop), want: `read{"path":"a"}`},
 		"no arguments or id":      {api: chat, body: sse(calls(`{"function":{"name":"read"}}`), stop), want: `read{}`},
 		"all calls at index zero": {api: chat, body: sse(calls(`{"index":0,"id":"1","function":{"name":"a","arguments":"{}"}}`), calls(`{"index":0,"id":"2","function":{"name":"b","arguments":"{}"}}`), stop), want: "a{} b{}"},
+		"calls that share an id":  {api: chat, body: sse(calls(`{"index":0,"id":"1","function":{"name":"a","arguments":"{\"n\":1}"}}`), calls(`{"index":0,"id":"1","function":{"name":"a","arguments":"{\"n\":2}"}}`), stop), want: `a{"n":1} a{"n":2}`},
 		"late id and name":        {api: chat, body: sse(calls(`{"index":0,"function":{"arguments":"{\"a\""}}`), calls(`{"index":0,"id":"1","function":{"name":"read","arguments":":1}"}}`), stop), want: `read{"a":1}`},
 		"gemini's late signature": {api: chat, body: sse(calls(`{"id":"1","function":{"name":"read","arguments":"{\"a\":1}"}}`), calls(`{"extra_content":{"google":{"thought_signature":"sig"}}}`), stop), want: `read{"a":1}`, echoed: `"thought_signature":"sig"`},
 		"reasoning_details": {api: chat, want: "(ab) c", echoed: `"text":"ab","signature":"s"`, body: sse(

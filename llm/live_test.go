@@ -11,6 +11,7 @@ import (
 
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/anthropic"
+	ollamaapi "github.com/assay-agent/assay/llm/ollama"
 	"github.com/assay-agent/assay/llm/openai"
 )
 
@@ -24,14 +25,15 @@ func TestLiveServers(t *testing.T) {
 		"llama-server/chat":      openai.NewChat(llm.Endpoint{BaseURL: llama + "/v1"}),
 		"llama-server/responses": openai.NewResponses(llm.Endpoint{BaseURL: llama + "/v1"}),
 		"llama-server/messages":  anthropic.New(llm.Endpoint{BaseURL: llama}),
+		"ollama/native":          ollamaapi.New(llm.Endpoint{BaseURL: ollama}),
 		"ollama/chat":            openai.NewChat(llm.Endpoint{BaseURL: ollama + "/v1"}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, _, _ := strings.Cut(name, "/")
-			req := llm.Request{Model: llm.Model{ID: "live", Provider: server}, System: "Be brief.", MaxTokens: 80, Temperature: new(0.0)}
+			req := llm.Request{Model: llm.Model{ID: "live", Provider: server, ContextWindow: 4096}, System: "Be brief.", MaxTokens: 80, Temperature: new(0.0)}
 			t.Run("two turns", func(t *testing.T) { liveTurns(t, p, req) })
 			t.Run("tool", func(t *testing.T) { liveTool(t, p, req) })
-			if server != "ollama" { // which cuts the prompt, and says nothing
+			if name != "ollama/chat" { // which cuts the prompt, and says nothing
 				t.Run("overflow", func(t *testing.T) { liveOverflow(t, p, req) })
 			}
 		})

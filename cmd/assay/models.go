@@ -10,7 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
-const noModels = "no model is usable yet; export a key such as ANTHROPIC_API_KEY, start Ollama, or run assay to be guided"
+const noModels = "no model is usable yet; run `assay login`, export a key such as ANTHROPIC_API_KEY, start Ollama, or run assay to be guided"
 
 func modelsCommand() *cobra.Command {
 	return &cobra.Command{

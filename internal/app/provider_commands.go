@@ -13,11 +13,11 @@ import (
 
 var providerAliases = []string{"provide", "provides", "providers"}
 
-// typedSecrets returns what may be keys in a /provider command.
+// typedSecrets returns what may be keys in a /provider or /login command.
 func typedSecrets(text string) []string {
 	name, args, ok := splitCommand(text)
 	// A slip in the command's name must not put the key on record.
-	if ok && (distance(name, "provider") <= 2 || slices.Contains(providerAliases, strings.ToLower(name))) {
+	if ok && (distance(name, "provider") <= 2 || strings.EqualFold(name, "login") || slices.Contains(providerAliases, strings.ToLower(name))) {
 		return provider.SecretsIn(args)
 	}
 	return nil
@@ -87,3 +87,19 @@ func (c modelCommands) providerOptions(context.Context) (options []ask.Option) {
 	}
 	return append(options, ask.Option{Value: "add", Description: "STYLE:URL [key:K] [proxy:URL] [name:N]"}, ask.Option{Value: "rm", Description: "NAME"})
 }
+
+// login is /login.
+func (c modelCommands) login(ctx context.Context, name string) error {
+	return c.modelChanged(c.models.Login(ctx, name))
+}
+
+// logout is /logout.
+func (c modelCommands) logout(ctx context.Context, name string) error {
+	text, err := c.models.Logout(ctx, name)
+	if err == nil {
+		c.console.inform(text)
+	}
+	return err
+}
+
+func (c modelCommands) loginOptions(context.Context) []ask.Option { return c.models.LoginOptions() }

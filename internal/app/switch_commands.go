@@ -31,7 +31,7 @@ func thinkingOptions(context.Context) (options []ask.Option) {
 // chooseThinking is /thinking.
 func (c *switchCommands) chooseThinking(_ context.Context, name string) error {
 	if name == "" {
-		c.console.inform(fmt.Sprintf("thinking is %s; the levels are off, minimal, low, medium, high and xhigh", c.config.settings().Thinking))
+		c.console.inform(fmt.Sprintf("thinking is %s; the levels are off, minimal, low, medium, high, xhigh and max", c.config.settings().Thinking))
 		return nil
 	}
 	level, err := llm.ParseThinking(name)

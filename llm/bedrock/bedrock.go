@@ -86,7 +86,7 @@ func (p *Provider) modelBehind(ctx context.Context, id string) string {
 	defer cancel()
 	var profile struct{ Models []struct{ ModelArn string } }
 	request, err := p.request(limited, "bedrock", id, "/inference-profiles/"+escape(id), nil)
-	if err == nil && wire.Get(limited, p.endpoint, request, &profile) == nil && len(profile.Models) > 0 {
+	if err == nil && wire.Fetch(limited, p.endpoint, request, &profile) == nil && len(profile.Models) > 0 {
 		p.behind[id] = profile.Models[0].ModelArn
 	} else if ctx.Err() == nil {
 		p.behind[id] = ""

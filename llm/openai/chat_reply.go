@@ -210,7 +210,7 @@ func (d *chatDecoder) call(delta callDelta) {
 
 // place returns the call that delta continues, or nil if it starts one.
 func (d *chatDecoder) place(delta callDelta) *wire.Part {
-	part := d.latest
+	part, arguments := d.latest, string(delta.Function.Arguments)
 	if delta.Index != nil {
 		part = d.byIndex[*delta.Index]
 	}
@@ -221,6 +221,8 @@ func (d *chatDecoder) place(delta callDelta) *wire.Part {
 		return d.byID[delta.ID]
 	case delta.ID == "" && delta.Function.Name != "" && part.Name != "" && part.Whole():
 		return nil // Some servers give parallel calls one index and no IDs.
+	case delta.Function.Name != "" && part.Whole() && part.String() != "{}" && arguments != "" && arguments != part.String():
+		return nil // Others give them one ID too. The same arguments again are only a repeat.
 	}
 	return part
 }

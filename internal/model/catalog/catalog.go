@@ -2,9 +2,7 @@
 // with windows and prices, and lays the user's models.json files over them.
 package catalog
 
-//go:generate go -C gen get charm.land/catwalk@latest
-//go:generate go -C gen mod tidy
-//go:generate go -C gen run .
+//go:generate go run ./gen
 
 import (
 	"fmt"
@@ -16,7 +14,7 @@ import (
 
 // Catalog is the built-in models and the user's. The zero value has the first only.
 type Catalog struct {
-	// Own holds the entries of models.json. Each replaces a built-in of its ID.
+	// Own holds the entries of models.json. Each takes the place of a built-in of its ID.
 	Own []llm.Model
 
 	// skipped holds the IDs of wrong entries.
@@ -42,41 +40,106 @@ func (c Catalog) Models(provider string) []llm.Model {
 	return models
 }
 
-// Find returns the model that has this ID, whichever provider it is from.
-func (c Catalog) Find(id string) (llm.Model, bool) {
+// Providers lists those that have a model with this ID. The user's comes alone.
+func (c Catalog) Providers(id string) (providers []string) {
 	if i := c.own(id); i >= 0 {
-		return c.Own[i], true
+		return []string{c.Own[i].Provider}
 	}
-	for _, matches := range []func(*row) bool{
-		func(r *row) bool { return r.id == id },
-		func(r *row) bool { return undated(r.id) == undated(id) },
-		func(r *row) bool { return r.provider == Bedrock && regionless(r.id) == regionless(id) },
-	} {
-		for i := range table {
-			if r := &table[i]; matches(r) {
-				m := r.model()
-				m.ID = id
-				return m, true
-			}
+	for _, vendor := range vendors {
+		if findRow(id, func(r *row) bool { return r.provider == vendor.Name }) != nil {
+			providers = append(providers, vendor.Name)
 		}
 	}
-	return llm.Model{}, false
+	return providers
+}
+
+// Describe returns what is known of a provider's model. sure is false if that is
+// only what its name suggests, or nothing.
+//
+// A gateway, which is any server but a vendor's own, is taken to charge what the
+// model's maker does. No other provider's price says anything about this one's.
+func (c Catalog) Describe(provider, id string, gateway bool) (m llm.Model, sure bool) {
+	if i := c.own(id); i >= 0 {
+		m = c.Own[i]
+		if m.Provider != provider {
+			m.Cost, m.Headers = nil, nil // The headers may hold that provider's credentials.
+		}
+		return m, true
+	}
+	r := findRow(id, func(r *row) bool { return r.provider == provider })
+	if r == nil && gateway {
+		r = findRow(makersID(id), isMakers)
+	}
+	sure = r != nil
+	if r == nil {
+		r = findRow(id, func(*row) bool { return true })
+	}
+	if r == nil {
+		r = relative(provider, id)
+	}
+	if r == nil {
+		return Unknown(id), false
+	}
+	m = r.model()
+	m.ID = id
+	if !sure {
+		m.Name, m.Cost = "", nil
+	}
+	if r.provider != provider && !isMakers(r) {
+		m.Compat = llm.Compat{} // It is the dialect of a server, and not of the model.
+	}
+	return m, sure
+}
+
+// Unknown returns what is assumed of a model of which nothing is known.
+func Unknown(id string) llm.Model { return llm.Model{ID: id, Input: []string{"text", "image"}} }
+
+func isMakers(r *row) bool {
+	return slices.ContainsFunc(vendors, func(v Vendor) bool { return v.Maker && v.Name == r.provider })
+}
+
+// findRow returns the first of the rows that has this ID, in any of its spellings.
+func findRow(id string, among func(*row) bool) *row {
+	if strings.HasPrefix(id, "arn:") {
+		id = id[strings.LastIndexByte(id, '/')+1:]
+	}
+	var near *row
+	plain := regionless(undated(id))
+	for i := range table {
+		switch r := &table[i]; {
+		case !strings.Contains(r.id, plain) || !among(r):
+		case r.id == id:
+			return r
+		case near == nil && regionless(undated(r.id)) == plain:
+			near = r
+		}
+	}
+	return near
 }
 
 // Default returns the ID of the model to use when only a provider is named, or
 // "" if the catalogue has none of its models.
 func (c Catalog) Default(provider string) string {
-	id := ""
-	european := strings.HasPrefix(c.awsRegion, "eu-")
-	for i := range table {
-		if r := &table[i]; r.provider == provider && r.traits&preferred != 0 && (id == "" || european && strings.HasPrefix(r.id, "eu.")) {
-			id = r.id
-		}
-	}
-	if i := slices.IndexFunc(c.Own, func(m llm.Model) bool { return m.Provider == provider }); id == "" && i >= 0 {
+	vendor, _ := FindVendor(provider)
+	if i := slices.IndexFunc(c.Own, func(m llm.Model) bool { return m.Provider == provider }); vendor.Default == "" && i >= 0 {
 		return c.Own[i].ID
 	}
-	return id
+	if provider == Bedrock {
+		return c.profile() + vendor.Default
+	}
+	return vendor.Default
+}
+
+// profile returns the prefix of the Bedrock inference profiles to prefer. It keeps
+// requests inside Europe or the US for a user who has named a region there. The
+// global profiles work from any region.
+func (c Catalog) profile() string {
+	for _, area := range []string{"us-gov", "us", "eu"} {
+		if strings.HasPrefix(c.awsRegion, area+"-") {
+			return area + "."
+		}
+	}
+	return "global."
 }
 
 // Owns reports whether models.json has an entry with this ID.
@@ -90,8 +153,7 @@ func (c Catalog) CheckNotLost(id string) error {
 	}
 	lost := slices.Contains(c.skipped, id)
 	if c.unreadable && !lost {
-		_, builtIn := c.Find(id)
-		lost = !builtIn
+		lost = c.Providers(id) == nil
 	}
 	if lost {
 		return fmt.Errorf("models.json has a fault, so the server of %s is not known; correct the file, or name another model", id)
@@ -104,10 +166,21 @@ func (c Catalog) own(id string) int {
 }
 
 // undated turns a snapshot's ID, such as claude-haiku-4-5-20251001, into its alias.
+// Vertex has an @ before the date.
 func undated(id string) string {
 	const date = len("-20060102")
-	if at := len(id) - date; at > 0 && strings.HasPrefix(id[at:], "-20") && strings.Trim(id[at+1:], "0123456789") == "" {
+	if at := len(id) - date; at > 0 && (id[at] == '-' || id[at] == '@') && strings.HasPrefix(id[at+1:], "20") && strings.Trim(id[at+1:], "0123456789") == "" {
 		return id[:at]
+	}
+	return id
+}
+
+// makersID turns a gateway's name for a model, such as anthropic/claude-opus-5.6,
+// into the one that its maker has for it.
+func makersID(id string) string {
+	id = id[strings.LastIndexByte(id, '/')+1:]
+	if strings.HasPrefix(id, "claude") {
+		return strings.ReplaceAll(id, ".", "-")
 	}
 	return id
 }

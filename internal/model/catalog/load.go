@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 // Load reads home's models.json and then, if it is trusted, the project's. A
 // file or an entry that is wrong is left out, with a warning.
 func Load(d dirs.Dirs, env environ.Env, trusted bool) (c Catalog, warnings []string) {
-	c.awsRegion = env.Get("AWS_REGION")
+	c.awsRegion = cmp.Or(env.Get("AWS_REGION"), env.Get("AWS_DEFAULT_REGION"))
 	at := map[string]int{}
 	for _, path := range sources.Paths(d, sources.Models, trusted) {
 		var entries []json.RawMessage
@@ -49,6 +50,9 @@ func decodeEntry(entry json.RawMessage) (llm.Model, error) {
 	if err := json.Unmarshal(entry, &m); err != nil {
 		return m, config.Explain(err)
 	}
+	if r := findRow(m.ID, func(r *row) bool { return r.provider == Canonical(m.Provider) }); r != nil && m.ID != "" {
+		m = overlay(r.model(), m, entry)
+	}
 	m.Provider, m.API = Canonical(m.Provider), llm.API(strings.ToLower(string(m.API)))
 	for i, kind := range m.Input {
 		m.Input[i] = strings.ToLower(kind)
@@ -61,13 +65,32 @@ func decodeEntry(entry json.RawMessage) (llm.Model, error) {
 		return m, err
 	case m.ContextWindow < 0 || m.MaxTokens < 0:
 		return m, errors.New(`"contextWindow" and "maxTokens" cannot be negative`)
-	case m.Cost != nil && min(m.Cost.Input, m.Cost.Output, m.Cost.CachedRead, m.Cost.CachedWrite) < 0:
+	case negative(m.Cost):
 		return m, errors.New("a price cannot be negative")
 	}
 	if m.BaseURL != "" {
 		m.BaseURL, err = ParseBase(m.BaseURL)
 	}
 	return m, err
+}
+
+// overlay returns a built-in model with the fields that its entry sets, so that
+// an entry which only widens the window keeps the prices.
+func overlay(builtIn, own llm.Model, entry json.RawMessage) llm.Model {
+	// Decoding writes through pointers, and those of Compat are the vendor's.
+	builtIn.Compat = llm.Compat{ThinkingFormat: builtIn.Compat.ThinkingFormat, ChatGPTPlan: builtIn.Compat.ChatGPTPlan}
+	if own.Cost != nil {
+		builtIn.Cost = nil
+	}
+	if own.ThinkingLevelMap != nil {
+		builtIn.ThinkingLevelMap = nil
+	}
+	_ = json.Unmarshal(entry, &builtIn) // It has been decoded once.
+	return builtIn
+}
+
+func negative(c *llm.Cost) bool {
+	return c != nil && (min(c.Input, c.Output, c.CachedRead, c.CachedWrite) < 0 || c.Tier != nil && negative(&c.Tier.Cost))
 }
 
 // ParseBase checks a base URL, and returns it with no slash at the end.
@@ -77,7 +100,7 @@ func ParseBase(text string) (string, error) {
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
 		return "", errors.New("a base URL must start with http:// or https:// and name a host, as in http://localhost:8000/v1")
 	case u.User != nil:
-		return "", errors.New(`a base URL cannot hold a password; use --key, or "headers" in models.json`)
+		return "", errors.New(`a base URL cannot hold a password; use --key, or "headers" in settings.json`)
 	}
 	return u.String(), nil
 }

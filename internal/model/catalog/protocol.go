@@ -9,6 +9,7 @@ import (
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/anthropic"
 	"github.com/assay-agent/assay/llm/bedrock"
+	"github.com/assay-agent/assay/llm/ollama"
 	"github.com/assay-agent/assay/llm/openai"
 )
 
@@ -33,27 +34,21 @@ type Protocol struct {
 	// key. Any of CredentialVariables being set suggests that it will find some.
 	Credentials         string
 	CredentialVariables []string
-	// Compat asks of a server only what all servers of the protocol accept.
-	Compat llm.Compat
 	// AddsVersion is set if the client adds /v1 to the base URL itself.
 	AddsVersion bool
 	// OpenModels is set if vendors serve open models through it, which may
 	// write their tool calls as text.
 	OpenModels bool
-	// ThinkingBudget is set if its older models take a number of tokens to
-	// think with, and not an effort.
-	ThinkingBudget bool
 }
 
 var protocols = []Protocol{
 	{
 		API: llm.ChatCompletions, Style: "openai", Description: "Chat Completions: vLLM, LM Studio and most gateways",
 		New: func(e llm.Endpoint) Client { return openai.NewChat(e) }, KeyVendor: OpenAI, OpenModels: true,
-		Compat: llm.Compat{SupportsStore: new(false), SupportsDeveloperRole: new(false), SupportsStrictMode: new(false), MaxTokensField: "max_tokens"},
 	},
 	{
 		API: llm.Messages, Style: "anthropic", Description: "Anthropic's Messages",
-		New: func(e llm.Endpoint) Client { return anthropic.New(e) }, KeyVendor: Anthropic, AddsVersion: true, ThinkingBudget: true,
+		New: func(e llm.Endpoint) Client { return anthropic.New(e) }, KeyVendor: Anthropic, AddsVersion: true,
 	},
 	{
 		API: llm.Responses, Style: "responses", Description: "OpenAI's Responses",
@@ -61,9 +56,11 @@ var protocols = []Protocol{
 	},
 	{
 		API: llm.Converse, Style: "bedrock",
-		New: func(e llm.Endpoint) Client { return bedrock.New(e) }, KeyVendor: Bedrock, ThinkingBudget: true,
+		New: func(e llm.Endpoint) Client { return bedrock.New(e) }, KeyVendor: Bedrock,
 		Credentials: "AWS credentials", CredentialVariables: []string{"AWS_PROFILE", "AWS_ACCESS_KEY_ID"},
 	},
+	{API: llm.OllamaChat, Style: "ollama", New: func(e llm.Endpoint) Client { return ollama.New(e) }, KeyVendor: Ollama, OpenModels: true},
+	{API: vertexAPI, Style: "vertex", New: newVertex, KeyVendor: "vertex"},
 }
 
 // FindProtocol returns the protocol of an API.

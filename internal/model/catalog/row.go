@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 type row struct {
 	provider, id, name string
 	price              price
+	tier               tier
 	window, maxTokens  int
 	// efforts lists the model's words for how hard to reason.
 	efforts string
@@ -20,69 +22,74 @@ type row struct {
 
 type price struct{ input, output, read, write float64 }
 
+// tier is the price of a request that has more tokens than above, if that is set.
+type tier struct {
+	above int
+	price price
+}
+
 type traits uint8
 
 const (
-	reasons traits = 1 << iota
+	reasons    traits = 1 << iota
+	mustReason        // it has no way to turn that off
+	switched          // its thinking is switched as DeepSeek's is
 	sees
-	preferred // the provider's default for coding
 )
 
 // MaxReply is more than any one step of an agent needs. Servers count the cap
 // against the window and the rate limit, so a higher one only does harm.
 const MaxReply = 64_000
 
+func (p price) cost() llm.Cost {
+	return llm.Cost{Input: p.input, Output: p.output, CachedRead: p.read, CachedWrite: p.write}
+}
+
 func (r *row) model() llm.Model {
 	vendor, _ := FindVendor(r.provider)
 	m := llm.Model{
 		ID: r.id, Name: r.name, API: vendor.API, Provider: r.provider, Reasoning: r.traits&reasons != 0, Input: []string{"text"},
-		Cost:          &llm.Cost{Input: r.price.input, Output: r.price.output, CachedRead: r.price.read, CachedWrite: r.price.write},
-		ContextWindow: r.window, MaxTokens: min(r.maxTokens, MaxReply, r.window/3), Compat: vendor.Compat(),
+		Cost: new(r.price.cost()), ContextWindow: r.window, MaxTokens: min(r.maxTokens, MaxReply, r.window/3), Compat: vendor.Compat,
+	}
+	// GPT keeps the room for its longest reply out of the window. The source has
+	// already taken it off where it gives the window as one of these.
+	const firstTier, planWindow = 272_000, 500_000
+	if m.GPT() >= 50 && r.window > firstTier && r.window != planWindow {
+		m.ContextWindow -= r.maxTokens
+	}
+	if r.tier.above > 0 {
+		m.Cost.Tier = &llm.Tier{Above: r.tier.above, Cost: r.tier.price.cost()}
+		m.ContextWindow = min(m.ContextWindow, r.tier.above)
+	}
+	if vendor.Compat.ChatGPTPlan {
+		m.Cost = &llm.Cost{} // The plan has been paid for.
 	}
 	if r.traits&sees != 0 {
 		m.Input = append(m.Input, "image")
 	}
-	efforts := strings.Fields(r.efforts)
-	if vendor.protocol().ThinkingBudget {
-		// Claude has had the effort "max" for as long as adaptive thinking. Older models take a budget.
-		m.Compat.ForceAdaptiveThinking = slices.Contains(efforts, "max")
-		if !m.Compat.ForceAdaptiveThinking {
-			return m
-		}
+	if r.traits&switched != 0 {
+		m.Compat.ThinkingFormat = cmp.Or(m.Compat.ThinkingFormat, "deepseek")
+		m.Compat.SupportsReasoningEffort = new(r.efforts != "")
 	}
-	if m.Reasoning && len(efforts) > 0 {
-		m.ThinkingLevelMap = levelMap(efforts)
-		if slices.Contains(efforts, "none") {
-			m.ThinkingLevelMap[llm.ThinkingOff] = new("none")
-		} else if !r.hasOffSwitch(m) {
-			m.ThinkingLevelMap[llm.ThinkingOff] = nil
-		}
-	}
+	m.ThinkingLevelMap = r.levels()
 	return m
 }
 
-// hasOffSwitch reports whether reasoning can be turned off other than by an effort.
-func (r *row) hasOffSwitch(m llm.Model) bool {
-	id := strings.ReplaceAll(r.id, ".", "-")
-	if strings.Contains(id, "claude") {
-		return !slices.ContainsFunc([]string{"fable", "mythos", "opus-5-5"}, func(name string) bool { return strings.Contains(id, name) })
-	}
-	return m.Compat.ThinkingFormat == "deepseek"
-}
-
-// levelMap gives each level above off the least effort that is as high, or else
-// the highest that there is.
-func levelMap(efforts []string) map[llm.Thinking]*string {
-	scale := []string{"minimal", "low", "medium", "high", "xhigh", "max"}
-	offered := func(effort string) bool { return slices.Contains(efforts, effort) }
-	levels := map[llm.Thinking]*string{}
+// levels rules out each level that the model has no word for, so that the next
+// one above it is used.
+func (r *row) levels() map[llm.Thinking]*string {
+	efforts, levels := strings.Fields(r.efforts), map[llm.Thinking]*string{}
 	for _, level := range llm.ThinkingLevels()[1:] {
-		above := scale[slices.Index(scale, string(level)):]
-		if i := slices.IndexFunc(above, offered); i >= 0 {
-			levels[level] = new(above[i])
-		} else {
-			levels[level] = new(efforts[len(efforts)-1])
+		if slices.Contains(efforts, string(level)) {
+			levels[level] = new(string(level))
+		} else if len(efforts) > 0 {
+			levels[level] = nil
 		}
+	}
+	if slices.Contains(efforts, "none") {
+		levels[llm.ThinkingOff] = new("none")
+	} else if r.traits&mustReason != 0 {
+		levels[llm.ThinkingOff] = nil
 	}
 	return levels
 }

@@ -17,7 +17,13 @@ func (reg *Registry) advise(r route, err error) error {
 	var step string
 	switch kind := llm.KindOf(err); {
 	case kind == llm.KindAuth:
-		step = reg.adviceOnKey(r)
+		step = reg.adviceOnKey(r, isWrongKey(err))
+	case kind == llm.KindBilling && r.name == catalog.ChatGPT:
+		step = "see the plan's limits at https://chatgpt.com/settings/usage, or switch with /model"
+	case kind == llm.KindPolicy:
+		step = "the request was not sent again; /undo or /clear takes back what was refused"
+	case kind == llm.KindMemory:
+		step = "free some memory, or choose a smaller model with /model"
 	case kind == llm.KindBilling:
 		step = "add credit or raise the limit at " + r.name + ", or switch with /model"
 	case kind == llm.KindRateLimit, kind == llm.KindServer:
@@ -36,8 +42,12 @@ func (reg *Registry) advise(r route, err error) error {
 	return reg.reword(err, step)
 }
 
-func (reg *Registry) adviceOnKey(r route) string {
+func (reg *Registry) adviceOnKey(r route, wrong bool) string {
 	switch sources, _ := reg.keys.sources(r); {
+	case r.name == catalog.ChatGPT:
+		return r.howToSetKey(false) + " again"
+	case len(sources) > 0 && wrong:
+		return fmt.Sprintf("the key from %s is wrong; to use another, %s", sources[0].name, r.howToSetKey(false))
 	case len(sources) > 0:
 		return fmt.Sprintf("the key came from %s; to use another, %s", sources[0].name, r.howToSetKey(false))
 	case r.protocol().Credentials != "":

@@ -14,7 +14,7 @@ import (
 )
 
 // errNoProvider is the error of a first run that has found nothing to use.
-var errNoProvider = fmt.Errorf("%w. Export a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, "+
+var errNoProvider = fmt.Errorf("%w. Run `assay login`, export a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, "+
 	"name a server with --base URL --model ID, or run assay with no arguments to be guided", ErrNoModel)
 
 // Flags holds what the command line says about the provider.
@@ -147,6 +147,11 @@ func (c *Chooser) Probe(ctx context.Context) {
 		// A key that is waiting for consent is asked about with the first request.
 		if sources, _ := reg.keys.sources(r); len(sources) == 0 || !sources[0].foreign {
 			reg.notify(true, err.Error())
+		}
+	case isWrongKey(err):
+		// A key that can be renewed or replaced is dealt with by the first request.
+		if sources, _ := reg.keys.sources(r); r.name != catalog.ChatGPT && (len(sources) == 0 || sources[0].command == "") {
+			reg.notify(true, fmt.Sprintf("%s: %v", r.name, reg.advise(r, err)))
 		}
 	case err != nil:
 		reg.notify(true, fmt.Sprintf("[provider unreachable] %s: %v", r.name, reg.advise(r, err)))

@@ -52,7 +52,10 @@ func TestNothingIsChosenOnAFirstRunWithNoKey(t *testing.T) {
 
 func TestEachVendorsRowIsComplete(t *testing.T) {
 	for _, vendor := range catalog.Vendors() {
-		w := newWorld(t, vendor.KeyVariables[0]+"="+exportedKey)
+		if vendor.Name == catalog.ChatGPT {
+			continue // It has a sign-in, and no key.
+		}
+		w := newWorld(t, vendor.KeyVariables[0]+"="+exportedKey, "AZURE_OPENAI_ENDPOINT=https://mine.openai.azure.com", "GOOGLE_CLOUD_PROJECT=mine")
 		protocol, err := catalog.FindProtocol(vendor.API)
 		must(t, err)
 		_, known := catalog.FindVendor(protocol.KeyVendor)
@@ -126,18 +129,4 @@ func TestABaseURLCannotHoldAPassword(t *testing.T) {
 	name, _ := NewChooser(w.registry(), Start{}).Add(t.Context(), Addition{Provider: config.Provider{Style: "openai", Base: "https://u:made-up@gateway.test"}})
 	equal(t, "added", name, "")
 	equal(t, "settings saved", w.has("settings.json"), false)
-}
-
-func TestTheServersCountIsTheStartOfTheNextEstimate(t *testing.T) {
-	first := llm.Request{System: "be brief", Messages: []*llm.Message{llm.UserText("1234567890123456789012345678901234567890")}}
-	next := first
-	next.Messages = []*llm.Message{first.Messages[0], llm.UserText("12")}
-	var last countedRequest
-	guess := last.estimate(next)
-
-	last.record(first, llm.Usage{Input: 500})
-	equal(t, "an extension", last.estimate(next), 510)
-	equal(t, "another history", last.estimate(llm.Request{System: first.System, Messages: next.Messages[1:]}) < guess, true)
-	last.record(first, llm.Usage{Input: 1})
-	equal(t, "after a count that leaves out the cache", last.estimate(next), guess)
 }

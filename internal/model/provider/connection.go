@@ -28,41 +28,50 @@ const (
 type Connection struct {
 	registry *Registry
 	route    route
-	// declared is the model as the catalogue has it; guessed says that it does not.
+	// declared is the model as the catalogue has it; guessed says that it goes only
+	// by the name, or knows nothing.
 	declared llm.Model
 	guessed  bool
-	server   server
-	stream   llm.Provider
+	endpoint llm.Endpoint
 
 	inspection sync.Once
 	inspected  chan struct{}
 	// vetted is set once no request needs to wait for the inspection.
 	vetted atomic.Bool
 
-	mu      sync.Mutex
-	facts   facts
-	counted countedRequest
+	mu    sync.Mutex
+	facts facts
+	// streams holds a client for each protocol that has been tried.
+	streams map[llm.API]llm.Provider
 }
 
 // facts is what the server has said of itself and the model, or shown by refusing.
 type facts struct {
 	software catalog.Software
+	// api is the protocol in use, and served says that a reply has come over it.
+	api    llm.API
+	served bool
 	// window is the server's real one; zero while it is unknown.
 	window int
 	// listed is the model as the server describes it.
 	listed                         llm.Model
 	noTools, noImages, noReasoning bool
-	// thinks is set for a model that Ollama says can.
-	thinks bool
+
+	// The rest is for Ollama. longest is the most that the model and the memory
+	// allow the window to be, and sized says that the window is settled.
+	longest       int
+	thinks, sized bool
 }
 
 // connect opens a provider's model. With no ID it only checks the provider, and
 // returns a connection that has no model.
 func (reg *Registry) connect(provider, id string) (*Connection, error) {
 	defs := reg.definitions()
+	name := id
+	id = reg.complete(provider, name)
 	r, err := defs.route(provider, id)
 	if err == nil && r.atVendor() {
-		err = defs.catalog.CheckNotLost(id)
+		err = defs.catalog.CheckNotLost(name)
 	}
 	if err != nil {
 		return nil, err
@@ -70,15 +79,27 @@ func (reg *Registry) connect(provider, id string) (*Connection, error) {
 	if id == "" {
 		return new(Connection), nil
 	}
-	c := &Connection{registry: reg, route: r, server: reg.server(r), inspected: make(chan struct{}), facts: facts{software: r.software()}}
+	c := &Connection{registry: reg, route: r, endpoint: reg.endpoint(r), inspected: make(chan struct{}), streams: map[llm.API]llm.Provider{}}
 	c.declared, c.guessed = defs.describe(r, id)
-	asking := c.server
-	asking.key = func(ctx context.Context) (string, error) { return reg.keys.find(ctx, r, false) }
-	c.stream = llm.WithRetry(asking.protocolClient())
-	if !r.atVendor() || r.protocol().OpenModels {
-		c.stream = llm.WithTextCalls(c.stream)
-	}
+	c.facts = facts{software: r.software(), api: c.declared.API, listed: c.readCache()}
 	return c, nil
+}
+
+// stream returns the client that gets replies over a protocol. Unlike the
+// connection's endpoint, it may ask the user about a key.
+func (c *Connection) stream(api llm.API) llm.Provider {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.streams[api] == nil {
+		asking := c.endpoint
+		asking.Key = func(ctx context.Context) (string, error) { return c.registry.keys.find(ctx, c.route, false) }
+		protocol, _ := catalog.FindProtocol(api) // It is the route's, or built in.
+		c.streams[api] = llm.WithRetry(protocol.New(asking))
+		if !c.route.atVendor() || protocol.OpenModels {
+			c.streams[api] = llm.WithTextCalls(c.streams[api])
+		}
+	}
+	return c.streams[api]
 }
 
 // Model returns the model as it is best known now. If there is one, its window
@@ -96,8 +117,7 @@ func (c *Connection) Private() bool { return c.hasModel() && !c.route.atVendor()
 // CallsTools is false once the model is known to be unable to.
 func (c *Connection) CallsTools() bool { return !c.hasModel() || !c.known().noTools }
 
-// Prepare comes before each turn. It finds the real window of a local server,
-// which may have to load the model first.
+// Prepare comes before each turn. It finds the real window of a local server.
 func (c *Connection) Prepare(ctx context.Context) error {
 	if c.hasModel() {
 		c.measure(ctx)
@@ -118,7 +138,9 @@ func (c *Connection) known() facts {
 	c.mu.Lock()
 	f := c.facts
 	c.mu.Unlock()
-	f.listed, _ = findModel(c.registry.listing(c.route.name), c.declared.ID)
+	if entry, ok := findModel(c.registry.listing(c.route.name), c.declared.ID); ok {
+		f.listed = entry
+	}
 	f.window = cmp.Or(f.window, f.listed.ContextWindow)
 	return f
 }
@@ -133,16 +155,24 @@ func (c *Connection) learn(update func(*facts)) {
 // described is taken to reason if the user wants it to.
 func (c *Connection) model(wantsThinking bool) llm.Model {
 	m, f := c.declared, c.known()
+	m.API = f.api
 	if c.guessed {
-		m.Reasoning = wantsThinking || f.listed.Reasoning
-		m.Cost, m.MaxTokens = cmp.Or(m.Cost, f.listed.Cost), min(f.listed.MaxTokens, catalog.MaxReply)
-		m.ThinkingLevelMap, m.Compat.ForceAdaptiveThinking = f.listed.ThinkingLevelMap, f.listed.Compat.ForceAdaptiveThinking
-		if f.thinks {
-			m.Reasoning, m.ThinkingLevelMap = true, ollamaLevels()
+		inherited := m.ContextWindow > 0
+		m.Reasoning = m.Reasoning || f.listed.Reasoning || f.thinks || wantsThinking && !inherited
+		m.Cost, m.MaxTokens = cmp.Or(m.Cost, f.listed.Cost), min(cmp.Or(f.listed.MaxTokens, m.MaxTokens), catalog.MaxReply)
+		m.ContextWindow = cmp.Or(f.window, m.ContextWindow)
+		m.Compat.ForceAdaptiveThinking = f.listed.Compat.ForceAdaptiveThinking
+		if f.listed.ThinkingLevelMap != nil {
+			m.ThinkingLevelMap = f.listed.ThinkingLevelMap
+		}
+		if f.listed.Input != nil {
+			m.Input = f.listed.Input
 		}
 	}
 	assumed := usualWindow
-	if f.software != catalog.OtherSoftware {
+	if f.api == llm.OllamaChat {
+		assumed = ollamaWindow
+	} else if f.software != catalog.OtherSoftware {
 		assumed = localWindow
 	}
 	// A declared window may be less than the real one, but saying that it is more does not make it so.

@@ -71,11 +71,8 @@ func (defs definitions) route(name, id string) (route, error) {
 	vendor, builtIn := catalog.FindVendor(name)
 	saved, _ := defs.saved(name)
 	r := route{name: name, vendor: vendor, api: cmp.Or(vendor.API, llm.ChatCompletions), base: vendor.Base, proxy: saved.Proxy, keyless: vendor.Local}
-	if value := defs.env.Get(vendor.BaseVariable); value != "" {
-		r.base, r.baseFrom = value, vendor.BaseVariable
-		if vendor.Software == catalog.OllamaSoftware {
-			r.base = ollamaAddress(value)
-		}
+	if base := vendor.BaseIn(defs.env); base != "" {
+		r.base, r.baseFrom = base, vendor.BaseVariable
 	}
 	if saved.Base != "" {
 		r.base, r.baseFrom = saved.Base, ""
@@ -101,10 +98,18 @@ func (defs definitions) route(name, id string) (route, error) {
 	}
 	if own >= 0 {
 		m := defs.catalog.Own[own]
-		r.api = m.API
+		r.api, r.declared = m.API, true
 		if m.Compat.RequiresAPIKey != nil {
 			r.keyless = !*m.Compat.RequiresAPIKey
 		}
+	}
+	// What was set up for one server does not follow the provider's name to another.
+	if set, err := catalog.ParseBase(saved.Base); err != nil || (route{base: set}).host() == r.host() {
+		r.headers, r.keyCommand = defs.headers(vendor, saved), saved.KeyCommand
+		r.keyless = r.keyless || holdKey(r.headers)
+	}
+	if err := checkHeaders(r.headers); err != nil {
+		return r, fmt.Errorf("provider %s: %w", name, err)
 	}
 	return r, nil
 }
@@ -129,61 +134,70 @@ func (defs definitions) secrets() []string {
 	for _, name := range KeyVariables() {
 		found = append(found, keyIn(defs.env, name))
 	}
-	for _, p := range defs.settings.Providers {
-		found = append(found, proxyPassword(p.Proxy))
+	for _, name := range defs.names() {
+		vendor, _ := catalog.FindVendor(name)
+		saved, _ := defs.saved(name)
+		found = append(found, proxyPassword(saved.Proxy))
+		for header, values := range defs.headers(vendor, saved) {
+			found = append(found, secretIn(header, values[0]))
+		}
 	}
 	for _, m := range defs.catalog.Own {
 		for name, value := range m.Headers {
-			if slices.ContainsFunc([]string{"auth", "key", "token", "secret", "cookie"}, func(word string) bool {
-				return strings.Contains(strings.ToLower(name), word)
-			}) {
-				found = append(found, value[strings.LastIndexByte(value, ' ')+1:]) // This leaves out "Bearer".
-			}
+			found = append(found, secretIn(name, value))
 		}
 	}
 	return found
 }
 
-// describe returns what the catalogue knows of a model on this route. A gateway
-// that serves another provider's model is taken to serve it as it is.
+// describe returns what the catalogue knows of a model on this route.
 func (defs definitions) describe(r route, id string) (m llm.Model, guessed bool) {
-	m, found := defs.catalog.Find(id)
-	if !found || r.vendor.Local && m.Provider != r.name {
-		m, found = llm.Model{ID: id, Input: []string{"text", "image"}}, false
+	m, sure := defs.catalog.Describe(r.name, id, !r.atVendor())
+	// A model that the user runs has only its name in common with one in a cloud.
+	local := r.vendor.Local || r.software() != catalog.OtherSoftware
+	if local && (m.Provider != r.name || !defs.catalog.Owns(id)) {
+		m, sure = catalog.Unknown(id), false
 	}
-	if m.Provider != r.name {
-		m.Headers = nil // They may hold that provider's credentials.
-	}
-	if m.API != r.api {
-		m.Compat = r.vendor.Compat()
-		if r.vendor.API != r.api {
-			m.Compat = cmp.Or(r.protocol().Compat, m.Compat)
-		}
-	}
-	if r.vendor.Local && m.Cost == nil {
+	if local && m.Cost == nil || r.name == catalog.ChatGPT {
 		m.Cost = &llm.Cost{}
 	}
-	m.Provider, m.API, m.BaseURL = r.name, r.api, r.base
-	return m, !found
+	if m.Provider != r.name && (m.API != r.api || r.vendor.Compat != llm.Compat{}) {
+		m.Compat = r.vendor.Compat
+	}
+	m.Provider, m.API, m.BaseURL = r.name, r.bestAPI(id), r.base
+	return m, !sure
 }
 
 // checkReachable fails if a session's model cannot be reached as it was, as when
 // its server was named by a flag that was not remembered.
 func (defs definitions) checkReachable(origin Used) error {
-	if r, err := defs.route(origin.Provider, origin.Model); err != nil || r.api != origin.API || origin.Private && r.atVendor() {
+	if r, err := defs.route(origin.Provider, origin.Model); err != nil || r.atVendor() && (origin.Private || origin.API == llm.ChatCompletions && r.api != origin.API) {
 		return fmt.Errorf("this session used %s from %s, at a server that is not set up now; name it with --base, or another model with --model or /model", origin.Model, origin.Provider)
 	}
 	return nil
 }
 
-// exportedVendor returns the first cloud vendor whose key is in the environment.
-func (defs definitions) exportedVendor() catalog.Vendor {
+// exported returns the first cloud vendor whose key is in the environment, and
+// the variable that holds it.
+func (defs definitions) exported() (provider, variable string) {
 	for _, vendor := range catalog.Vendors() {
-		if !vendor.Local && keyIn(defs.env, vendor.KeyVariables[0]) != "" {
-			return vendor
+		for _, variable := range append(slices.Clip(vendor.KeyVariables), vendor.TokenVariable) {
+			if vendor.Local || keyIn(defs.env, variable) == "" {
+				continue
+			}
+			// A key is of no use to a vendor that also needs an address, and has none.
+			if vendor.Base != "" || vendor.BaseVariable == "" || vendor.BaseIn(defs.env) != "" {
+				return vendor.Name, variable
+			}
 		}
 	}
-	return catalog.Vendor{}
+	return "", ""
+}
+
+// likely returns the provider to assume when none is named.
+func (defs definitions) likely() string {
+	provider, _ := defs.exported()
+	return cmp.Or(provider, catalog.OpenAI)
 }
 
 // freeName names a provider after its host. The same server keeps its name.

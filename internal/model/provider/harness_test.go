@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,6 +34,10 @@ type world struct {
 	trusted bool
 	// agree is the user's answer to any question.
 	agree bool
+	// typed holds the texts with which the user answers, in turn.
+	typed []string
+	// others answers the requests that the scripted server is not to see.
+	others map[string]http.HandlerFunc
 	// redactor is that of the registry which was opened last.
 	redactor *secrets.Redactor
 
@@ -44,7 +50,7 @@ type world struct {
 
 func newWorld(t *testing.T, env ...string) *world {
 	project := t.TempDir()
-	w := &world{t: t, env: env, dirs: dirs.Dirs{Cwd: project, Project: project, Home: t.TempDir()}}
+	w := &world{t: t, env: env, dirs: dirs.Dirs{Cwd: project, Project: project, Home: t.TempDir(), Cache: t.TempDir()}}
 	w.env = append(w.env, "ASSAY_NO_KEYRING=1")
 	w.server = llmtest.NewServer(llmtest.Options{}, llmtest.Replies())
 	t.Cleanup(w.server.Close)
@@ -55,6 +61,11 @@ func (w *world) RoundTrip(req *http.Request) (*http.Response, error) {
 	w.mu.Lock()
 	w.sent = append(w.sent, req)
 	w.mu.Unlock()
+	if handler := w.others[req.URL.Path]; handler != nil {
+		answer := httptest.NewRecorder()
+		handler(answer, req)
+		return answer.Result(), nil
+	}
 	local := req.Clone(req.Context())
 	local.URL.Scheme, local.URL.Host = "http", w.server.Listener.Addr().String()
 	if at := strings.Index(local.URL.Path, "/v1/"); at > 0 {
@@ -74,7 +85,11 @@ func (w *world) ask(_ context.Context, q ask.Question) (ask.Answer, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.questions = append(w.questions, q.Title)
-	return ask.Answer{Yes: w.agree}, nil
+	answer := ask.Answer{Yes: w.agree}
+	if q.Kind != ask.Confirm && len(w.typed) > 0 {
+		answer.Text, w.typed = w.typed[0], w.typed[1:]
+	}
+	return answer, nil
 }
 
 func (w *world) notify(_ bool, text string) {
@@ -134,6 +149,33 @@ func (w *world) keySent(p llm.Provider) string {
 	must(w.t, err)
 	header := w.server.Last().Header
 	return strings.TrimPrefix(header.Get("Authorization"), "Bearer ") + header.Get("X-Api-Key")
+}
+
+// takesOnly makes the server refuse any other key, for its list too.
+func (w *world) takesOnly(key string) {
+	const refusal = `{"error": {"message": "invalid key"}}`
+	good := func(h http.Header) bool { return h.Get("Authorization") == "Bearer "+key || h.Get("X-Api-Key") == key }
+	w.server.Play(func(r llmtest.Request) llmtest.Reply {
+		if !good(r.Header) {
+			return llmtest.Reply{Status: http.StatusUnauthorized, Body: refusal}
+		}
+		return llmtest.Say("done")
+	})
+	list := func(out http.ResponseWriter, r *http.Request) {
+		if !good(r.Header) {
+			http.Error(out, refusal, http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(out, `{"data": [{"id": "m"}]}`)
+	}
+	w.others = map[string]http.HandlerFunc{"/v1/models": list, "/api/v1/key": list}
+}
+
+// told reports whether a notice holds the text.
+func (w *world) told(text string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return strings.Contains(strings.Join(w.notices, "\n"), text)
 }
 
 func (w *world) vault() vault.Vault { return vault.Vault{Home: w.dirs.Home, NoKeyring: true} }

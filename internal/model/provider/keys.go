@@ -13,7 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/vault"
-	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/internal/model/signin"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/llm"
 )
@@ -38,6 +38,11 @@ type keychain struct {
 	// entered holds keys for this session only, and opened those read from the vault.
 	entered, opened map[vault.Entry]string
 	consent         map[string]bool
+	// refused marks the stored keys that their servers have turned down.
+	refused map[vault.Entry]bool
+	// printed holds the latest output of each key command, and grants each sign-in.
+	printed map[string]printedKey
+	grants  map[vault.Entry]signin.Grant
 }
 
 func newKeychain(o Options, warn func(string)) *keychain {
@@ -45,63 +50,8 @@ func newKeychain(o Options, warn func(string)) *keychain {
 		dirs: o.Dirs, env: o.Env, ask: o.Ask, warn: warn, redactor: o.Redactor,
 		vault:   vault.In(o.Dirs.Home, o.Env),
 		entered: map[vault.Entry]string{}, opened: map[vault.Entry]string{}, consent: map[string]bool{},
+		refused: map[vault.Entry]bool{}, printed: map[string]printedKey{}, grants: map[vault.Entry]signin.Grant{},
 	}
-}
-
-// source is a place that has a key.
-type source struct {
-	// name is how the user knows it.
-	name string
-	// key is empty until the vault's entry has been opened.
-	key   string
-	entry vault.Entry
-	// foreign marks a fallback key on its way to a host that it was not meant for.
-	foreign bool
-}
-
-// sources lists the keys that there are for a route, best first. The notes say
-// why others were passed over. It does not call the keyring.
-func (k *keychain) sources(r route) (found []source, notes []string) {
-	own := r.entry()
-	k.locked(func() {
-		if key := k.entered[own]; key != "" {
-			found = append(found, source{name: "this session", key: key})
-		}
-	})
-	stored, err := k.vault.Entries()
-	if err != nil {
-		k.warn(err.Error())
-	}
-	for _, entry := range stored {
-		if entry == own {
-			found = append(found, source{name: "the vault", entry: entry})
-		} else if entry.Name == own.Name {
-			notes = append(notes, "the stored key is for "+entry.Host)
-		}
-	}
-	fallBack := func(s source, meantForHost bool) {
-		s.foreign = !meantForHost && !r.loopback()
-		switch {
-		case !s.foreign:
-		case r.url().Scheme != "https":
-			notes = append(notes, s.name+" is not sent over plain http")
-			return
-		case r.keyless && (!r.vendor.Local || r.baseFrom == ""):
-			return // A server that needs no key is not worth a question.
-		}
-		found = append(found, s)
-	}
-	owner := r.keyOwner()
-	for _, name := range owner.KeyVariables {
-		if key := keyIn(k.env, name); key != "" {
-			fallBack(source{name: name, key: key}, r.hostedBy(owner))
-		}
-	}
-	// Any key would displace the credentials that a client such as Bedrock's finds itself.
-	if generic := (vault.Entry{Name: genericKey}); r.protocol().Credentials == "" && slices.Contains(stored, generic) {
-		fallBack(source{name: "the vault's " + genericKey, entry: generic}, false)
-	}
-	return found, notes
 }
 
 // find returns the key for a request, which is "" if it needs none. In the
@@ -119,7 +69,7 @@ func (k *keychain) find(ctx context.Context, r route, background bool) (string, 
 				continue
 			}
 		}
-		return k.open(s)
+		return k.use(ctx, r, s)
 	}
 	if !r.needsKey() {
 		return "", nil
@@ -128,10 +78,38 @@ func (k *keychain) find(ctx context.Context, r route, background bool) (string, 
 	if len(notes) > 0 {
 		message += fmt.Sprintf(" at %s (%s)", r.host(), strings.Join(notes, "; "))
 	}
-	return "", &llm.Error{Kind: llm.KindAuth, Message: message + "; " + r.howToSetKey(len(notes) == 0), Err: errNoKey}
+	return "", unusable(message + "; " + r.howToSetKey(len(notes) == 0))
 }
 
 var errNoKey = errors.New("no key")
+
+// unusable returns the error for a source that gave no key.
+func unusable(message string) error {
+	return &llm.Error{Kind: llm.KindAuth, Message: message, Err: errNoKey}
+}
+
+type usedKey struct{}
+
+// recordKey returns a context in which [keychain.find] notes the source that it used.
+func recordKey(ctx context.Context) (context.Context, *source) {
+	used := new(source)
+	return context.WithValue(ctx, usedKey{}, used), used
+}
+
+func (k *keychain) use(ctx context.Context, r route, s source) (_ string, err error) {
+	switch {
+	case s.command != "":
+		s.key, err = k.run(ctx, s.command)
+	case s.isSignIn():
+		s.key, err = k.accessToken(ctx, r, "")
+	default:
+		s.key, err = k.open(s)
+	}
+	if used, ok := ctx.Value(usedKey{}).(*source); ok {
+		*used = s
+	}
+	return s.asSent(r), err
+}
 
 func (k *keychain) open(s source) (string, error) {
 	if s.key != "" {
@@ -143,7 +121,7 @@ func (k *keychain) open(s source) (string, error) {
 	}
 	key, err := k.vault.Get(s.entry)
 	if err != nil {
-		return "", &llm.Error{Kind: llm.KindAuth, Message: err.Error(), Err: errNoKey}
+		return "", unusable(err.Error())
 	}
 	k.redactor.Add(key)
 	k.locked(func() { k.opened[s.entry] = key })
@@ -198,7 +176,7 @@ func (k *keychain) store(entry vault.Entry, key string) error {
 		err = k.vault.Put(entry, key)
 	}
 	if err == nil {
-		k.locked(func() { k.opened[entry], k.entered[entry] = key, "" })
+		k.locked(func() { k.opened[entry], k.entered[entry], k.refused[entry] = key, "", false })
 	}
 	return err
 }
@@ -218,6 +196,7 @@ func (k *keychain) remove(provider string) (bool, error) {
 	had, err := k.vault.Delete(provider)
 	k.locked(func() {
 		clear(k.opened)
+		clear(k.grants)
 		for entry := range k.entered {
 			if entry.Name == provider {
 				had = true
@@ -242,35 +221,4 @@ func (k *keychain) locked(use func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	use()
-}
-
-// keyIn forgives the line end that `export KEY=$(cat file)` leaves of a CRLF.
-func keyIn(env environ.Env, variable string) string { return strings.TrimSpace(env.Get(variable)) }
-
-func (r route) entry() vault.Entry { return vault.Entry{Name: r.name, Host: r.host()} }
-
-func (r route) needsKey() bool { return !r.keyless && !r.loopback() && r.protocol().Credentials == "" }
-
-// keyOwner returns the vendor whose variable the route falls back on.
-func (r route) keyOwner() catalog.Vendor {
-	if r.vendor.Name != "" {
-		return r.vendor
-	}
-	vendor, _ := catalog.FindVendor(r.protocol().KeyVendor)
-	return vendor
-}
-
-func (r route) howToSetKey(byVariable bool) string {
-	base := ""
-	if r.baseFrom == baseFlag {
-		base = " " + baseFlag + " " + r.base
-	}
-	store := fmt.Sprintf("store one with `assay --provider %s%s --key -`", r.name, base)
-	if byVariable && (r.url().Scheme != "http" || r.loopback()) {
-		return fmt.Sprintf("set %s, or %s", r.keyOwner().KeyVariables[0], store)
-	}
-	if r.nearby() {
-		store += " (any word will do if the server checks none)"
-	}
-	return store
 }

@@ -26,7 +26,7 @@ func TestWhereAnExportedKeyMayGo(t *testing.T) {
 		questions int
 	}{
 		"its own vendor":      {"https://api.openai.com:443/v1", false, exportedKey, 0},
-		"this machine":        {"http://localhost:1/v1", false, exportedKey, 0},
+		"this machine":        {"http://localhost:1/v1", true, "", 0},
 		"elsewhere, agreed":   {"https://gateway.test/v1", true, exportedKey, 1},
 		"elsewhere, declined": {"https://gateway.test/v1", false, "refused", 1},
 		"a look-alike":        {"https://api.openai.com.gateway.test/v1", false, "refused", 1},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/model/catalog"
 	"github.com/assay-agent/assay/llm"
+	"github.com/assay-agent/assay/llm/ollama"
 )
 
 const (
@@ -25,6 +26,8 @@ func (reg *Registry) keyOrigin(r route) string {
 		return r.protocol().Credentials
 	case !r.needsKey():
 		return "not needed"
+	case r.name == catalog.ChatGPT:
+		return "none (/login)"
 	case r.atVendor():
 		return "none (" + r.vendor.KeyVariables[0] + ")"
 	}
@@ -49,7 +52,7 @@ func (reg *Registry) enriched(r route, listed []llm.Model, current llm.Model) []
 	models := make([]llm.Model, len(listed))
 	for i, entry := range listed {
 		m, _ := defs.describe(r, entry.ID)
-		m.ContextWindow, m.Cost = cmp.Or(entry.ContextWindow, m.ContextWindow), cmp.Or(m.Cost, entry.Cost)
+		m.ContextWindow, m.Cost = min(cmp.Or(entry.ContextWindow, m.ContextWindow), cmp.Or(m.ContextWindow, entry.ContextWindow)), cmp.Or(m.Cost, entry.Cost)
 		if r.name == current.Provider && sameModel(entry.ID, current.ID) {
 			m.ID = current.ID
 		}
@@ -60,20 +63,33 @@ func (reg *Registry) enriched(r route, listed []llm.Model, current llm.Model) []
 
 // list asks a server for its models, and keeps the answer.
 func (reg *Registry) list(ctx context.Context, r route) (models []llm.Model, err error) {
-	limited, cancel := context.WithTimeout(ctx, probeTime)
-	defer cancel()
-	if v := reg.server(r); r.vendor.Software == catalog.OllamaSoftware {
-		models, err = v.ollamaModels(limited)
-	} else {
-		models, err = v.protocolClient().Models(limited)
-	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, &llm.Error{Kind: llm.KindConnection, Message: fmt.Sprintf("no answer in %s", probeTime)}
-	} else if err != nil {
+	err = promptly(ctx, func(ctx context.Context) error {
+		models, err = r.lister(reg.endpoint(r)).Models(ctx)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	reg.locked(func() { reg.listed[r.name] = models })
 	return models, nil
+}
+
+func (r route) lister(e llm.Endpoint) catalog.Client {
+	if r.vendor.Software == catalog.OllamaSoftware {
+		return ollama.New(e)
+	}
+	return r.protocol().New(e)
+}
+
+// promptly gives a question to a server the time that a user will wait for it.
+func promptly(ctx context.Context, question func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	err := question(limited)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return &llm.Error{Kind: llm.KindConnection, Message: fmt.Sprintf("no answer in %s", probeTime)}
+	}
+	return err
 }
 
 // discover returns the models of a running Ollama, and none if it is down or slow.

@@ -18,20 +18,22 @@ import (
 func (c *Chooser) Use(ctx context.Context, name, key string) error {
 	c.choosing.Lock()
 	defer c.choosing.Unlock()
+	r, err := c.routeTo(name)
 	defs := c.registry.definitions()
-	name, known := defs.spelled(name)
-	if !known {
-		// The name is not repeated: it may be a key in the wrong place.
-		return fmt.Errorf("there is no such provider; use one of %s, or /provider add STYLE:URL", strings.Join(defs.names(), ", "))
+	id := c.lastModel[r.name]
+	if id == "" && !c.started && catalog.Canonical(defs.settings.Provider) == r.name {
+		id = defs.settings.Model
 	}
-	r, err := defs.route(name, cmp.Or(c.lastModel[name], defs.catalog.Default(name)))
+	if err == nil && id != "" {
+		r, err = defs.route(r.name, id)
+	}
 	if err == nil && key != "" {
 		err = c.registry.keys.enter(r, key)
 	}
 	if err != nil {
 		return err
 	}
-	return c.settleOn(ctx, name, c.lastModel[name], nil)
+	return c.settleOn(ctx, r.name, id, nil)
 }
 
 // Add saves a provider, puts its key in the vault, and switches to it. It

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/assay-agent/assay/internal/model/catalog"
 	"github.com/assay-agent/assay/llm"
 )
 
@@ -31,7 +32,8 @@ func (c *Chooser) Providers() []Summary {
 		r, err := defs.route(name, sum.Model)
 		sum.Problem = err
 		if err == nil {
-			sum.Style, sum.Base, sum.Key = r.protocol().Style, cmp.Or(r.base, "by AWS region"), c.registry.keyOrigin(r)
+			best, _ := catalog.FindProtocol(r.bestAPI(sum.Model))
+			sum.Style, sum.Base, sum.Key = best.Style, cmp.Or(r.base, "by AWS region"), c.registry.keyOrigin(r)
 			if proxy, _ := parseProxy(r.proxy); proxy != nil {
 				sum.Proxy = proxy.Redacted()
 			}
@@ -63,6 +65,9 @@ func (c *Chooser) Models(ctx context.Context) ([]llm.Model, error) {
 // Usable lists the models that could be used now: those of the providers that
 // have a key or need none, and Ollama's if it answers in half a second.
 func (c *Chooser) Usable(ctx context.Context) []llm.Model {
+	if c.registry.definitions().settings.Model != "" {
+		_ = c.Ready(ctx) // The saved model is listed even if no server lists it.
+	}
 	c.registry.discover(ctx)
 	return c.Known()
 }

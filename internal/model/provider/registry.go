@@ -5,13 +5,11 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -106,47 +104,6 @@ func (reg *Registry) reload(settings config.Settings, trusted bool) {
 	reg.locked(func() { reg.defined = defs })
 }
 
-// Open connects to the model that is named by an ID or by PROVIDER:ID, and saves
-// nothing. usual names the provider that is in use, if any: a server of the
-// user's keeps a model that is named alone, unless its list lacks it.
-func (reg *Registry) Open(ctx context.Context, name, usual string) (*Connection, error) {
-	if name == "" {
-		return nil, ErrNoModel
-	}
-	defs := reg.definitions()
-	if _, elsewhere := defs.catalog.Find(name); elsewhere && !defs.catalog.Owns(name) && reg.listing(usual) == nil {
-		if r, err := defs.route(usual, ""); err == nil && !r.atVendor() {
-			_, _ = reg.list(ctx, r) // A gateway may serve it too, and without a list it is taken to.
-		}
-	}
-	return reg.connect(reg.place(ctx, usual, name))
-}
-
-// place finds the provider for a model that is named alone. A server of the
-// user's keeps the model unless its list is known and lacks it.
-func (reg *Registry) place(ctx context.Context, usual, id string) (provider, model string) {
-	defs := reg.definitions()
-	listed := reg.listing(usual)
-	if _, ok := findModel(listed, id); ok && !defs.catalog.Owns(id) {
-		return usual, id
-	}
-	if prefix, rest, ok := strings.Cut(id, ":"); ok && rest != "" && slices.Contains(defs.names(), prefix) && !defs.catalog.Owns(id) {
-		return prefix, rest
-	}
-	m, inCatalog := defs.catalog.Find(id)
-	r, _ := defs.route(cmp.Or(usual, defs.exportedVendor().Name, catalog.OpenAI), "")
-	usersServer := !r.atVendor() && !r.vendor.Local
-	switch {
-	case defs.catalog.Owns(id), inCatalog && (usual == "" || !usersServer || listed != nil):
-		return m.Provider, id
-	case r.name != catalog.Ollama && (!usersServer || listed != nil):
-		if _, ok := findModel(reg.discover(ctx), id); ok {
-			return catalog.Ollama, id
-		}
-	}
-	return r.name, id
-}
-
 // WantThinking records that the user has named a thinking level. From then on
 // the level is also sent to models of which nothing is known.
 func (reg *Registry) WantThinking() { reg.wantsThinking.Store(true) }
@@ -155,9 +112,9 @@ func (reg *Registry) WantThinking() { reg.wantsThinking.Store(true) }
 func KeyVariables() []string {
 	var names []string
 	for _, vendor := range catalog.Vendors() {
-		names = append(names, vendor.KeyVariables...)
+		names = append(append(names, vendor.KeyVariables...), vendor.TokenVariable, vendor.HeadersVariable)
 	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func (reg *Registry) locked(use func()) {

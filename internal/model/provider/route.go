@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -24,6 +25,10 @@ type route struct {
 	// baseFrom is the flag or variable that gave the base in this run, if any.
 	baseFrom string
 	keyless  bool
+	// declared is set if models.json names the protocol.
+	declared   bool
+	headers    http.Header
+	keyCommand string
 }
 
 const baseFlag = "--base"
@@ -33,8 +38,11 @@ func (r *route) check(style string) (err error) {
 	if _, err := parseProxy(r.proxy); err != nil {
 		return err
 	}
-	if r.base == "" && r.vendor.Name == "" {
+	switch {
+	case r.base == "" && r.vendor.Name == "":
 		return errors.New("it has no base URL; give one with --base")
+	case r.base == "" && r.vendor.BaseVariable != "":
+		return fmt.Errorf("it has no address; set %s, or give one with --base", r.vendor.BaseVariable)
 	}
 	if r.base != "" {
 		r.base, err = catalog.ParseBase(r.base)
@@ -42,8 +50,8 @@ func (r *route) check(style string) (err error) {
 			return fmt.Errorf("%s: %w", cmp.Or(r.baseFrom, "settings.json"), err)
 		}
 	}
-	if r.vendor.Local && r.url().Path == "" {
-		r.base += "/v1"
+	if r.url().Path == "" {
+		r.base += r.vendor.BasePath
 	}
 	if style != "" {
 		protocol, err := catalog.ParseStyle(style)
@@ -61,6 +69,26 @@ func (r route) protocol() catalog.Protocol {
 	return protocol
 }
 
+// bestAPI returns the protocol to try first for a model. If the server turns out
+// not to have it, the route's own is used.
+func (r route) bestAPI(id string) llm.API {
+	switch {
+	case r.software() == catalog.OllamaSoftware:
+		return llm.OllamaChat
+	case r.api == llm.ChatCompletions && !r.declared && (r.vendor.Name == "" || r.vendor.Name == catalog.OpenAI) && (llm.Model{ID: id}).GPT() > 0:
+		return llm.Responses // Over Chat Completions, GPT cannot reason and call tools at once.
+	}
+	return r.api
+}
+
+// software returns what is known of the server without asking it.
+func (r route) software() catalog.Software {
+	if r.api == llm.OllamaChat || r.vendor.Software == catalog.OtherSoftware && r.url().Port() == catalog.OllamaPort {
+		return catalog.OllamaSoftware
+	}
+	return r.vendor.Software
+}
+
 func (r route) url() *url.URL {
 	u, _ := url.Parse(r.base) // The route was checked when it was made.
 	return u
@@ -76,8 +104,10 @@ func (r route) host() string {
 }
 
 func (r route) hostedBy(vendor catalog.Vendor) bool {
-	regional, _ := path.Match(vendor.Hosts, r.host()) // A malformed pattern matches nothing.
-	return regional || vendor.Name != "" && r.host() == route{base: vendor.Base}.host()
+	return vendor.Name != "" && r.host() == route{base: vendor.Base}.host() || slices.ContainsFunc(vendor.Hosts, func(pattern string) bool {
+		matches, _ := path.Match(pattern, r.host()) // A malformed pattern matches nothing.
+		return matches
+	})
 }
 
 // atVendor reports whether this is a cloud vendor at its own address, where the

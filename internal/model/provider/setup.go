@@ -8,11 +8,14 @@ import (
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/llm"
 )
+
+const keyIsOptional = "Leave it empty to use none."
 
 var errSetUpLeft = fmt.Errorf("%w; choose one with /provider, or send a message to be asked again", ErrNoModel)
 
-// SetUp asks the user for a provider and its key, and saves them.
+// SetUp asks the user for a provider and its key, tries the key, and saves them.
 func (c *Chooser) SetUp(ctx context.Context) error {
 	const other = "other"
 	var options []ask.Option
@@ -38,18 +41,36 @@ func (c *Chooser) SetUp(ctx context.Context) error {
 }
 
 func (c *Chooser) setUpVendor(ctx context.Context, name string) error {
-	r, err := c.registry.definitions().route(name, "")
-	if err != nil {
+	reg := c.registry
+	r, err := reg.definitions().route(name, "")
+	switch {
+	case err != nil && r.base == "" && r.api == llm.Responses: // Azure has an address for each customer.
+		return c.setUpAddress(ctx, config.Provider{Name: name, Style: r.protocol().Style}, "https://NAME.openai.azure.com")
+	case err != nil:
 		return err
+	case name == catalog.ChatGPT:
+		return c.Login(ctx, name)
 	}
-	if sources, _ := c.registry.keys.sources(r); !r.keyless && len(sources) == 0 {
-		key, err := c.askKey(ctx, r.vendor.Title, !r.needsKey())
-		if err == nil && key != "" {
-			err = c.registry.keys.store(r.entry(), key)
-		}
-		if err != nil {
+	if sources, _ := reg.keys.sources(r); r.keyless || len(sources) > 0 {
+		return c.Use(ctx, name, "")
+	}
+	note := ""
+	if name == catalog.OpenRouter {
+		note = "Leave it empty to sign in through the browser."
+	} else if !r.needsKey() {
+		note = keyIsOptional
+	}
+	switch key, err := reg.askKey(ctx, r, note); {
+	case err != nil:
+		return err
+	case key != "":
+		if err := reg.keys.store(r.entry(), key); err != nil {
 			return err
 		}
+	case name == catalog.OpenRouter:
+		return c.Login(ctx, name)
+	case r.needsKey():
+		return errSetUpLeft
 	}
 	return c.Use(ctx, name, "")
 }
@@ -63,22 +84,32 @@ func (c *Chooser) setUpServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	question, base := ask.Question{Kind: ask.Line, Title: "Its base URL", Reason: "For example http://localhost:8000/v1"}, ""
-	for base == "" {
+	return c.setUpAddress(ctx, config.Provider{Style: style}, "http://localhost:8000/v1")
+}
+
+// setUpAddress asks for the base URL and the key of a server, and adds it.
+func (c *Chooser) setUpAddress(ctx context.Context, p config.Provider, example string) error {
+	var r route
+	r.vendor, _ = catalog.FindVendor(p.Name)
+	for question := (ask.Question{Kind: ask.Line, Title: "Its base URL", Reason: "For example " + example}); p.Base == ""; {
 		text, err := c.require(ctx, question)
 		if err != nil {
 			return err
 		}
-		base, err = catalog.ParseBase(text)
+		p.Base, err = catalog.ParseBase(text)
 		if err != nil {
 			question.Reason = "That will not do: " + err.Error()
 		}
 	}
-	key, err := c.askKey(ctx, base, true)
+	r.base = p.Base
+	if err := r.check(p.Style); err != nil {
+		return err
+	}
+	key, err := c.registry.askKey(ctx, r, keyIsOptional)
 	if err != nil {
 		return err
 	}
-	name, err := c.Add(ctx, Addition{Provider: config.Provider{Style: style, Base: base}, Key: key})
+	name, err := c.Add(ctx, Addition{Provider: p, Key: key})
 	if name == "" || err == nil {
 		return err
 	}
@@ -87,16 +118,6 @@ func (c *Chooser) setUpServer(ctx context.Context) error {
 		return err
 	}
 	return c.Select(ctx, name+":"+id)
-}
-
-func (c *Chooser) askKey(ctx context.Context, whose string, optional bool) (string, error) {
-	question := ask.Question{Kind: ask.Secret, Title: "Your key for " + whose, Reason: "It goes into the encrypted vault."}
-	if !optional {
-		return c.require(ctx, question)
-	}
-	question.Reason += " Leave it empty to use none."
-	answer, err := c.registry.ask(ctx, question)
-	return strings.TrimSpace(answer.Text), err
 }
 
 // require puts a question without whose answer set-up cannot go on.

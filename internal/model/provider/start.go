@@ -104,7 +104,7 @@ func (c *Chooser) startingChoice(ctx context.Context) (provider, id string, err 
 	case f.Model != "" || provider == "" && id != "":
 		provider, id = c.registry.place(ctx, provider, id)
 	case f.Proxy != "" && provider == "":
-		provider = cmp.Or(defs.exportedVendor().Name, catalog.OpenAI)
+		provider = defs.likely()
 	}
 	return provider, id, nil
 }
@@ -117,8 +117,8 @@ func (reg *Registry) firstRun(ctx context.Context) (provider, id, why string) {
 			return catalog.Canonical(p.Name), "", "the first provider in settings.json"
 		}
 	}
-	if vendor := defs.exportedVendor(); vendor.Name != "" {
-		return vendor.Name, defs.catalog.Default(vendor.Name), vendor.KeyVariables[0] + " is set"
+	if provider, variable := defs.exported(); provider != "" {
+		return provider, defs.catalog.Default(provider), variable + " is set"
 	}
 	if models := reg.discover(ctx); len(models) > 0 {
 		return catalog.Ollama, models[0].ID, "no key is exported, and Ollama is running"

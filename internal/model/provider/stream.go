@@ -1,49 +1,69 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"net/http"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/assay-agent/assay/internal/model/catalog"
 	"github.com/assay-agent/assay/llm"
 )
 
-// minReply is the least room, in tokens, that is worth sending a request for.
-const minReply = 64
-
-// Stream sends a request to the connection's model, which replaces req.Model. A
-// model that turns out to lack tools, sight or reasoning is asked again without.
+// Stream sends a request to the connection's model, which replaces req.Model. It
+// asks again if a refusal shows a way: without tools, with another key, or with a
+// window that fits in memory.
 func (c *Connection) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
 		if !c.hasModel() {
 			yield(nil, errNoProvider)
 			return
 		}
+		ctx, used := recordKey(ctx)
+		var renewed []string // the sources of keys that have had their second chance
 		for {
-			sent, err := c.shape(ctx, req)
-			if err == nil {
-				err = c.relay(ctx, sent, yield)
+			sent, err := c.send(ctx, req, yield)
+			again := err != nil && c.learnFrom(sent, err)
+			if isWrongKey(err) && !slices.Contains(renewed, used.name) {
+				renewed = append(renewed, used.name)
+				again, err = c.registry.replaceKey(ctx, c.route, *used, err)
 			}
-			if err == nil {
-				return
+			if again {
+				continue
 			}
-			if !c.learnFrom(sent, err) {
+			if err != nil {
 				yield(nil, c.registry.advise(c.route, err))
-				return
 			}
+			return
 		}
 	}
 }
 
+// send asks over the best protocol and, if the server seems not to have that, over
+// the route's own. The change lasts only if that works.
+func (c *Connection) send(ctx context.Context, req llm.Request, yield func(llm.Event, error) bool) (llm.Request, error) {
+	sent := c.shape(ctx, req)
+	err := c.relay(ctx, sent, yield)
+	refusal, refused := errors.AsType[*llm.Error](err)
+	if !refused || sent.Model.API == c.route.api || c.known().served {
+		return sent, err
+	}
+	missing := refusal.Kind == llm.KindNotFound || refusal.Status == http.StatusMethodNotAllowed || refusal.Status == http.StatusNotImplemented
+	// Gateways have many other ways of saying that they lack Responses.
+	if !missing && (sent.Model.API != llm.Responses || refusal.Kind != llm.KindRequest && refusal.Status != http.StatusForbidden) {
+		return sent, err
+	}
+	sent.Model.API = c.route.api
+	if second := c.relay(ctx, sent, yield); missing || llm.KindOf(second) != llm.KindRequest {
+		err = second
+	}
+	return sent, err
+}
+
 // relay passes a reply on, and returns its error.
 func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.Event, error) bool) error {
-	for event, err := range c.stream.Stream(ctx, req) {
+	for event, err := range c.stream(req.Model.API).Stream(ctx, req) {
 		if err != nil {
 			return err
 		}
@@ -51,12 +71,16 @@ func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.
 		case llm.Retrying:
 			e.Err = c.registry.reword(e.Err, "")
 			event = e
+		case llm.Mended:
+			c.registry.warnOnce(fmt.Sprintf("going on without %s, as %s refused: %v", e.Without, req.Model.ID, c.registry.reword(e.Err, "")))
+			continue
 		case llm.Done:
-			if c.known().software == catalog.OllamaSoftware {
-				c.mu.Lock()
-				c.counted.record(req, e.Usage)
-				c.mu.Unlock()
-			}
+			c.learn(func(f *facts) {
+				// The server may just have proved to be Ollama.
+				if f.api == c.declared.API {
+					f.api, f.served = req.Model.API, true
+				}
+			})
 			if inspected := c.inspect(); c.model(false).ContextWindow < smallWindow {
 				// The advice on a small window depends on what the server is.
 				select {
@@ -76,88 +100,32 @@ func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.
 }
 
 // shape fits a request to what is known of the model.
-func (c *Connection) shape(ctx context.Context, req llm.Request) (llm.Request, error) {
+func (c *Connection) shape(ctx context.Context, req llm.Request) llm.Request {
 	c.ruleOutTruncation(ctx, req)
-	f := c.known()
+	if c.known().api == llm.OllamaChat {
+		c.sizeOllama(ctx)
+	}
 	req.Model = c.model(c.registry.wantsThinking.Load() && req.Thinking != llm.ThinkingOff)
-	if f.noTools && len(req.Tools) > 0 {
+	if c.known().noTools && len(req.Tools) > 0 {
 		c.registry.warnOnce(req.Model.ID + " cannot call tools, so it can only talk; /model switches to one that can")
 		req.Tools, req.ForceTool = nil, ""
 	}
-	if f.software != catalog.OllamaSoftware {
-		return req, nil
-	}
-	c.mu.Lock()
-	size := c.counted.estimate(req)
-	c.mu.Unlock()
-	room := req.Model.ContextWindow - size
-	if room < minReply {
-		return req, &llm.Error{Kind: llm.KindOverflow, Message: fmt.Sprintf(
-			"the request is about %d tokens, and Ollama would cut it to fit a window of %d; start Ollama with a larger OLLAMA_CONTEXT_LENGTH", size, req.Model.ContextWindow)}
-	}
-	// A reply that ran past the window would push the prompt out of it.
-	req.MaxTokens = min(room, cmp.Or(req.MaxTokens, req.Model.MaxTokens, room))
-	return req, nil
-}
-
-// ruleOutTruncation holds back a request that is too long for Ollama's default
-// window, for a moment, while an unknown server might still prove to be Ollama.
-func (c *Connection) ruleOutTruncation(ctx context.Context, req llm.Request) {
-	if c.vetted.Load() || c.route.software() != catalog.OtherSoftware || !c.route.nearby() {
-		return
-	}
-	select {
-	case <-c.inspected:
-	default:
-		if new(countedRequest).estimate(req) < localWindow {
-			return
-		}
-		select {
-		case <-c.inspect():
-		case <-time.After(discoveryTime):
-		case <-ctx.Done():
-			return
-		}
-	}
-	if !c.vetted.Swap(true) && c.known().window == 0 {
-		c.measure(ctx)
-	}
+	return req
 }
 
 // learnFrom takes in what a refusal shows, and reports whether the request is
 // worth sending again in another shape.
 func (c *Connection) learnFrom(req llm.Request, err error) bool {
-	refusal, ok := errors.AsType[*llm.Error](err)
-	if !ok {
-		return false
-	}
-	mentions := func(words ...string) bool {
-		return refusal.Kind == llm.KindRequest && (c.guessed || !c.route.atVendor()) &&
-			slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(refusal.Message), word) })
-	}
-	switch {
+	switch refusal, refused := errors.AsType[*llm.Error](err); {
+	case !refused:
 	case refusal.Kind == llm.KindOverflow && refusal.Window > 0:
 		c.learn(func(f *facts) { f.window = refusal.Window })
-		return false
-	case refusal.Kind == llm.KindAuth:
-		c.registry.keys.reload(nil) // Another assay may since have stored a new key.
-		return false
+	case refusal.Kind == llm.KindMemory && req.Model.API == llm.OllamaChat:
+		return c.shrinkOllama(req.Model.ContextWindow)
 	case refusal.Kind == llm.KindNoTools && len(req.Tools) > 0:
 		c.learn(func(f *facts) { f.noTools = true })
 		c.registry.notify(true, c.registry.keys.redactor.RedactKeys(refusal.Message))
-	case req.Model.Reasoning && mentions("reasoning_effort", "reasoning.effort", "support thinking", "support reasoning"):
-		c.learn(func(f *facts) { f.noReasoning = true })
-		c.registry.notify(true, req.Model.ID+" takes no thinking level; going on without one")
-	case req.Model.Sees() && slices.ContainsFunc(req.Messages, hasImage) && mentions("image", "vision", "multimodal"):
-		c.learn(func(f *facts) { f.noImages = true })
-		c.registry.notify(true, req.Model.ID+" refused an image; going on without images")
-	default:
-		return false
+		return true
 	}
-	return true
-}
-
-func hasImage(m *llm.Message) bool {
-	return len(llm.Blocks[llm.Image](m)) > 0 ||
-		slices.ContainsFunc(llm.Blocks[llm.ToolResult](m), func(r llm.ToolResult) bool { return len(r.Images) > 0 })
+	return false
 }

@@ -104,7 +104,7 @@ func List[Page any](ctx context.Context, endpoint llm.Endpoint, request func(cur
 			return err
 		}
 		var page Page
-		if err := Get(ctx, endpoint, r, &page); err != nil {
+		if err := Fetch(ctx, endpoint, r, &page); err != nil {
 			return err
 		}
 		cursor = visit(page)
@@ -112,9 +112,13 @@ func List[Page any](ctx context.Context, endpoint llm.Endpoint, request func(cur
 	return nil
 }
 
-// Get reads one JSON answer into v.
-func Get[T any](ctx context.Context, endpoint llm.Endpoint, request Request, v *T) error {
-	res, err := send(ctx, endpoint, http.MethodGet, request, silence(endpoint))
+// Fetch reads one JSON answer into v. A request that has a body is a POST.
+func Fetch[T any](ctx context.Context, endpoint llm.Endpoint, request Request, v *T) error {
+	method := http.MethodGet
+	if request.Body != nil {
+		method = http.MethodPost
+	}
+	res, err := send(ctx, endpoint, method, request, silence(endpoint))
 	if err != nil {
 		return err
 	}
