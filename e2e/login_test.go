@@ -55,7 +55,9 @@ func (w *world) issuer() *issuer {
 	}
 	routes.HandleFunc("/v1/", func(out http.ResponseWriter, r *http.Request) {
 		var good bool
-		s.locked(func() { good = s.access != "" && r.Header.Get("Authorization") == "Bearer "+s.access })
+		s.locked(func() {
+			good = s.access != "" && strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")+r.Header.Get("X-Api-Key") == s.access
+		})
 		if good {
 			model.ServeHTTP(out, r)
 		} else {

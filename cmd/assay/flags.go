@@ -66,7 +66,7 @@ func (f *flags) defineShared(cmd *cobra.Command) {
 	set.StringVar(&o.Provider.Base, "base", "", "reach the provider at `URL`")
 	set.StringVar(&o.Provider.Proxy, "proxy", "", "reach the provider through the proxy at `URL`")
 	set.StringVar(&o.Provider.Key, "key", "", "store `KEY` in the vault for the provider; - asks for it")
-	set.StringVarP(&f.thinking, "thinking", "t", "", "reason at `LEVEL`: off, minimal, low, medium, high or xhigh")
+	set.StringVarP(&f.thinking, "thinking", "t", "", "reason at `LEVEL`: off, minimal, low, medium, high, xhigh or max")
 	set.StringVar(&o.System, "system", "", "replace the built-in system prompt with `TEXT`")
 	set.StringVar(&o.AppendSystem, "append-system-prompt", "", "add `TEXT` to the system prompt")
 	set.StringVar(&f.tools, "tools", "", "give the model only the tools in `LIST`, as in read,grep; \"\" for none")

@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 	f.define(root)
 	// Set none of cobra's templates: they make the linker keep every method, 4 MB in all.
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(searchCommand(), grepCommand(), modelsCommand(), sessionsCommand(), resumeCommand(), mcpCommand(), doctorCommand(), acpCommand())
+	root.AddCommand(searchCommand(), grepCommand(), modelsCommand(), loginCommand(), logoutCommand(), sessionsCommand(), resumeCommand(), mcpCommand(), doctorCommand(), acpCommand())
 	listModelsInHelp(root)
 	return root
 }

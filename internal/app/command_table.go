@@ -23,6 +23,8 @@ func (a *App) newCommands() *commands {
 		{name: "model", args: "[ID]", help: "Switch model, across providers too", run: models.chooseModel, options: models.modelOptions},
 		{name: "models", help: "List the provider's models", run: models.listModels},
 		{name: "provider", aliases: providerAliases, args: "[NAME [KEY] | add | rm]", help: "List, switch, add or remove providers", run: models.manageProviders, options: models.providerOptions},
+		{name: "login", args: "[PROVIDER]", help: "Sign in with ChatGPT or OpenRouter, or store a key", run: models.login, options: models.loginOptions},
+		{name: "logout", args: "[PROVIDER]", help: "Forget a provider's sign-in or stored key", run: models.logout, options: models.loginOptions},
 		{name: "thinking", args: "[LEVEL]", help: "Set how hard the model reasons", run: switches.chooseThinking, options: thinkingOptions},
 		{name: "think", args: "[on|off]", help: "Turn reasoning on or off", run: switches.toggleThinking, options: onOrOff},
 		{name: "effort", args: "[LEVEL]", help: "The same as /thinking", run: switches.chooseThinking, options: thinkingOptions, yields: true},
