@@ -7,11 +7,13 @@
 // file of others, one a line. It keeps its index in a temporary folder.
 //
 // With -questions it measures ranking instead, and TREE holds a checkout named
-// OWNER+NAME of each repository in that file.
+// OWNER+NAME of each repository in that file. With -fixes it does so by the
+// history of TREE, which is a git repository.
 package main
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -50,6 +52,11 @@ var questions = []string{
 	"read copy update grace period detection",
 }
 
+// report is a made-up bug report, to time a long query by.
+//
+//go:embed report.txt
+var report string
+
 var typed = []string{"", "d", "dr", "drivers/", "drivers/net/e", "tcp", "tcpinput", "schedfair.c", "mk", "zzzq"}
 
 type bench struct {
@@ -66,8 +73,10 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "runs to take the median of")
 	file := flag.String("patterns", "", "a file of patterns")
 	labelled := flag.String("questions", "", "a file of questions with their answers, to measure ranking by")
+	fixes := flag.Int("fixes", 0, "how many of the last fixes in TREE to measure ranking by")
+	onlySearch := flag.Bool("search", false, "time only the index and the ranked search")
 	if flag.Parse(); flag.NArg() != 1 || b.runs < 1 {
-		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] [-questions FILE] TREE"))
+		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] [-search] [-questions FILE] [-fixes N] TREE"))
 	}
 	if *file != "" {
 		patterns = strings.FieldsFunc(must(textfile.Read(*file)), func(r rune) bool { return r == '\n' })
@@ -81,6 +90,10 @@ func main() {
 		b.quality(*labelled)
 		return
 	}
+	if *fixes > 0 {
+		b.fixes(*fixes)
+		return
+	}
 
 	b.assay = locate(b.assay)
 	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
@@ -90,8 +103,10 @@ func main() {
 	defer w.Search.Close()
 	b.build(w)
 	b.search(w)
-	b.grep(w)
-	b.complete(w)
+	if !*onlySearch {
+		b.grep(w)
+		b.complete(w)
+	}
 }
 
 var scratch string
@@ -219,6 +234,7 @@ func (b *bench) search(w *tools.Workspace) {
 		times = append(times, b.medians(b.call(tool(w, "search"), "query", question))...)
 	}
 	summarise("search in a session", times)
+	fmt.Printf("the same for a report of %d words: %.0f\n", len(strings.Fields(report)), b.medians(b.call(tool(w, "search"), "query", report))[0])
 	fmt.Printf("assay search with no index: %.0f\n\n", b.medians(b.command(b.assay, "search", questions[0]))[0])
 }
 
