@@ -1,10 +1,7 @@
 package app
 
-// CallProgress says that the model is still writing a call of the named tool,
-// and how many bytes of its arguments have arrived.
-type CallProgress struct {
-	Name  string
-	Bytes int
-}
+// CallDelta is the next piece of the arguments of a call that the model is
+// still writing. They are JSON, or a patch as it is.
+type CallDelta struct{ ID, Name, Text string }
 
-func (CallProgress) event() {}
+func (CallDelta) event() {}

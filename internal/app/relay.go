@@ -54,6 +54,8 @@ func (r *relay) stream(event llm.Event) {
 	switch event := event.(type) {
 	case llm.TextDelta:
 		r.console.emit(TextDelta(event))
+	case llm.CallDelta:
+		r.console.emit(CallDelta(event))
 	case llm.ReasoningDelta:
 		if r.showsThinking() {
 			r.console.emit(ThinkingDelta(event))

@@ -94,11 +94,14 @@ func TestDroppedImages(t *testing.T) {
 
 func TestRunningCalls(t *testing.T) {
 	call := app.Call{ID: "1", Tool: "bash", Kind: tools.Command, Subject: "make"}
-	w := work{calls: []running{{Call: call, since: time.Now().Add(-time.Hour)}}, writing: &app.CallProgress{Name: "write", Bytes: 12_345}}
+	w := work{calls: []running{{Call: call, since: time.Now().Add(-time.Hour)}}}
+	for _, b := range `{"path": "big.go", "content": "` + strings.Repeat(`print(\"\\n\")\n`, 99) {
+		w.writing.add(app.CallDelta{ID: "2", Name: "write", Text: string(b)})
+	}
 	w.answered(app.Asked{Call: call}, ask.Answer{Yes: true})
 	rows := w.callRows(40)
 	if row := rows[0].String(); strings.Contains(row, "1h") {
 		t.Errorf("the wait for approval is counted: %s", row)
 	}
-	wantRows(t, rows[1:], "● write  12.3 KB so far")
+	wantRows(t, rows[1:], "● write big.go  100 lines so far")
 }

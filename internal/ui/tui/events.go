@@ -89,12 +89,13 @@ func (m *model) show(event app.Event) {
 		m.work.retry = nil
 		m.reply.stream(reasoning, e.Text)
 	case app.Reply:
-		m.work.retry, m.work.writing = nil, nil
+		m.work.retry, m.work.writing = nil, writing{}
 		m.reply.finish(e)
 	case app.Retrying:
 		m.retrying(e)
-	case app.CallProgress:
-		m.work.retry, m.work.writing = nil, &e
+	case app.CallDelta:
+		m.work.retry = nil
+		m.work.writing.add(e)
 	case app.ToolStarted:
 		m.work.start(e.Call)
 	case app.ToolProgress:
@@ -165,7 +166,7 @@ func (m *model) retrying(e app.Retrying) {
 		m.reply.end()
 		m.notice(app.Warning, "That reply was cut off and does not count: "+e.Reason)
 	}
-	m.work.retry, m.work.retryAt, m.work.writing = &e, time.Now().Add(e.Delay), nil
+	m.work.retry, m.work.retryAt, m.work.writing = &e, time.Now().Add(e.Delay), writing{}
 }
 
 func (m *model) notice(level app.Level, text string) {

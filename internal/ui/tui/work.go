@@ -22,7 +22,7 @@ type work struct {
 	busy    bool
 	since   time.Time
 	calls   []running
-	writing *app.CallProgress // the call that the model is still writing
+	writing writing
 	retry   *app.Retrying
 	retryAt time.Time
 	ticking bool
@@ -36,7 +36,10 @@ type running struct {
 }
 
 func (w *work) start(call app.Call) {
-	w.calls, w.retry, w.writing = append(w.calls, running{Call: call, since: time.Now()}), nil, nil
+	w.calls, w.retry = append(w.calls, running{Call: call, since: time.Now()}), nil
+	if call.ID == w.writing.call.ID {
+		w.writing = writing{}
+	}
 }
 
 func (w *work) find(id string) int {
@@ -92,10 +95,7 @@ func (w *work) callRows(width int) []styled.Line {
 		rows = append(rows, callRows(mark, c.Call, elapsed(c.since), width)...)
 		rows = append(rows, outputRows(c.tail, width)...)
 	}
-	if c := w.writing; c != nil {
-		rows = append(rows, callRow(mark, app.Call{Tool: c.Name}, fmt.Sprintf("%.1f KB so far", float64(c.Bytes)/1000), width))
-	}
-	return rows
+	return append(rows, w.writing.rows(mark, width)...)
 }
 
 // progressRows says what is going on, and what input waits for it.
