@@ -180,7 +180,7 @@ func (f *foreign) answer(p Payload, printed string) (answer Answer, message stri
 	case out.Continue != nil && !*out.Continue:
 		answer.Objection = strings.TrimSpace("Stop working now. " + out.StopReason)
 	case decision == "deny" || decision == "block":
-		answer.Objection = cmp.Or(specific.PermissionDecisionReason, out.Reason, noReason)
+		answer.Objection = cmp.Or(specific.PermissionDecisionReason, out.Reason, out.SystemMessage, noReason)
 	case decision == "ask":
 		answer.Question = cmp.Or(specific.PermissionDecisionReason, noReason)
 	}

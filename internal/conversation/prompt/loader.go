@@ -49,7 +49,7 @@ func (l Loader) find(format sources.Format) []sources.File {
 // read returns the text of a source's file, and whether it can be used.
 func (l Loader) read(source sources.File, path string) (string, bool) {
 	text, err := textfile.Read(path)
-	if err == nil && !isUsersOwn(source) {
+	if err == nil && !isUsersOwn(source) && passesLink(source.Folder, path) {
 		err = l.checkLink(path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
@@ -65,6 +65,16 @@ func (l Loader) read(source sources.File, path string) (string, bool) {
 // A folder above the project may be a clone as well.
 func isUsersOwn(source sources.File) bool {
 	return source.Scope == sources.Home || source.Scope == sources.User
+}
+
+// passesLink reports whether there is a link on the way from a folder down to path.
+func passesLink(folder, path string) bool {
+	for ; len(path) > len(folder); path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+			return true
+		}
+	}
+	return false
 }
 
 // checkLink keeps a cloned project from sending the user's secrets to the model
@@ -111,25 +121,23 @@ func markdownFiles(dir string, depth int) (files []string) {
 // below it that enter agrees to. Links to folders are followed, as people link
 // in skills from elsewhere.
 func walk(dir string, depth int, enter func(folder string) bool, found func(path string)) {
-	seen := map[string]bool{}
+	linked := map[string]bool{}
+	// isNew keeps a loop of links from being followed again and again.
+	isNew := func(link string) bool {
+		target := fspath.Resolve(link)
+		defer func() { linked[target] = true }()
+		return !linked[target] && !fspath.Within(target, fspath.Resolve(filepath.Dir(link)))
+	}
 	var visit func(dir string, depth int)
 	visit = func(dir string, depth int) {
 		entries, _ := os.ReadDir(dir) // a folder that is not there holds no files
-		if len(entries) == 0 {
-			return
-		}
-		resolved := fspath.Resolve(dir)
-		if seen[resolved] {
-			return
-		}
-		seen[resolved] = true
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
 			switch {
 			case strings.HasPrefix(entry.Name(), "."), entry.Name() == "node_modules":
 			case isMarkdown(path) && !entry.IsDir():
 				found(path)
-			case depth > 0 && !entry.Type().IsRegular() && enter(path):
+			case depth > 0 && !entry.Type().IsRegular() && enter(path) && (entry.IsDir() || isNew(path)):
 				visit(path, depth-1)
 			}
 		}
@@ -141,8 +149,14 @@ func walk(dir string, depth int, enter func(folder string) bool, found func(path
 // and what is there. To try them is quicker than to list a large folder.
 func spelled(path string) (string, fs.FileInfo) {
 	folder, name := filepath.Split(path)
+	if info, err := os.Stat(path); err == nil {
+		return path, info
+	}
 	upper, lower := strings.ToUpper(name), strings.ToLower(name)
-	for _, spelling := range slices.Compact([]string{name, upper[:1] + lower[1:], lower, upper}) {
+	if name == lower || strings.HasPrefix(filepath.Base(folder), ".") && !fspath.Exists(folder) {
+		return "", nil
+	}
+	for _, spelling := range []string{upper[:1] + lower[1:], lower, upper} {
 		if info, err := os.Stat(folder + spelling); err == nil {
 			return folder + spelling, info
 		}
