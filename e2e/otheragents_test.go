@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/assay-agent/assay/llm"
 )
@@ -133,6 +134,41 @@ func TestOtherAgentsHooksSteer(t *testing.T) {
 	contains(t, w.read("~/patch"), `"tool_name":"apply_patch"`, `*** Add File: `, `+a && b`)
 }
 
+func TestFileHooksSeeEveryFileOfAChange(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.write(".claude/settings.json", hooksOf(
+		[3]string{"PreToolUse", "Edit", `grep -q '"file_path":"[^"]*locked' && exit 2; exit 0`},
+		[3]string{"PostToolUse", "Edit", "cat >> ~/changed"},
+	))
+	for _, name := range []string{"a.txt", "b.txt", "locked.md"} {
+		w.write(name, "old\n")
+	}
+	everywhere := func(glob string) args {
+		return args{"glob": glob, "old_string": "old", "new_string": "new", "replace_all": true}
+	}
+	w.play(call("edit", everywhere("*")), bash("apply_patch <<'END'\n*** Begin Patch\n*** Add File: locked.too\n+x\n*** End Patch\nEND"), call("edit", everywhere("*.txt")))
+	w.run("--trust", "-p", "go")
+	w.wantFile("locked.md", "old\n")
+	w.wantFile("locked.too", missing)
+	contains(t, w.read("~/changed"), jsonOf(w.path("a.txt")), jsonOf(w.path("b.txt")))
+}
+
+func TestStopHooksSendTheModelBack(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.write("~/.assay/hooks/stop/observer", "#!/bin/sh\necho only watching; exit 2\n")
+	w.write("~/.assay/hooks/stop/own.steer", "#!/bin/sh\ngrep -q sentBack || { echo write the docs; exit 2; }\n")
+	w.write("~/.assay/hooks/Stopp/x", "#!/bin/sh\n")
+	w.write(".claude/settings.json", hooksOf([3]string{"Stop", "", `grep -q '"stop_hook_active":false' && echo '{"decision": "block", "reason": "run the tests"}'; true`}))
+	w.run("--trust", "-p", "go").exits(0).says("did you mean stop?")
+	if n := len(w.server.Requests()); n != 2 {
+		t.Errorf("got %d requests", n)
+	}
+	contains(t, w.server.Last().Text(), "write the docs", "run the tests")
+	lacks(t, w.server.Last().Text(), "only watching")
+}
+
 func TestOtherAgentsAllowRules(t *testing.T) {
 	unixOnly(t)
 	w := newWorld(t)
@@ -176,7 +212,10 @@ func TestMCPSubcommand(t *testing.T) {
 	mcp("add", "a", "-e", "K=v", "--", "npx", "-y", "x").exits(0)
 	mcp("add", "a", "--", "other").exits(1).says("already")
 	mcp("add", "--transport", "http", "-s", "project", "b", "http://127.0.0.1:1/b").exits(0)
-	lacks(t, mcp("list").exits(0).says("npx -y x", "/b", "from-claude", "from-codex", "waits for your yes").all(), "plum")
+	must(t, os.Chtimes(w.path("~/.claude.json"), time.Time{}, time.Now().Add(-time.Hour)))
+	for range 2 { // the second time, the places of its servers are cached
+		lacks(t, mcp("list").exits(0).says("npx -y x", "/b", "from-claude", "from-codex", "waits for your yes").all(), "plum")
+	}
 	contains(t, w.read(".mcp.json"), `"type": "http"`)
 	mcp("remove", "a").exits(0)
 	mcp("remove", "b").exits(0)

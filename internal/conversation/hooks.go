@@ -41,18 +41,29 @@ func (c *Conversation) hooksOnPrompt(ctx context.Context, m Message) (string, er
 	return c.redactor.RedactOutput(added), err
 }
 
+// beforeCall is what the hooks after a call need from before it. Which files an
+// edit across many would change can no longer be found out once it has.
+type beforeCall struct {
+	context string
+	files   []string
+}
+
 // hooksBeforeCall lets the hooks refuse a call, have it approved, or change it.
 // The guard still judges whatever they let through.
 func (c *Conversation) hooksBeforeCall(ctx context.Context, call *llm.ToolCall) error {
-	answer, err := c.services.Hooks.Before(ctx, c.toolPayload(*call))
+	p := c.toolPayload(*call)
+	if c.services.Hooks.WantFiles() {
+		p.Files = c.toolbox.all.Files(ctx, *call)
+	}
+	answer, err := c.services.Hooks.Before(ctx, p)
 	if err != nil {
 		return err
 	}
 	if answer.Input != nil {
 		call.Arguments = string(answer.Input)
 	}
-	if answer.Context != "" {
-		c.hookContext.Store(call.ID, answer.Context)
+	if answer.Context != "" || p.Files != nil {
+		c.hookContext.Store(call.ID, beforeCall{answer.Context, p.Files})
 	}
 	if answer.Question != "" {
 		_, err = c.workspace.Guard.Approve(ctx, ask.Question{
@@ -74,8 +85,9 @@ func (c *Conversation) hooksAfterCall(ctx context.Context, call llm.ToolCall, re
 		}
 	}
 	stored, _ := c.hookContext.LoadAndDelete(call.ID)
-	before, _ := stored.(string)
-	if added := words.Paragraphs(before, c.services.Hooks.After(ctx, p)); added != "" {
+	before, _ := stored.(beforeCall)
+	p.Files = before.files
+	if added := words.Paragraphs(before.context, c.services.Hooks.After(ctx, p)); added != "" {
 		result.Text += "\n" + c.redactor.RedactOutput(added)
 	}
 }

@@ -44,8 +44,7 @@ type Payload struct {
 	// Output is a call's result, or the model's last message.
 	Output string `json:"-"`
 	Failed bool   `json:"-"`
-	// Files holds the absolute paths of those that a call changes, if its input
-	// does not name one.
+	// Files holds the absolute paths of those that a call changes; see [Runner.WantFiles].
 	Files []string `json:"-"`
 }
 
@@ -211,6 +210,11 @@ func (r *Runner) Prompted(ctx context.Context, p Payload) (string, error) {
 	defer r.mu.Unlock()
 	r.started = nil
 	return words.Paragraphs(started.context, answer.Context), nil
+}
+
+// WantFiles reports whether any hook is told which files a call changes.
+func (r *Runner) WantFiles() bool {
+	return slices.ContainsFunc(*r.hooks.Load(), func(h Hook) bool { return h.foreign != nil && (h.event == PreToolUse || h.event == PostToolUse) })
 }
 
 // Before runs the pre-tool-use hooks, and returns an error for the model if one

@@ -125,11 +125,15 @@ func (f *foreign) toolInputs(p Payload) (inputs []arguments) {
 		return []arguments{a}
 	}
 	delete(a, "path")
+	patch := cmp.Or(a.text("input"), a.text("command"))
+	if patch != "" {
+		a = arguments{"old_string": encode(""), "new_string": encode(patch)}
+	}
 	for _, file := range files {
 		input := maps.Clone(a)
 		input["file_path"] = encode(file)
 		if f.place.Codex && changesFiles(p) {
-			input["command"] = encode(patchOf(p.Tool, file, a))
+			input["command"] = encode(cmp.Or(patch, patchOf(p.Tool, file, a)))
 		}
 		inputs = append(inputs, input)
 	}
@@ -184,7 +188,7 @@ func (f *foreign) answer(p Payload, printed string) (answer Answer, message stri
 	case decision == "ask":
 		answer.Question = cmp.Or(specific.PermissionDecisionReason, noReason)
 	}
-	if specific.UpdatedInput != nil && p.Event == PreToolUse && p.Files == nil {
+	if specific.UpdatedInput != nil && p.Event == PreToolUse && (p.Files == nil || argumentsOf(p.Input)["path"] != nil) {
 		answer.Input = updated(p, specific.UpdatedInput)
 	}
 	return answer, out.SystemMessage

@@ -16,6 +16,7 @@ var table = []struct {
 	{"read", []string{"Read", "NotebookRead", "view_image"}},
 	{"write", []string{"Write", "apply_patch"}},
 	{"edit", []string{"Edit", "MultiEdit", "NotebookEdit", "apply_patch"}},
+	{"apply_patch", []string{"Edit", "MultiEdit"}},
 	{"grep", []string{"Grep"}},
 	{"search", []string{"Grep"}},
 	{"find", []string{"Glob"}},

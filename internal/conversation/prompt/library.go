@@ -3,6 +3,7 @@ package prompt
 import (
 	"sync"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/words"
 )
 
@@ -19,8 +20,8 @@ type Library struct {
 	Templates func() []Template
 	Agents    func() []Agent
 
-	loader     Loader
-	skillFiles []skillFile
+	loader                   Loader
+	skillFiles, commandFiles []skillFile
 	// known is what gathering Standing has learnt.
 	known gathering
 
@@ -31,7 +32,15 @@ type Library struct {
 
 // Load reads the library.
 func (l Loader) Load() *Library {
-	library := &Library{loader: l, skillFiles: l.findSkills(), skillLists: map[int]string{}, known: l.gatherStanding()}
+	library := &Library{loader: l, skillLists: map[int]string{}}
+	found := parallel.Start(func() error {
+		library.skillFiles, library.commandFiles = l.findSkills(), l.findClaudeCommands()
+		return nil
+	})
+	library.known = l.gatherStanding()
+	if err := <-found; err != nil {
+		l.Warn("the skills are left out: " + err.Error())
+	}
 	library.Skills = sync.OnceValue(func() []Skill { return l.readSkills(library.skillFiles) })
 	library.Templates, library.Agents = sync.OnceValue(l.Templates), sync.OnceValue(l.Agents)
 	var texts []string

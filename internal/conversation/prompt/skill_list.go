@@ -46,7 +46,7 @@ func (l *Library) cachedSkillList(room int) string {
 	d := l.loader.Dirs
 	digest, settled := sha256.New(), true
 	fmt.Fprintln(digest, skillHeading, room, d.Cwd)
-	files := slices.Concat(l.skillFiles, l.loader.findClaudeCommands())
+	files := slices.Concat(l.skillFiles, l.commandFiles)
 	for _, file := range files {
 		fmt.Fprintln(digest, file.path, file.info.Size(), file.info.ModTime().UnixNano())
 		settled = settled && listing.Settled(file.info.ModTime())
