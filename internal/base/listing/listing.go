@@ -58,6 +58,13 @@ func Settled(changed time.Time) bool {
 	return time.Since(changed) > tick
 }
 
+// A project is walked once at length, and its top again before each command. These
+// are the limits for [Cache.Walk].
+const (
+	FirstWalk  = 4096
+	LaterWalks = 32
+)
+
 // Walk yields the roots and the folders below them, nearest first and at most limit
 // of them, each with its entries. It passes over .git, and dependency and build folders.
 func (c *Cache) Walk(roots []string, limit int) iter.Seq2[string, []fs.DirEntry] {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/listing"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
 
@@ -50,10 +51,6 @@ func (g *Guard) linkedControls() (targets []string) {
 	return targets
 }
 
-// The project is searched for repositories once at length, and its top again before
-// each command. These are the numbers of folders, nearest the root first.
-const firstSearch, laterSearches = 4096, 32
-
 // nestedRepositories holds the work trees that have been found.
 type nestedRepositories struct {
 	mu       sync.Mutex
@@ -67,9 +64,9 @@ func (g *Guard) nestedRepositories() []string {
 	project, n := g.config.Dirs.Project, &g.nested
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	limit := firstSearch
+	limit := listing.FirstWalk
 	if n.searched {
-		limit = laterSearches
+		limit = listing.LaterWalks
 	}
 	n.searched = true
 	isGit := func(entry fs.DirEntry) bool { return entry.Name() == ".git" }

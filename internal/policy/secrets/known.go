@@ -13,13 +13,8 @@ import (
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
 )
 
-const (
-	// The project is searched for secret files once at length, and its top again
-	// before each command. These are the numbers of folders, nearest the root first.
-	firstSearch, laterSearches = 4096, 32
-	// recheck is how long redacting goes on without a look for changed files.
-	recheck = 100 * time.Millisecond
-)
+// recheck is how long redacting goes on without a look for changed files.
+const recheck = 100 * time.Millisecond
 
 // mask is a text that holds a secret, and what takes its place.
 type mask struct{ text, masked string }
@@ -83,9 +78,9 @@ func (r *Redactor) BeforeProgram() {
 	defer k.mu.Unlock()
 	k.refresh()
 	if k.searched {
-		k.search(k.roots, laterSearches)
+		k.search(k.roots, listing.LaterWalks)
 	} else {
-		k.search(k.roots, firstSearch)
+		k.search(k.roots, listing.FirstWalk)
 	}
 	k.searched = true
 }
