@@ -44,7 +44,8 @@ func TestAPasswordInAConnectionStringIsMaskedUnlessTheUserGaveIt(t *testing.T) {
 	w.run("-p", "look at @database.yml").exits(0)
 	lacks(t, jsonOf(w.server.Last()), "q7Vn2xKd9RmT4wZb")
 
-	w.play(read("database.yml"))
-	w.run("-p", "use "+url).exits(0)
+	const invented = "redis://:Zb4wTm9RdKx2nV7q@cache"
+	w.play(read("database.yml"), say("try "+invented))
+	w.run("-p", "use "+url).exits(0).says(invented)
 	contains(t, w.results()[0], url)
 }

@@ -84,6 +84,7 @@ func (r *relay) usage(reply agent.Reply) {
 }
 
 func (r *relay) replyOf(message *llm.Message) Reply {
+	r.console.redactor.Disclose(message.Text())
 	redact := r.console.redactor.Redact
 	reply := Reply{Text: redact(message.Text())}
 	if r.showsThinking() {

@@ -53,6 +53,13 @@ func Load(d dirs.Dirs, settings config.Settings) (*Rules, error) {
 	return r, nil
 }
 
+// AlsoHide adds what the rules of another project keep from being read.
+func (r *Rules) AlsoHide(other *Rules) {
+	r.Deny.Read = slices.Concat(other.Deny.Read, r.Deny.Read)
+	r.Ask.Read = slices.Concat(other.Ask.Read, r.Ask.Read)
+	r.Sandbox.Read = slices.Concat(other.Sandbox.Read, r.Sandbox.Read)
+}
+
 func unreadable(err error) string { return fmt.Sprintf("the rules in this file do not hold: %v", err) }
 
 // Rule is about commands, hosts or MCP tools.

@@ -15,6 +15,7 @@ func (g *Guard) ConfigForCopy(d dirs.Dirs, readable []string) Config {
 	c := g.config
 	c.Dirs, c.Mode, c.Settings, c.AddDirs, c.Warn = d, mode, r.settings, nil, nil // the user has had the warnings
 	c.Settings.Sandbox.Readable = slices.Concat(c.Settings.Sandbox.Readable, readable)
+	c.original = r.permissions // commands in the copy may be able to see the project
 	c.Ask = func(ctx context.Context, q ask.Question) (ask.Answer, error) {
 		q.Always = "" // it would be saved for a folder that is about to go
 		return g.config.Ask(ctx, q)

@@ -44,6 +44,9 @@ type Config struct {
 	View           func() View
 	// Undoable reports whether undo could bring back all that a folder holds.
 	Undoable func(ctx context.Context, folder string) bool
+
+	// original, in a copy of a project, holds the rules as they apply to the project itself.
+	original *permission.Rules
 }
 
 // Guard is safe for concurrent use.
@@ -127,6 +130,9 @@ func (g *Guard) Reload(settings config.Settings) error {
 	r.permissions, err = permission.Load(d, settings)
 	if err != nil {
 		return err
+	}
+	if g.config.original != nil {
+		r.permissions.AlsoHide(g.config.original)
 	}
 	allow := slices.Clone(settings.Allow)
 	for _, prefix := range g.config.Allow {

@@ -102,6 +102,18 @@ func TestPathRulesBindToolsAndCommandsAlike(t *testing.T) {
 	}
 }
 
+func TestACopyDoesNotOpenWhatTheProjectHides(t *testing.T) {
+	t.Parallel()
+	w := ruledWorld(t, "deny", Auto)
+	d := w.Dirs
+	d.Project, d.Cwd = d.Abs("~/copy"), d.Abs("~/copy")
+	there, err := New(w.guard().ConfigForCopy(d, nil))
+	w.must(err)
+	if hidden, _ := there.ruledPaths(); !slices.Contains(hidden, w.Dirs.Abs("vault")) {
+		t.Errorf("only %q is hidden", hidden)
+	}
+}
+
 func TestOtherAgentsProgramsAreProtected(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
