@@ -73,7 +73,7 @@ func TestANewWorktreeTakesOneQuestion(t *testing.T) {
 	w.needsSandbox()
 	w.commit()
 	w.play(bash("git worktree add -b side ../side"), write("../side/a", "a"), bash("cd ../side && git add a && git commit -qm a"))
-	if o := w.plain("go\ny\n"); strings.Count(o.stdout, "[y/N") != 1 {
+	if o := w.plain("go\ny\n"); strings.Count(o.stdout, "1. yes") != 1 {
 		t.Errorf("want one question in:\n%s", o.stdout)
 	}
 	contains(t, w.git("show", "side:a"), "a")

@@ -91,7 +91,7 @@ func (p toolchainProject) try(t *testing.T, w *world, launch string) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true}
 	cmd.Dir, cmd.Env, cmd.Stdin = w.dir, w.env, strings.NewReader("go\ny\n")
 	o := w.start(cmd).wait().exits(0)
-	if strings.Count(o.stdout, "[y/N") != 1 || strings.Contains(o.all(), "partial") != strings.Contains(launch, "max_user") {
+	if strings.Count(o.stdout, "1. yes") != 1 || strings.Contains(o.all(), "partial") != strings.Contains(launch, "max_user") {
 		t.Errorf("want one question, and the sandbox that was asked for:\n%s", clip(o.all()))
 	}
 	for _, result := range w.results() {

@@ -62,6 +62,14 @@ func withoutLogins(text string) string {
 	return login().ReplaceAllString(text, "$1")
 }
 
+// isPlainRC reports whether one of the [PackageConfigs] is npm's or yarn's, and has
+// only settings that cannot be a credential. Yarn stops if it cannot open one.
+func isPlainRC(path string) bool {
+	text := strings.ToLower(git.ReadFile(path))
+	return containsAny(filepath.Base(path), ".npmrc", ".yarnrc") && containsAny(text, "=", ": ", ` "`) &&
+		!namesCredential(text) && !containsAny(text, "key", "pass", "#", ";") && withoutLogins(text) == text
+}
+
 // offlineConfig returns what commands without the network find in one of the
 // [PackageConfigs]. Maven refuses an empty file, and trusts a download only
 // under the name of the mirror that it came from.

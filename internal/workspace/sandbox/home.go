@@ -99,9 +99,12 @@ func (s *Sandbox) furnish(l layout) error {
 	h := ownHome{root, l.User}
 	shown := outermost(slices.DeleteFunc(l.shown(), func(path string) bool { return !fspath.Within(l.User, path) || fspath.Within(l.Home, path) }))
 	// A failure here costs commands one file or folder, which a hint then names.
-	for path, text := range configCopies(l.User, s.policy.IsCredential) {
-		if !fspath.WithinAny(shown, path) && !fspath.WithinAny(s.ruled.Hidden, path) {
+	for path, text := range s.survey.copies {
+		// What a command has changed in a copy lasts until the user's file changes.
+		own := filepath.Join(l.Home, h.name(path))
+		if (s.copied[own] != text || !fspath.Exists(own)) && !fspath.WithinAny(shown, path) && !fspath.WithinAny(s.ruled.Hidden, path) {
 			_ = h.write(path, text)
+			s.copied[own] = text
 		}
 	}
 	for _, alias := range outermost(slices.Collect(maps.Keys(s.survey.aliases))) {
@@ -134,7 +137,7 @@ func (s *Sandbox) resetRiskyConfigs(l layout) {
 		return
 	}
 	defer root.Close()
-	h, copies := ownHome{root, l.User}, configCopies(l.User, s.policy.IsCredential)
+	h, copies := ownHome{root, l.User}, s.survey.copies
 	for _, path := range append(under(l.User, ".gitconfig", ".config/git/config"), slices.Collect(maps.Keys(copies))...) {
 		info, err := h.Lstat(h.name(path))
 		if err != nil {
@@ -161,57 +164,12 @@ func (s *Sandbox) linkHome(h ownHome, l layout, shown []string) {
 	for _, c := range l.Caches {
 		if wanted, _ := fs.Glob(os.DirFS(s.policy.Project), c.Manifest); c.Manifest != "" && wanted != nil && !slices.Contains(s.mirrored, c.Dir) {
 			s.mirrored = append(s.mirrored, c.Dir)
+			h.dropDeadLinks(l.standIn(c))
 			budget := maxMirrored
 			h.mirror(c.Dir, l.standIn(c), slices.Concat(l.Hidden, l.Blank, l.Configs), &budget)
 		}
 	}
 }
-
-// maxMirrored bounds the entries that one cache's mirror may take a session.
-const maxMirrored = 50_000
-
-// mirror makes a cache show through where there are no overlays. An entry with a
-// version in its name is finished, and gets a link. Tools add to the other
-// folders and write to the small files, so those are copied.
-func (h ownHome) mirror(source, path string, hidden []string, budget *int) {
-	entries, _ := os.ReadDir(source)
-	if len(entries) == 0 || h.makeFolder(path) != nil {
-		return
-	}
-	for _, entry := range entries {
-		from, to := filepath.Join(source, entry.Name()), filepath.Join(path, entry.Name())
-		*budget--
-		if *budget < 0 || slices.Contains(hidden, from) || strings.HasSuffix(from, ".lock") {
-			continue
-		}
-		finished := hasVersion(entry.Name())
-		if entry.IsDir() && !finished {
-			h.mirror(from, to, hidden, budget)
-			continue
-		}
-		if _, err := h.Lstat(h.name(to)); err == nil {
-			continue
-		}
-		const small = 1 << 20
-		if info, err := entry.Info(); err != nil || finished || !info.Mode().IsRegular() || info.Size() > small {
-			_ = h.Symlink(from, h.name(to))
-		} else if data, err := os.ReadFile(from); err == nil {
-			_ = h.WriteFile(h.name(to), data, info.Mode().Perm())
-		}
-	}
-}
-
-// hasVersion reports whether a name has a dot between two digits.
-func hasVersion(name string) bool {
-	for i := 1; i+1 < len(name); i++ {
-		if name[i] == '.' && isDigit(name[i-1]) && isDigit(name[i+1]) {
-			return true
-		}
-	}
-	return false
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // linkConfigs points a linked home's package configs at what the layout may read.
 // The profiles share that home, so it is done whenever the profile changes.

@@ -115,6 +115,27 @@ func TestMavenKeepsItsMirrorsButNotItsPasswords(t *testing.T) {
 	})
 }
 
+func TestAConfigWithoutCredentialsIsFoundAboveTheProject(t *testing.T) {
+	eachWay(t, func(_ *testing.T, c *confined) {
+		c.write("user/.tool-versions", "node 22\n")
+		c.write("user/.npmrc", "fund=false\n")
+		c.write("user/.yarnrc.yml", "npmAuthToken: planted\n")
+		c.allows("cd " + c.rules.User + " && grep node .tool-versions && grep fund .npmrc && ! grep planted .yarnrc.yml")
+	})
+}
+
+func TestWithoutMountsACacheThatTheUserCleanedLeavesNoDeadLinks(t *testing.T) {
+	c := newLandlocked(t)
+	c.write("project/pom.xml", "")
+	c.write("user/.m2/a/1.0/a.jar", "")
+	c.allows("test -f ~/.m2/a/1.0/a.jar")
+	must(t, os.RemoveAll(c.path("user/.m2/a")))
+	c.Sandbox, c.inForce = New(c.rules), ""
+	t.Cleanup(c.Close)
+	c.engine.partial = true
+	c.allows("mkdir -p ~/.m2/a/1.0")
+}
+
 func TestRulesBindFilesThatAreMadeLater(t *testing.T) {
 	eachWay(t, func(_ *testing.T, c *confined) {
 		var rules Rules
@@ -160,6 +181,7 @@ func TestACommandCanHaveInputAndErrorsOfItsOwn(t *testing.T) {
 
 func TestAProgramInTheCommandsGitConfigGetsNoNetwork(t *testing.T) {
 	c := newConfined(t)
+	c.write("user/.gitconfig", "[user]\nemail = a@example.com\n")
 	c.allows("git config --global user.name kept")
 	c.profile = Network
 	c.allows("git config user.name && git config --global core.sshCommand planted")

@@ -54,7 +54,7 @@ func restrictAll(l layout) error {
 	writable := append(under("/dev", "null", "zero", "full", "tty", "shm", "ptmx", "pts/ptmx"), l.Home)
 	// Devices, because root could read hidden files from the disk's.
 	hidden := slices.Concat(resolved(l.Hidden), resolved(l.Blank), []string{"/dev", l.User})
-	readable := slices.Concat(allBut("/", hidden), under("/dev", "random", "urandom"), resolved(l.Configs), under(l.State, "blank"))
+	readable := slices.Concat(allBut("/", hidden), under("/dev", "random", "urandom"), resolved(l.Configs), l.Plain, under(l.State, "blank"))
 	for _, path := range l.shown() {
 		readable = append(readable, allBut(path, hidden)...)
 	}

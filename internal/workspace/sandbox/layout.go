@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -19,10 +20,13 @@ type layout struct {
 	Caches []cache
 	// Hidden need not exist yet.
 	Hidden []string
-	// Configs are the package managers' config files, for a layout with the
-	// network. Without it they are Blank, and read as all but empty, because their
+	// Configs are the package managers' config files that can be read, as all can
+	// with the network. The others are Blank, and read as all but empty, because their
 	// tools give up on a config that they cannot open.
 	Configs, Blank []string
+	// Plain are the user's config files that hold no credential. With a linked home
+	// they can be read where they are, as mise looks in each folder above the project.
+	Plain []string
 	// Near are folders whose surroundings should stay in view if they lie in /tmp.
 	Near []string
 
@@ -141,10 +145,15 @@ func (s *Sandbox) newLayout(profile Profile, work []string) layout {
 	targets := slices.Concat(configs, resolved(configs), l.Readable)
 	l.Hidden = slices.DeleteFunc(slices.Concat(p.Hidden, s.survey.secrets), func(path string) bool { return slices.Contains(targets, path) })
 	for _, config := range configs {
-		if l.Network || slices.Contains(p.Readable, config) {
+		if l.Network || slices.Contains(p.Readable, config) || isPlainRC(config) {
 			l.Configs = append(l.Configs, config)
 		} else {
 			l.Blank = append(l.Blank, config)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(s.survey.copies)) {
+		if l.Linked && git.ReadFile(path) == s.survey.copies[path] {
+			l.Plain = append(l.Plain, fspath.Resolve(path))
 		}
 	}
 	// Most of them are out of sight anyway, and need no check before each command.

@@ -40,10 +40,11 @@ type Sandbox struct {
 	survey     *survey
 	layouts    map[Profile]layout
 	generation int
-	mirrored   []string // the caches that a linked home has
-	linked     Profile  // whose package configs it has; Unconfined for none
-	ruled      Rules    // as the last command had them
-	told       struct { // what [Sandbox.KeptPrivate] last returned
+	copied     map[string]string // the text last put in each copy of a config
+	mirrored   []string          // the caches that a linked home has
+	linked     Profile           // whose package configs it has; Unconfined for none
+	ruled      Rules             // as the last command had them
+	told       struct {          // what [Sandbox.KeptPrivate] last returned
 		paths []string
 		at    time.Time
 	}
@@ -54,7 +55,7 @@ type Sandbox struct {
 
 // New returns a sandbox. It does no work until it is first used.
 func New(policy Policy) *Sandbox {
-	s := &Sandbox{policy: policy, layouts: map[Profile]layout{}, linked: Unconfined}
+	s := &Sandbox{policy: policy, layouts: map[Profile]layout{}, copied: map[string]string{}, linked: Unconfined}
 	s.strength = sync.OnceValue(func() Strength {
 		s.mu.Lock()
 		defer s.mu.Unlock()

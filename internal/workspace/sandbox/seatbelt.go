@@ -67,7 +67,7 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 	if l.User != "" {
 		add("(deny file-read* (subpath %s))", []string{l.User})
 	}
-	readable := resolved(slices.Concat(l.Readable, l.Configs, l.layered(), under(l.State, "blank")))
+	readable := resolved(slices.Concat(l.Readable, l.Configs, l.Plain, l.layered(), under(l.State, "blank")))
 	add("(allow file-read* (subpath %s))", readable)
 	add("(allow file-read* file-write* (subpath %s))", resolved(l.Writable))
 	add("(deny file-read* file-write* (subpath %s))", hidden)

@@ -20,6 +20,8 @@ type survey struct {
 	packages []string
 	// secrets lie at the top of those folders.
 	secrets []string
+	// copies has the text that commands get for each of their config files.
+	copies map[string]string
 	// aliases has the other names in home by which those places are known.
 	aliases map[string]string
 }
@@ -35,6 +37,7 @@ func takeSurvey(p Policy) *survey {
 	if p.User == "" {
 		return s
 	}
+	s.copies = configCopies(p.User, p.IsCredential)
 	for _, c := range findCaches(p.User, p.Env) {
 		if !s.tooWide(c.Dir) {
 			c.Named, c.Dir = c.Dir, s.follow(c.Dir)
