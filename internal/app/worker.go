@@ -78,6 +78,7 @@ func (a *App) warm() {
 	a.work.Run(a.modes.checkSandbox)
 	a.work.Run(a.parts.SweepCopies)
 	a.parts.checkpoints.Warm()
+	a.parts.Search.Warm()
 	a.parts.mcp.Start()
 }
 
