@@ -105,8 +105,11 @@ func (s *Store) warnOnce(t *turn) {
 // mayScan reports whether another scan is cheap, or takes no more than a
 // twentieth of the turn's time together with the earlier ones.
 func (s *Store) mayScan(t *turn) bool {
-	const entryCost = 2 * time.Microsecond
-	return t.last != nil && (t.last.entries <= s.limits.quick || 20*time.Duration((t.scans+1)*t.last.entries)*entryCost < time.Since(t.began))
+	if t.last == nil {
+		return false
+	}
+	cost := time.Duration((t.scans+1)*(t.last.entries+1)) * s.limits.entryCost
+	return t.last.entries <= s.limits.quick || 20*cost < time.Since(t.began)
 }
 
 func (s *Store) afterCommand(t *turn, run *span) (changed []string) {

@@ -28,12 +28,15 @@ import (
 type workTree struct {
 	top string
 	env environ.Env
+	// bare says that top is a git folder, whatever has become of its work tree.
+	bare bool
 }
 
-// inGitDir runs git in a git folder, whatever has become of its work tree.
-func inGitDir(gitDir string, env environ.Env) workTree {
-	// The user's settings may keep git from finding such a folder by itself.
-	return workTree{gitDir, append(slices.Clone(env), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.bareRepository", "GIT_CONFIG_VALUE_0=all")}
+func (w workTree) command(ctx context.Context, args ...string) *exec.Cmd {
+	if w.bare {
+		args = append([]string{"--git-dir=."}, args...)
+	}
+	return git.Command(ctx, w.env, w.top, args...)
 }
 
 // repository is the part of a scan that one git repository may hold. A project
@@ -160,7 +163,7 @@ func (w workTree) blobSizes(ctx context.Context, blobs []hash) ([]int64, error) 
 func (w workTree) output(ctx context.Context, input io.Reader, args ...string) []byte {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	cmd := git.Command(ctx, w.env, w.top, args...)
+	cmd := w.command(ctx, args...)
 	cmd.Stdin = input
 	if out, err := cmd.Output(); err == nil {
 		return out
@@ -176,7 +179,7 @@ type blobReader struct {
 }
 
 func (w workTree) newBlobReader(ctx context.Context) (*blobReader, error) {
-	cmd := git.Command(ctx, w.env, w.top, "cat-file", "--batch=%(objectsize)")
+	cmd := w.command(ctx, "cat-file", "--batch=%(objectsize)")
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

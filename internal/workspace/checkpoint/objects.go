@@ -212,12 +212,11 @@ func (c contents) of(st state, repo string) (string, error) {
 
 func (c contents) fromGit(h hash, repo string) ([]byte, error) {
 	if c.readers[repo] == nil {
-		where := workTree{repo, c.Env}
-		if repo == c.path("reader") {
+		where := workTree{top: repo, env: c.Env, bare: repo == c.path("reader")}
+		if where.bare {
 			if err := c.prepareReader(); err != nil {
 				return nil, err
 			}
-			where = inGitDir(repo, c.Env)
 		}
 		reader, err := where.newBlobReader(c.ctx)
 		if err != nil {

@@ -219,8 +219,9 @@ func (s *Store) readAll(t *turn, found []difference) error {
 	files := slices.DeleteFunc(slices.Clone(found), func(d difference) bool { return !d.after.hasContent() })
 	slices.SortFunc(files, func(a, b difference) int { return cmp.Compare(a.after.Size, b.after.Size) })
 	var unread, room atomic.Int64
-	unread.Store(s.limits.ignored)
-	room.Store(min(s.limits.ignored, freeSpace(s.Dir)/4))
+	const most = 128 << 20 // the next command waits for this
+	unread.Store(most)
+	room.Store(min(most, freeSpace(s.Dir)/4))
 	return parallel.Each(context.Background(), len(files), maxReaders, func(i int) error {
 		d := files[i]
 		if !d.after.hashed() && unread.Add(-d.after.Size) >= 0 {

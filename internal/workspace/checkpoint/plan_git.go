@@ -30,6 +30,9 @@ func (p *Plan) judgeGit(present present) {
 	}
 	for gitDir, steps := range byDir {
 		p.judgeCheckout(gitDir, steps, byPath)
+		if list := byPath[filepath.Join(gitDir, "reftable", "tables.list")]; list != nil && list.Action == Restore {
+			leaveReftable(list, steps)
+		}
 	}
 	for gitDir := range byDir {
 		if top := byPath[gitDir]; top != nil && top.Action == Remove {
@@ -157,7 +160,7 @@ func (s *Store) countCommits(gitDir, tip string, without []string) string {
 			fmt.Fprintf(revisions, "^%s\n", commit)
 		}
 	}
-	return string(inGitDir(gitDir, s.Env).output(context.Background(), revisions, "rev-list", "--count", "--ignore-missing", "--stdin"))
+	return string(workTree{top: gitDir, env: s.Env, bare: true}.output(context.Background(), revisions, "rev-list", "--count", "--ignore-missing", "--stdin"))
 }
 
 // judgeCheckout leaves HEAD, the index and any merge in progress as they are if
@@ -194,6 +197,16 @@ func (p *Plan) judgeCheckout(gitDir string, steps []*Step, byPath map[string]*St
 	if step := branchStep(now); step.Action == Remove && step.Left == "" {
 		step.Left = "it is checked out"
 	}
+}
+
+// leaveReftable is for refs that are kept in tables, where one cannot be told from another.
+func leaveReftable(list *Step, steps []*Step) {
+	for _, step := range steps {
+		if step.change.ofCheckout() || filepath.Dir(step.Path) == filepath.Dir(list.Path) {
+			step.Left = "refs in a reftable are not covered; git reflog has their earlier values"
+		}
+	}
+	list.Name, list.Lost = "refs", true
 }
 
 // judgeRemoval leaves the whole of a repository that the turn made if it has been worked in since.

@@ -31,7 +31,8 @@ type limits struct {
 	ignored  int64 // the copies of files that git ignores
 	mirrored int64 // the copies of one repository's objects; the others are linked
 	// quick is the most files and folders for which a scan round each command is cheap.
-	quick int64
+	quick     int64
+	entryCost time.Duration // what a scan is taken to need for each
 	// churn is how much may be copied before the next prune.
 	churn int64
 }
@@ -40,7 +41,7 @@ func defaultLimits() limits {
 	return limits{
 		file: 64 << 20, entries: 1_000_000, scan: 1 << 30, history: 1 << 30, age: 30 * 24 * time.Hour,
 		few: 1 << 20, floor: 16 << 20, patience: 400 * time.Millisecond, ignored: 128 << 20, mirrored: 256 << 20,
-		quick: 5000, churn: 4 << 20,
+		quick: 5000, entryCost: 2 * time.Microsecond, churn: 4 << 20,
 	}
 }
 

@@ -58,7 +58,7 @@ func (r *repositoryRestorer) restore() {
 	case fspath.Resolve(r.gitDir) != r.gitDir:
 		err = errors.New("a folder above it has become a link")
 	case r.goes():
-		for _, name := range append([]string{filepath.Join("logs", git.Stash)}, notListed...) {
+		for _, name := range notListed {
 			if path := filepath.Join(r.gitDir, name); direct(path) {
 				err = errors.Join(err, os.RemoveAll(path))
 			}
@@ -107,10 +107,12 @@ func (r *repositoryRestorer) restoreRefs() error {
 			return err
 		}
 	}
-	if err := git.SetRefs(r.gitDir, values); err != nil || stashes == nil && !r.plan.record.Moving {
+	// Once its log has expired, the stash is a plain ref.
+	expired := values[git.Stash]
+	if err := git.SetRefs(r.gitDir, values); err != nil {
 		return err
 	}
-	return r.restoreStashes(stashes)
+	return r.restoreStashes(stashes, expired)
 }
 
 // headAfter returns the commit that is checked out once refs have their values.
@@ -127,14 +129,15 @@ func (r *repositoryRestorer) headAfter(values map[string]string) string {
 }
 
 // restoreStashes drops some stashes and puts others back in their places.
-func (r *repositoryRestorer) restoreStashes(steps []*Step) error {
+// If none is left, the ref gets the value expired.
+func (r *repositoryRestorer) restoreStashes(steps []*Step, expired string) error {
 	top, has := git.Refs(r.gitDir)[git.Stash]
 	var list []git.LogEntry
 	if has {
 		list = git.Log(r.gitDir, git.Stash)
 	}
-	// An attempt may have been killed between writing the list and its ref.
-	if len(steps) == 0 && (len(list) == 0 || list[len(list)-1].Object == top.Value) {
+	// An attempt may have been killed between the list and its ref.
+	if len(steps) == 0 && has && (len(list) == 0 || list[len(list)-1].Object == top.Value) {
 		return nil
 	}
 	commitOf := func(step *Step) string { return filepath.Base(step.Path) }
@@ -147,5 +150,8 @@ func (r *repositoryRestorer) restoreStashes(steps []*Step) error {
 			list = slices.Insert(list, min(int(step.to.Size), len(list)), git.LogEntry{Object: commitOf(step), Text: step.to.Value})
 		}
 	}
-	return git.SetStash(r.gitDir, list)
+	if err := git.SetStash(r.gitDir, list); err != nil || len(list) > 0 || expired == "" {
+		return err
+	}
+	return git.SetRefs(r.gitDir, map[string]string{git.Stash: expired})
 }

@@ -178,11 +178,11 @@ func (w *walker) visit(dir string, n, earlier *node, rules lazyRules, inGit bool
 func (w *walker) covers(dir string, c, was *node, rules lazyRules, room *int) bool {
 	path := filepath.Join(dir, c.name)
 	switch {
-	case c.name == ".git":
-		return true
 	case w.sticky && was != nil && (was.Kind == folder || was.Kind == opaque):
 		c.built = was.built
 		return was.Kind == folder
+	case c.name == ".git":
+		return true
 	case c.name == ".hg" || c.name == ".svn" || c.name == ".jj" || slices.Contains(w.Skip, path):
 		return false
 	case path == w.Root: // it lies in an added folder, and has a scan of its own

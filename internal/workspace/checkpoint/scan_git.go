@@ -13,8 +13,8 @@ import (
 // history, and its refs. Those are listed by value, since "git gc" moves them
 // between files, and each stash by itself, since the user may add or drop others.
 
-// notListed are the entries of a git folder that a scan leaves out or lists in its own way.
-var notListed = []string{"objects", "refs", "packed-refs", git.Head, "FETCH_HEAD", "gc.pid", "gc.log"}
+// notListed are the paths in a git folder that a scan leaves out or lists in its own way.
+var notListed = []string{"objects", "refs", "packed-refs", git.Head, "logs/" + git.Stash, "info/refs", "FETCH_HEAD", "gc.pid", "gc.log"}
 
 func looksLikeGitDir(dir string) bool {
 	has := func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
@@ -26,9 +26,11 @@ func looksLikeGitDir(dir string) bool {
 func listAsGit(dir string, n, earlier *node, sticky bool) {
 	hasHead := slices.ContainsFunc(n.children, func(c node) bool { return c.name == git.Head })
 	isGitDir := n.name == ".git" || sticky && earlier.isGitDir() || hasHead && looksLikeGitDir(dir)
-	inLogs := n.name == "refs" && filepath.Base(filepath.Dir(dir)) == "logs"
 	n.children = slices.DeleteFunc(n.children, func(c node) bool {
-		return strings.HasSuffix(c.name, ".lock") || isTemp(c.name) || isGitDir && slices.Contains(notListed, c.name) || inLogs && c.name == "stash"
+		path := filepath.ToSlash(dir) + "/" + c.name
+		return strings.HasSuffix(c.name, ".lock") || isTemp(c.name) || slices.ContainsFunc(notListed, func(name string) bool {
+			return isGitDir && c.name == name || strings.Contains(name, "/") && strings.HasSuffix(path, "/"+name)
+		})
 	})
 	if !isGitDir {
 		return
@@ -65,11 +67,14 @@ func readRefs(gitDir string) map[string]state {
 			st, _ := lstat(r.File)
 			changed[r.File] = st.changed
 		}
-		if name != git.Stash {
-			states[name] = state{Kind: ref, Value: r.Value, changed: changed[r.File]}
-			continue
+		var stashes []git.LogEntry
+		if name == git.Stash {
+			stashes = git.Log(gitDir, name)
 		}
-		for i, entry := range git.Log(gitDir, name) {
+		if stashes == nil {
+			states[name] = state{Kind: ref, Value: r.Value, changed: changed[r.File]}
+		}
+		for i, entry := range stashes {
 			states[stashPrefix+entry.Object] = state{Kind: stashed, Size: int64(i), Value: entry.Text, changed: changed[r.File]}
 		}
 	}

@@ -45,13 +45,14 @@ type urgency int
 
 const (
 	essential urgency = iota
-	ignoredAmongFew
+	ignoredSmall
 	large
+	ignoredLarge
 	ignoredBulk
 )
 
 func (p pending) urgency() urgency {
-	const small = 1 << 20
+	const small, few = 1 << 20, 200
 	if p.inGit {
 		if p.Size <= small || p.name == "index" {
 			return essential
@@ -65,10 +66,12 @@ func (p pending) urgency() urgency {
 		return essential
 	case !ignored:
 		return large
-	case among <= fewBuilt && p.Size <= small:
-		return ignoredAmongFew
+	case among > few:
+		return ignoredBulk
+	case p.Size <= small:
+		return ignoredSmall
 	}
-	return ignoredBulk
+	return ignoredLarge
 }
 
 // securer goes through a scan for the files that need a source.
@@ -134,14 +137,14 @@ func (sec *securer) copyAll(ctx context.Context, files []pending) error {
 	for u, class := range classes {
 		u := urgency(u)
 		// The transcript and the records need some of the disk too.
-		disk.Store(freeSpace(sec.Dir) / [...]int64{2, 4, 4, 8}[u])
+		disk.Store(freeSpace(sec.Dir) / [...]int64{essential: 2, ignoredSmall: 4, large: 4, ignoredLarge: 8, ignoredBulk: 8}[u])
 		err := parallel.Each(ctx, len(class), maxReaders, func(i int) error {
 			p, cost := class[i], class[i].Size+fileCost
 			switch {
-			case p.Size > sec.limits.file, (u == ignoredAmongFew || u == ignoredBulk) && forIgnored.Add(-cost) < 0:
+			case p.Size > sec.limits.file, u != essential && u != large && forIgnored.Add(-cost) < 0:
 				p.Source = nowhere
 			case disk.Add(-cost) < 0, u != essential && floor.Add(-cost) < 0 && sec.late():
-				if u == ignoredBulk {
+				if u >= ignoredLarge {
 					p.Source = nowhere // not worth a wait in every turn
 				}
 			default:
@@ -161,7 +164,7 @@ func (sec *securer) gatherRoot(top string, n *node) {
 }
 
 func (sec *securer) open(top string, n *node) *repository {
-	repo := openRepository(workTree{top, sec.Env}, n)
+	repo := openRepository(workTree{top: top, env: sec.Env}, n)
 	sec.repos = append(sec.repos, repo)
 	return repo
 }
