@@ -124,8 +124,8 @@ func TestUndoLeavesTheUsersWorkAndGitAlone(t *testing.T) {
 	w.git("add", "c")
 	index, refs := w.read(".git/index"), w.git("show-ref")
 
-	contains(t, r.send("/undo", "Overwrite these too?"), "restore  d")
-	r.send("", "undid the turn")
+	contains(t, r.send("/undo", "Put back d?"), "restore  d")
+	r.send("n", "undid the turn")
 	for name, want := range map[string]string{"a": "old\n", "b": "user\n", "c": "user\n", "d": "user\n", ".git/index": index} {
 		w.wantFile(name, want)
 	}

@@ -137,7 +137,7 @@ func TestNestedRepositoriesComeAndGoWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newRepository(t)
 			p.sh("mkdir nested; cd nested; git init -q --template=; echo old > n; git add n; git commit -qm inner; git gc -q")
-			const logs = `for g in $(find . -name .git | sort); do echo $g; git -C $g/.. log --all --format=%s; git -C $g/.. status -s; done; ls`
+			const logs = `for g in $(find . -name .git | sort); do echo $g; git -C ${g%.git} log --all --format=%s; git -C ${g%.git} status -s; done; ls`
 			before := strings.TrimSpace(p.output(logs))
 			id := p.commandTurn(script)
 			after := strings.TrimSpace(p.output(logs))

@@ -81,6 +81,12 @@ func (r *repositoryRestorer) restoreObjects() error {
 			return err
 		}
 	}
+	// These only make git quicker, and may have been damaged along with the objects.
+	for _, cache := range []string{"info/commit-graph", "info/commit-graphs", "pack/multi-pack-index"} {
+		if path := filepath.Join(common, "objects", cache); slices.Contains(r.plan.record.Thinned, anyName(common)) && direct(path) {
+			_ = os.RemoveAll(path)
+		}
+	}
 	return r.refill(common, r.plan.record.Began)
 }
 

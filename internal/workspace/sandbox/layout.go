@@ -88,6 +88,7 @@ func (s *Sandbox) layout(profile Profile, repo git.Repository) (layout, error) {
 	if err := s.makeTemp(); err != nil {
 		return layout{}, err
 	}
+	s.state.begin(s.policy.State)
 	work := existing(appendMissing(append([]string{s.policy.Project, repo.Outside}, s.policy.Writable...), s.ruled.Writable))
 	readable := len(existing(s.policy.Readable)) // saved output appears later
 	l, known := s.layouts[profile]

@@ -36,6 +36,7 @@ type Sandbox struct {
 	policy Policy
 	opened Policy // the ports and sockets of [Sandbox.Allow]
 	temp   string // made at the first need
+	state  stateUse
 	// What follows from the policy is worked out at the first need.
 	survey     *survey
 	layouts    map[Profile]layout
@@ -196,6 +197,7 @@ func (s *Sandbox) Close() {
 	if s.temp != "" {
 		removeTree(s.temp)
 	}
+	s.state.end()
 }
 
 // makeTemp makes the temp folder, also if a cleaner has taken it away.
