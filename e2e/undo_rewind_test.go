@@ -28,7 +28,7 @@ func TestRewindTakesBackFilesConversationOrBoth(t *testing.T) {
 			w.plain(w.threeTurns() + "/rewind\n2\n" + what + "\nnext\n").says("second  a +1 −1")
 			w.wantFile("a", want.file)
 			sent := w.server.Last().Text()
-			if strings.Contains(sent, "echo 2") != want.remembered || strings.Contains(sent, "put the files back") != (what == "files") {
+			if strings.Contains(sent, "third") != want.remembered || strings.Contains(sent, "put the files back") != (what == "files") {
 				t.Errorf("the model then got %q", sent)
 			}
 		})
@@ -70,7 +70,7 @@ func TestARefusedUndoChangesNothing(t *testing.T) {
 	o := w.plain(w.threeTurns() + "/undo\nn\n/undo pick\n\nnext\n").says("cancelled")
 	lacks(t, o.all(), "undid")
 	w.wantFile("a", "3\n")
-	contains(t, w.server.Last().Text(), "echo 3")
+	contains(t, w.server.Last().Text(), "third")
 }
 
 func TestClearKeepsTheWayBackForFiles(t *testing.T) {
@@ -79,7 +79,7 @@ func TestClearKeepsTheWayBackForFiles(t *testing.T) {
 	w.plain(w.threeTurns() + "/clear\n/undo\ny\n")
 	w.plain("/undo\ny\n/undo\ny\n/undo\n/redo\nnext\n").says("no turn to undo")
 	w.wantFile("a", "1\n")
-	lacks(t, w.server.Last().Text(), "echo")
+	lacks(t, w.server.Last().Text(), "first")
 }
 
 func TestAnUndoAddsLittleToTheTranscript(t *testing.T) {
@@ -106,7 +106,9 @@ func TestABuildFolderGoesUnaskedOnlyIfItCanComeBack(t *testing.T) {
 	w.write("out/results", "")
 	must(t, os.Truncate(w.path("out/results"), 65<<20))
 	w.flags = append(w.flags, "--session", "s")
-	results := w.task(bash("rm -r bin"), bash("rm -r out"))
+	w.play(bash("rm -r bin"), bash("rm -r out"))
+	w.run("-p", "go").exits(3)
+	results := w.results()
 	if strings.Contains(results[0], "no sandbox") {
 		t.Skip("without a sandbox each command asks")
 	}

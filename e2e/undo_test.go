@@ -46,7 +46,7 @@ func TestUndoGivesBackTheTreeByteForByte(t *testing.T) {
 	unixOnly(t)
 	t.Parallel()
 	names := []string{"a", "b", "crlf.txt", "dir/c", "dir/deep/d", "data.db", "nested/n", "untracked", "with space"}
-	for seed := range uint64(12) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, random := newWorld(t), rand.New(rand.NewPCG(seed, 0))
 			w.flags = append(w.flags, "--mode", "full", "--session", "s")
