@@ -90,7 +90,8 @@ func liveTool(t *testing.T, p llm.Provider, req llm.Request) {
 
 func liveOverflow(t *testing.T, p llm.Provider, req llm.Request) {
 	req.Messages = []*llm.Message{llm.UserText(strings.Repeat("word ", 6000))}
-	_, err := llm.Complete(t.Context(), p, req)
+	// llama-server may close a kept connection while so long a request is being written.
+	_, err := llm.Complete(t.Context(), llm.WithRetry(p), req)
 	if e, ok := errors.AsType[*llm.Error](err); !ok || e.Kind != llm.KindOverflow || e.Window != 4096 {
 		t.Errorf("got %#v", err)
 	}

@@ -22,9 +22,10 @@ type Software int
 
 // The programs whose own API assay uses to learn a model's real window.
 const (
-	OtherSoftware  Software = iota
-	OllamaSoftware          // Only its own protocol sets the window, and refuses what does not fit.
-	LlamaSoftware           // It answers to any model's name.
+	OtherSoftware    Software = iota
+	OllamaSoftware            // Only its own protocol sets the window, and refuses what does not fit.
+	LlamaSoftware             // It answers to any model's name.
+	LMStudioSoftware          // It loads a model when it is first asked, often with a small window.
 )
 
 // Vendor is a built-in provider.
@@ -106,7 +107,7 @@ var vendors = []Vendor{
 	{Name: "llama-server", Title: "llama.cpp's server", API: llm.ChatCompletions, Base: "http://localhost:8080/v1", BasePath: "/v1",
 		KeyVariables: []string{"LLAMA_API_KEY"}, Local: true, Software: LlamaSoftware},
 	{Name: "lmstudio", Alias: "lm-studio", Title: "LM Studio", API: llm.ChatCompletions, Base: "http://localhost:1234/v1", BasePath: "/v1",
-		KeyVariables: []string{"LM_API_TOKEN"}, Local: true},
+		KeyVariables: []string{"LM_API_TOKEN"}, Local: true, Software: LMStudioSoftware},
 }
 
 // Vendors lists the built-in providers, in the order that a first run tries them.

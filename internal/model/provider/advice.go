@@ -18,7 +18,7 @@ func (reg *Registry) advise(r route, err error) error {
 	switch kind := llm.KindOf(err); {
 	case kind == llm.KindAuth:
 		step = reg.adviceOnKey(r, isWrongKey(err))
-	case kind == llm.KindBilling && r.name == catalog.ChatGPT:
+	case kind == llm.KindBilling && r.isPlan():
 		step = "see the plan's limits at https://chatgpt.com/settings/usage, or switch with /model"
 	case kind == llm.KindPolicy:
 		step = "the request was not sent again; /undo or /clear takes back what was refused"
@@ -44,7 +44,7 @@ func (reg *Registry) advise(r route, err error) error {
 
 func (reg *Registry) adviceOnKey(r route, wrong bool) string {
 	switch sources, _ := reg.keys.sources(r); {
-	case r.name == catalog.ChatGPT:
+	case r.isPlan():
 		return r.howToSetKey(false) + " again"
 	case len(sources) > 0 && wrong:
 		return fmt.Sprintf("the key from %s is wrong; to use another, %s", sources[0].name, r.howToSetKey(false))

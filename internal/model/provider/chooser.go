@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -150,7 +152,7 @@ func (c *Chooser) Probe(ctx context.Context) {
 		}
 	case isWrongKey(err):
 		// A key that can be renewed or replaced is dealt with by the first request.
-		if sources, _ := reg.keys.sources(r); r.name != catalog.ChatGPT && (len(sources) == 0 || sources[0].command == "") {
+		if sources, _ := reg.keys.sources(r); !r.isPlan() && (len(sources) == 0 || sources[0].command == "") {
 			reg.notify(true, fmt.Sprintf("%s: %v", r.name, reg.advise(r, err)))
 		}
 	case err != nil:
@@ -220,8 +222,9 @@ func (c *Chooser) connectDefault(ctx context.Context, provider string) error {
 	id := defs.catalog.Default(provider)
 	if id == "" || !r.atVendor() && !defs.catalog.Owns(id) {
 		listed, err := c.registry.list(ctx, r)
-		if _, ok := findModel(listed, id); !ok && len(listed) > 0 {
-			id = listed[0].ID
+		first := slices.IndexFunc(listed, func(m llm.Model) bool { return !strings.Contains(m.ID, "embed") })
+		if _, ok := findModel(listed, id); !ok && first >= 0 {
+			id = listed[first].ID
 		}
 		if id == "" {
 			return fmt.Errorf("%w, and %w", ErrNoModel, c.registry.whyNoModels(r, err))

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// localWindow is what Ollama and llama-server have long started with.
+	// localWindow is what local servers have long started with.
 	localWindow = 4096
 	// usualWindow is assumed of other servers. They refuse what is too long, so
 	// a guess that is too high gets corrected, and one too low never would.

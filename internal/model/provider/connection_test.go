@@ -141,3 +141,21 @@ func TestOllamaUnderAnotherNameIsNotSentALongRequestThatItWouldCut(t *testing.T)
 	must(t, err)
 	equal(t, "window", w.server.Last().Window, ollamaWindow)
 }
+
+func TestAShortNameDoesNotLeadToACloudLoginMeantForOtherWork(t *testing.T) {
+	w := newWorld(t, exported, "AWS_PROFILE=work", "GOOGLE_CLOUD_PROJECT=work")
+	for _, name := range []string{"sonnet", catalog.Catalog{}.Default(catalog.Anthropic)} {
+		equal(t, name, w.open(w.registry(), name).Model().Provider, catalog.Anthropic)
+	}
+}
+
+func TestLMStudioGivesTheWindowOfALoadedModel(t *testing.T) {
+	w := newWorld(t)
+	w.others = map[string]http.HandlerFunc{
+		"/v1/models":     answer(`{"data": [{"id": "text-embedding"}, {"id": "m"}]}`),
+		"/api/v0/models": answer(`{"data": [{"id": "m", "max_context_length": 131072, "loaded_context_length": 20000}]}`),
+	}
+	chooser := w.start(Start{Flags: Flags{Provider: "lmstudio"}})
+	must(t, chooser.Prepare(t.Context()))
+	equal(t, "window", chooser.Chosen().Model().ContextWindow, 20_000)
+}

@@ -111,3 +111,17 @@ func TestAWrongStoredKeyGivesWayOrIsReplaced(t *testing.T) {
 	equal(t, "in the next run", w.keySent(w.open(w.registry(), "openai:m")), "made-up-new")
 	equal(t, "questions", len(w.questions), 2)
 }
+
+func TestAServerOfTheUsersKeepsItsKeyUnderAVendorsName(t *testing.T) {
+	for _, name := range []string{"chatgpt", "Groq", "lm-studio", "azure", "vertex", "xai"} {
+		w := newWorld(t)
+		w.write("settings.json", `{"provider": "`+name+`", "model": "m", "providers": {"`+name+`": {"style": "openai", "base": "https://one.test/v1"}}}`)
+		w.store(name, "https://one.test", storedKey)
+		chooser := w.start(Start{})
+		equal(t, name+"'s key", w.keySent(chooser.Chosen()), storedKey)
+		equal(t, name+"'s API", w.server.Last().API, llm.ChatCompletions)
+		_, err := chooser.Logout(t.Context(), "")
+		left, _ := w.vault().Entries()
+		equal(t, name+" is signed out", err == nil && len(left) == 0, true)
+	}
+}

@@ -70,6 +70,9 @@ func (defs definitions) saved(name string) (config.Provider, bool) {
 func (defs definitions) route(name, id string) (route, error) {
 	vendor, builtIn := catalog.FindVendor(name)
 	saved, _ := defs.saved(name)
+	if name == catalog.ChatGPT && (saved.Style != "" || slices.ContainsFunc(defs.catalog.Own, func(m llm.Model) bool { return m.Provider == name && m.BaseURL != "" })) {
+		vendor, builtIn = catalog.Vendor{}, false // The user has given the name to a server that takes a key.
+	}
 	r := route{name: name, vendor: vendor, api: cmp.Or(vendor.API, llm.ChatCompletions), base: vendor.Base, proxy: saved.Proxy, keyless: vendor.Local}
 	if base := vendor.BaseIn(defs.env); base != "" {
 		r.base, r.baseFrom = base, vendor.BaseVariable
@@ -152,18 +155,23 @@ func (defs definitions) secrets() []string {
 
 // describe returns what the catalogue knows of a model on this route.
 func (defs definitions) describe(r route, id string) (m llm.Model, guessed bool) {
-	m, sure := defs.catalog.Describe(r.name, id, !r.atVendor())
+	owner := r.vendor.Name
+	if defs.catalog.Owns(id) {
+		owner = r.name
+	}
+	m, sure := defs.catalog.Describe(owner, id, !r.atVendor())
 	// A model that the user runs has only its name in common with one in a cloud.
 	local := r.vendor.Local || r.software() != catalog.OtherSoftware
 	if local && (m.Provider != r.name || !defs.catalog.Owns(id)) {
 		m, sure = catalog.Unknown(id), false
 	}
-	if local && m.Cost == nil || r.name == catalog.ChatGPT {
+	if local && m.Cost == nil || r.isPlan() {
 		m.Cost = &llm.Cost{}
 	}
 	if m.Provider != r.name && (m.API != r.api || r.vendor.Compat != llm.Compat{}) {
 		m.Compat = r.vendor.Compat
 	}
+	m.Compat.ChatGPTPlan = r.isPlan()
 	m.Provider, m.API, m.BaseURL = r.name, r.bestAPI(id), r.base
 	return m, !sure
 }

@@ -78,11 +78,11 @@ func (reg *Registry) replaceKey(ctx context.Context, r route, used source, refus
 	case used.command != "":
 		k.locked(func() { delete(k.printed, used.command) })
 		return true, nil
-	case used.isSignIn():
+	case !used.isStored():
+		return false, refusal
+	case r.isPlan():
 		_, err := k.accessToken(ctx, r, used.key)
 		return err == nil, err
-	case used.entry != r.entry():
-		return false, refusal
 	case k.setAside(r, used):
 		return true, nil
 	}
@@ -105,13 +105,12 @@ func (k *keychain) setAside(r route, used source) bool {
 	if now, err := k.open(source{entry: used.entry}); err == nil && now != used.key {
 		return true // Another assay has stored a new one.
 	}
-	k.locked(func() { k.refused[used.entry] = true })
-	sources, _ := k.sources(r)
-	if next := sources[:min(len(sources), 1)]; len(next) == 1 && next[0].entry != used.entry && next[0].key != used.key && (!next[0].foreign || r.baseFrom != "") {
+	k.locked(func() { k.refused[r.entry()] = true })
+	if next, _ := k.sources(r); len(next) > 0 && !next[0].isStored() && next[0].key != used.key && (!next[0].foreign || r.baseFrom != "") {
 		k.warn(fmt.Sprintf("the stored key for %s is wrong, so %s is used; `assay login %[1]s` replaces it, and `assay logout %[1]s` removes it", r.name, next[0].name))
 		return true
 	}
-	k.locked(func() { k.refused[used.entry] = false })
+	k.locked(func() { k.refused[r.entry()] = false })
 	k.reload(nil)
 	return false
 }

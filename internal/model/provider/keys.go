@@ -13,6 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/vault"
+	"github.com/assay-agent/assay/internal/model/catalog"
 	"github.com/assay-agent/assay/internal/model/signin"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/llm"
@@ -100,7 +101,7 @@ func (k *keychain) use(ctx context.Context, r route, s source) (_ string, err er
 	switch {
 	case s.command != "":
 		s.key, err = k.run(ctx, s.command)
-	case s.isSignIn():
+	case r.isPlan() && s.isStored():
 		s.key, err = k.accessToken(ctx, r, "")
 	default:
 		s.key, err = k.open(s)
@@ -193,7 +194,13 @@ func (k *keychain) accept(key string) (string, error) {
 
 // remove forgets a provider's keys, and reports whether it had any.
 func (k *keychain) remove(provider string) (bool, error) {
-	had, err := k.vault.Delete(provider)
+	stored, err := k.vault.Entries()
+	had := false
+	for _, entry := range stored {
+		if err == nil && catalog.Canonical(entry.Name) == provider {
+			had, err = k.vault.Delete(entry.Name)
+		}
+	}
 	k.locked(func() {
 		clear(k.opened)
 		clear(k.grants)

@@ -26,7 +26,7 @@ func (reg *Registry) keyOrigin(r route) string {
 		return r.protocol().Credentials
 	case !r.needsKey():
 		return "not needed"
-	case r.name == catalog.ChatGPT:
+	case r.isPlan():
 		return "none (/login)"
 	case r.atVendor():
 		return "none (" + r.vendor.KeyVariables[0] + ")"

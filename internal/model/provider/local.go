@@ -87,6 +87,8 @@ func (c *Connection) measure(ctx context.Context) {
 		c.sizeOllama(ctx)
 	case f.software == catalog.LlamaSoftware:
 		c.readLlamaProps(ctx)
+	case f.software == catalog.LMStudioSoftware:
+		c.readLMStudioWindow(ctx)
 	}
 	if f := c.known(); f.window != 0 && f.software != catalog.OtherSoftware {
 		c.adviseOnWindow()
@@ -95,8 +97,8 @@ func (c *Connection) measure(ctx context.Context) {
 
 // remeasure follows a reply, by when the server has surely loaded the model.
 func (c *Connection) remeasure(ctx context.Context) {
-	if f := c.known(); f.software == catalog.LlamaSoftware && f.window == 0 {
-		c.readLlamaProps(ctx)
+	if f := c.known(); f.window == 0 {
+		c.measure(ctx)
 	}
 	c.adviseOnWindow()
 }
@@ -116,6 +118,8 @@ func (c *Connection) adviseOnWindow() {
 		how = "set OLLAMA_CONTEXT_LENGTH=32768"
 	case f.software == catalog.LlamaSoftware:
 		how = "start llama-server with -c 32768"
+	case f.software == catalog.LMStudioSoftware:
+		how = "load it in LM Studio with a context length of 32768"
 	default:
 		how = "start the server with a longer context (vLLM: --max-model-len 32768)"
 	}
@@ -142,6 +146,24 @@ func (c *Connection) readLlamaProps(ctx context.Context) {
 				f.noImages = props.Modalities.Vision != nil && !*props.Modalities.Vision
 			})
 			return
+		}
+	}
+}
+
+// readLMStudioWindow finds a window only for a model that is loaded.
+func (c *Connection) readLMStudioWindow(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, askTime)
+	defer cancel()
+	var list struct {
+		Data []struct {
+			ID     string
+			Window int `json:"loaded_context_length"`
+		}
+	}
+	_ = get(ctx, c.endpoint, strings.TrimSuffix(c.route.base, "/v1")+"/api/v0/models", &list) // The window then stays unknown.
+	for _, m := range list.Data {
+		if m.ID == c.declared.ID && m.Window > 0 {
+			c.learn(func(f *facts) { f.window = m.Window })
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (c *Chooser) Login(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	switch r.name {
+	switch r.vendor.Name {
 	case catalog.ChatGPT:
 		err = c.registry.signInToChatGPT(ctx, r)
 	case catalog.OpenRouter:
@@ -75,7 +75,7 @@ func (c *Chooser) Logout(ctx context.Context, name string) (string, error) {
 		had, err = reg.keys.remove(r.name)
 		return err
 	}
-	if r.name == catalog.ChatGPT && err == nil {
+	if r.isPlan() && err == nil {
 		err = reg.keys.withGrant(r, func(g signin.Grant) error {
 			if g.Refresh != "" {
 				if err := r.chatGPT().Revoke(ctx, g); err != nil {

@@ -45,7 +45,7 @@ func (reg *Registry) place(ctx context.Context, usual, id string) (provider, mod
 	case usual != "" && (keeps || r.atVendor() && slices.Contains(offering, usual)):
 		return usual, id
 	case offering != nil:
-		return cmp.Or(reg.firstUsable(offering), offering[0]), id
+		return cmp.Or(reg.firstSetUp(offering), offering[0]), id
 	case keeps, usual != "" && reg.complete(usual, id) != id:
 		return r.name, id
 	}
@@ -54,15 +54,25 @@ func (reg *Registry) place(ctx context.Context, usual, id string) (provider, mod
 	}
 	// A short name is a guess, so it leads only to a provider that is set up.
 	offering = slices.DeleteFunc(defs.names(), func(name string) bool { return reg.complete(name, id) == id })
-	if slices.Contains(offering, r.name) && reg.usable(r) {
-		return r.name, id
+	if provider := reg.firstSetUp(offering); provider != "" {
+		return provider, id
 	}
-	return cmp.Or(reg.firstUsable(offering), r.name), id
+	if r.atVendor() && slices.Contains(offering, catalog.Anthropic) {
+		return catalog.Anthropic, id // The error will then name the key that is missing.
+	}
+	return r.name, id
 }
 
-func (reg *Registry) firstUsable(providers []string) string {
+// firstSetUp returns the first provider that has a key of its own, or needs none.
+// A login to AWS or Google Cloud does not count: it may be there for other work.
+func (reg *Registry) firstSetUp(providers []string) string {
 	for _, name := range providers {
-		if r, err := reg.definitions().route(name, ""); err == nil && reg.usable(r) {
+		r, err := reg.definitions().route(name, "")
+		if err != nil {
+			continue
+		}
+		sources, _ := reg.keys.sources(r)
+		if r.keyless || r.loopback() || slices.ContainsFunc(sources, func(s source) bool { return s.key != "" || s.isStored() || r.keyCommand != "" }) {
 			return name
 		}
 	}
@@ -73,7 +83,7 @@ func (reg *Registry) firstUsable(providers []string) string {
 // provider, and any other name as it is.
 func (reg *Registry) complete(provider, id string) string {
 	models, listed := reg.definitions().catalog, reg.listing(provider)
-	if _, ok := findModel(listed, id); ok || id == "" || models.Providers(id) != nil {
+	if _, ok := findModel(listed, id); ok || id == "" || strings.Contains(id, "/") || models.Providers(id) != nil {
 		return id
 	}
 	var ids []string

@@ -114,6 +114,9 @@ func (r route) hostedBy(vendor catalog.Vendor) bool {
 // catalogue says what there is.
 func (r route) atVendor() bool { return !r.vendor.Local && r.hostedBy(r.vendor) }
 
+// isPlan reports whether requests are made on a ChatGPT sign-in.
+func (r route) isPlan() bool { return r.vendor.Name == catalog.ChatGPT }
+
 func (r route) loopback() bool {
 	name := r.url().Hostname()
 	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()

@@ -25,7 +25,8 @@ type source struct {
 	foreign bool
 }
 
-func (s source) isSignIn() bool { return s.entry.Name == catalog.ChatGPT }
+// isStored reports whether the key is the one that was stored for the provider.
+func (s source) isStored() bool { return s.entry.Host != "" }
 
 // sources lists the keys that there are for a route, best first. The notes say
 // why others were passed over. It calls neither the keyring nor a command.
@@ -45,17 +46,18 @@ func (k *keychain) sources(r route) (found []source, notes []string) {
 		k.warn(err.Error())
 	}
 	var last []source
-	for _, entry := range stored {
+	for _, entry := range slices.Backward(stored) {
 		switch s := (source{name: "the vault", entry: entry}); {
-		case entry == own && refused:
-			last = append(last, s)
-		case entry == own:
-			found = append(found, s)
-		case entry.Name == own.Name:
+		case catalog.Canonical(entry.Name) != own.Name:
+		case entry.Host != own.Host:
 			notes = append(notes, "the stored key is for "+entry.Host)
+		case refused:
+			last = append(last, s)
+		default:
+			found = append(found, s)
 		}
 	}
-	if r.name == catalog.ChatGPT {
+	if r.isPlan() {
 		return found, notes // A plan takes no key.
 	}
 	for _, s := range k.fallbacks(r, slices.Contains(stored, vault.Entry{Name: genericKey})) {
@@ -138,7 +140,7 @@ func (r route) keyOwner() catalog.Vendor {
 }
 
 func (r route) howToSetKey(byVariable bool) string {
-	if r.name == catalog.ChatGPT {
+	if r.isPlan() {
 		return "sign in with `assay login chatgpt` or /login"
 	}
 	store := fmt.Sprintf("store one with `assay login %s`", r.name)

@@ -34,6 +34,10 @@ func (c *Chooser) start(ctx context.Context) error {
 		}
 		return err
 	}
+	if full := c.Chosen().declared.ID; full != id {
+		c.registry.notify(false, fmt.Sprintf("using %s from %s", full, provider))
+		id = full
+	}
 	if f.Model != "" {
 		c.Chosen().warnIfUnlisted()
 	}

@@ -75,12 +75,7 @@ func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.
 			c.registry.warnOnce(fmt.Sprintf("going on without %s, as %s refused: %v", e.Without, req.Model.ID, c.registry.reword(e.Err, "")))
 			continue
 		case llm.Done:
-			c.learn(func(f *facts) {
-				// The server may just have proved to be Ollama.
-				if f.api == c.declared.API {
-					f.api, f.served = req.Model.API, true
-				}
-			})
+			c.servedOver(req.Model.API)
 			if inspected := c.inspect(); c.model(false).ContextWindow < smallWindow {
 				// The advice on a small window depends on what the server is.
 				select {
@@ -90,6 +85,7 @@ func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.
 			}
 			c.remeasure(ctx)
 		default:
+			c.servedOver(req.Model.API)
 			c.inspect() // It starts only now, so as not to hold up the request.
 		}
 		if !yield(event, nil) {
@@ -97,6 +93,15 @@ func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.
 		}
 	}
 	return nil
+}
+
+// servedOver settles the protocol, unless the server has just proved to be Ollama.
+func (c *Connection) servedOver(api llm.API) {
+	c.learn(func(f *facts) {
+		if f.api == c.declared.API {
+			f.api, f.served = api, true
+		}
+	})
 }
 
 // shape fits a request to what is known of the model.
