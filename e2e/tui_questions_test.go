@@ -112,3 +112,19 @@ func TestTUIShortcutsOnAnyLayout(t *testing.T) {
 		s.Wait(atRest)
 	}
 }
+
+func TestTUIReceiptDiffAndRewind(t *testing.T) {
+	w := newWorld(t)
+	w.play(bash("echo x > plum$((6*7)).txt"), say("Written."))
+	s := w.screen(w.command("--mode", "full", "make a plum"), termtest.Options{Width: 100, Height: 40})
+	s.Wait("± changed plum42.txt", "1 file +1 −0 (1 by a command) · not tested since the last change", "/undo", atRest)
+	s.do("/diff", "+1  −0  plum42.txt (new)")
+
+	s.Type(escape + escape)
+	s.Wait("› make a plum")
+	s.Type(enter)
+	s.Wait("› both")
+	s.Type(enter)
+	s.waitForDraft("make a plum")
+	w.wantFile("plum42.txt", missing)
+}

@@ -69,7 +69,17 @@ func noticeRows(level app.Level, text string, width int) []styled.Line {
 	case app.Failure:
 		style, mark = styled.Red, "✗ "
 	}
-	return styled.WrapAll(styled.Lines(style, text), styled.Hanging(styled.Text(style|styled.Bold, mark)), width)
+	var rows []styled.Line
+	margin := styled.Hanging(styled.Text(style|styled.Bold, mark))
+	for _, line := range styled.Lines(style, text) {
+		if text := line.String(); strings.Contains(text, "://") && !strings.Contains(text, " ") {
+			rows = append(rows, line) // the terminal wraps an address, so that it can be copied whole
+		} else {
+			rows = append(rows, line.Wrap(margin, width)...)
+		}
+		margin.First = margin.Rest
+	}
+	return rows
 }
 
 // bodyRows shows text whole. Diffs name their files if named is set.

@@ -116,7 +116,7 @@ func previewRows(e app.ToolFinished, width int) []styled.Line {
 		return rows
 	case e.Command != nil:
 		// The call's row says how it ended.
-		return excerptRows(strings.TrimSuffix(e.Command.Output(e.Text), "["+e.Summary+"]"), e.Failed, width)
+		return excerptRows(strings.TrimSuffix(e.Command.Output(e.Text), "["+e.Summary+"]"), e.Failed || e.Command.Piped != "", width)
 	case e.Failed:
 		text, more := firstLines(e.Text, outputLines)
 		return folded(styled.WrapAll(styled.Lines(styled.Muted, text), styled.Margin{}, width-gutter().Width()), more > 0, width)

@@ -105,3 +105,8 @@ func TestRunningCalls(t *testing.T) {
 	}
 	wantRows(t, rows[1:], "● write big.go  100 lines so far")
 }
+
+func TestAnAddressInANoticeStaysWhole(t *testing.T) {
+	address := "https://example.test/" + strings.Repeat("a", 50)
+	wantRows(t, noticeRows(app.Info, "Sign in at:\n"+address, 40), "• Sign in at:", address)
+}

@@ -124,6 +124,8 @@ func (m *model) show(event app.Event) {
 		m.question = nil
 	case app.StatusChanged:
 		m.status = e.Status
+	case app.Draft:
+		m.giveBack(e.Text)
 	case app.Copy:
 		m.effects.do(tea.SetClipboard(e.Text))
 	case app.Quit:

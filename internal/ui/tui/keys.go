@@ -187,7 +187,7 @@ func (m *model) interrupt() {
 	m.draft.Press("ctrl+end")
 }
 
-// giveBack adds to the draft the words that a question did not take.
+// giveBack adds to the draft words of the user's that would otherwise be lost.
 func (m *model) giveBack(words string) {
 	if strings.TrimSpace(words) == "" {
 		return
