@@ -39,7 +39,9 @@ type checkout struct {
 // beginCheckout returns nil for any other command.
 func beginCheckout(c Command, p Policy) *checkout {
 	line := strings.Join(c.Args, " ")
-	if c.Background || c.Profile == ReadOnly || !containsAny(line, "git ", "gh pr") || !checksOut().MatchString(line) {
+	// At each install husky writes its hooks again, as they were.
+	rewritesHooks := containsAny(line, "npm ", "yarn", "bun ") && containsAny(line, " install", " ci", " i ", " add") && holdsAny(p.Project, ".husky/_")
+	if c.Background || c.Profile == ReadOnly || !rewritesHooks && (!containsAny(line, "git ", "gh pr") || !checksOut().MatchString(line)) {
 		return nil
 	}
 	k := &checkout{tree: p.Project, env: p.Env, began: time.Now()}

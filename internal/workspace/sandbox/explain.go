@@ -101,7 +101,7 @@ func (s *Sandbox) Explain(a Attempt) Block {
 	}
 	has := func(name string) bool { return policy.User != "" && holdsAny(policy.User, name) }
 	switch {
-	case containsAny(output, "no usable sandbox", "suid sandbox helper", "without --no-sandbox", "failed to move to new namespace"):
+	case containsAny(output, "no usable sandbox", "suid sandbox helper", "failed to move to new namespace"):
 		return Block{Obstacle: NestedSandbox}
 	case containsAny(output, `sudo: the "no new privileges"`, "sudo must be owned by uid 0", "sudo.conf is owned by uid"),
 		containsAny(output, "permission denied (publickey", "host key verification failed") && has(".ssh"),

@@ -60,3 +60,15 @@ func TestGitReplacesTheProtectedFilesThatItTracks(t *testing.T) {
 		}
 	})
 }
+
+func TestAnInstallMayWriteHuskysHooksAsTheyWere(t *testing.T) {
+	eachWay(t, func(_ *testing.T, c *confined) {
+		c.initRepository()
+		c.host("git config core.hooksPath .husky/_")
+		c.write("project/.husky/_/h", "same\n")
+		c.allows(": npm install; echo same > .husky/_/h")
+		c.run(": npm install; echo other > .husky/_/h")
+		c.wantFile("project/.husky/_/h", "same\n")
+		c.stops("echo same > .husky/_/h")
+	})
+}
