@@ -57,7 +57,7 @@ func answersTo(plain, name string, aliases []string) bool {
 // repair mends what it can, so that an error is about what is left. own may be nil.
 func (s *schema) repair(arguments string, own Repairer) string {
 	var quoted string
-	if json.Unmarshal([]byte(arguments), &quoted) == nil { // the object was encoded twice
+	if json.Unmarshal([]byte(arguments), &quoted) == nil && strings.HasPrefix(quoted, "{") { // the object was encoded twice
 		arguments = quoted
 	}
 	var given Arguments

@@ -60,8 +60,8 @@ func (args bashArgs) effect(ctx context.Context, w *Workspace) (effect, error) {
 		return sequence{patch, args.running(ctx, w)}, nil
 	}
 	// The command was written for files that have been changed.
-	if failed := slices.IndexFunc(agent.FailedBefore(ctx), w.tools.changesFiles); failed >= 0 {
-		call := w.tools.Describe(agent.FailedBefore(ctx)[failed])
+	if failed := slices.IndexFunc(agent.FailedBefore(ctx), w.own.tools.changesFiles); failed >= 0 {
+		call := w.own.tools.Describe(agent.FailedBefore(ctx)[failed])
 		return nil, fmt.Errorf("not run, since an earlier change in this reply failed (%s %.80s). Mend that, and send the command again", call.Tool, call.Subject)
 	}
 	return args.running(ctx, w), nil
@@ -95,7 +95,7 @@ func (args bashArgs) run(ctx context.Context, w *Workspace, profile sandbox.Prof
 		return agent.Result{}, err
 	}
 	if result.Job != 0 {
-		w.jobs.set(result.Job, true)
+		w.own.jobs.set(result.Job, true)
 	}
 	return w.commandResult(ctx, command.Line, profile, result), nil
 }

@@ -62,6 +62,8 @@ type Saved struct {
 	Text, Before *edit.Text
 	// InCells says that they are a notebook's cells, and not what is on disk.
 	InCells bool
+	// Moved says that Before was at another path.
+	Moved bool
 }
 
 // Observer is told of a list of changes once all of them are saved. Its remark,
@@ -121,7 +123,7 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 
 // tellObservers returns their remarks, each after a line break.
 func (w *Workspace) tellObservers(ctx context.Context, saved []Saved) (remarks string) {
-	for _, observe := range slices.Concat([]Observer{w.tellEditor}, w.Observers) {
+	for _, observe := range slices.Concat([]Observer{w.tellEditor, w.checkSyntax, w.noteChanges}, w.Observers) {
 		if remark := observe(ctx, saved); remark != "" {
 			remarks += "\n" + remark
 		}
@@ -188,7 +190,7 @@ func save(ctx context.Context, w *Workspace, proposals []proposal, named []strin
 			saved = append(saved, Saved{Path: p.file.Path, Before: before})
 		}
 		if !p.update.Remove {
-			saved = append(saved, Saved{p.path(), p.Text, before, p.file.InCells()})
+			saved = append(saved, Saved{p.path(), p.Text, before, p.file.InCells(), p.update.MoveTo != ""})
 		}
 	}
 	allowed, err := w.Guard.ChangeAll(ctx, named, wholeDiff(proposals))

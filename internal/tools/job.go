@@ -49,7 +49,7 @@ func (w *Workspace) follow(ctx context.Context, job *shell.Job, patience time.Du
 	if err != nil {
 		return agent.Result{}, err
 	}
-	w.jobs.set(job.ID, result.Job != 0)
+	w.own.jobs.set(job.ID, result.Job != 0)
 	return w.commandResult(ctx, job.Line, job.Profile, result), nil
 }
 

@@ -37,9 +37,9 @@ func (o *openJobs) list() []int {
 // or returns "". It tells of each once.
 func (w *Workspace) JobNews() string {
 	var news []string
-	for _, id := range w.jobs.list() {
+	for _, id := range w.own.jobs.list() {
 		if job, err := w.Shell.Job(id); err == nil && !job.Running() {
-			w.jobs.set(id, false)
+			w.own.jobs.set(id, false)
 			text, _ := JobEnding(job)
 			news = append(news, "["+text+". The job tool has the rest of its output.]")
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/tools/lsp"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 	"github.com/assay-agent/assay/internal/workspace/shell"
 	"github.com/assay-agent/assay/llm"
@@ -26,6 +27,9 @@ func Open(c guard.Config, progress func(text string)) (*Workspace, error) {
 	w.Guard, w.Sandbox = g, sandbox.New(g.Policy())
 	w.Shell = shell.NewRunner(shell.Options{Sandbox: w.Sandbox, OutputDir: guard.OutputFolder(c.Dirs), Env: g.Environ(), Redact: g.Redactor().RedactOutput})
 	w.Search = newSearch(c.Dirs, g, search.Options{Progress: progress})
+	if !c.Dirs.Broad() { // a whole home folder is too much to analyse unasked
+		w.Languages = lsp.New(w.languageProject(), c.Settings.LanguageServers)
+	}
 	return w, nil
 }
 
@@ -59,11 +63,17 @@ func (w *Workspace) Reload(settings config.Settings) error {
 		return err
 	}
 	w.Sandbox.SetPolicy(w.Guard.Policy())
+	if w.Languages != nil {
+		w.Languages.Reload(settings.LanguageServers)
+	}
 	return nil
 }
 
 // Close ends the commands and the indexing that are still running.
 func (w *Workspace) Close() {
+	if w.Languages != nil {
+		w.Languages.Close()
+	}
 	w.Shell.Close()
 	w.Sandbox.Close()
 	w.Search.Close()

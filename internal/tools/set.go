@@ -12,8 +12,8 @@ type Set []Tool
 
 // Builtin returns all of assay's tools, working in w, for one conversation.
 func Builtin(w *Workspace) Set {
-	w.jobs = new(openJobs)
-	w.tools = Set{
+	w.own = &conversationState{breakage: breakage{broken: map[string]bool{}}}
+	w.own.tools = Set{
 		searchTool(w),
 		grepTool(w),
 		readTool(w),
@@ -28,7 +28,7 @@ func Builtin(w *Workspace) Set {
 		fetchTool(w),
 		mcpTool(w),
 	}
-	return w.tools
+	return w.own.tools
 }
 
 // Only returns the tools that have one of the names, in the set's own order.

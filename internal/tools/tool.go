@@ -81,7 +81,11 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		if readOnly && e.changes() {
 			return agent.Result{}, fmt.Errorf("refused: %s is a tool that only reads, and this call would change something", s.name)
 		}
-		return e.perform(ctx, w)
+		result, err := e.perform(ctx, w)
+		if err != nil {
+			return result, err
+		}
+		return w.withLanguageErrors(ctx, result), nil
 	})
 	guarded.Aliases = strings.Fields(s.aliases)
 	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor(), guarded.Run)

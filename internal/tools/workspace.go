@@ -13,6 +13,7 @@ import (
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/search"
+	"github.com/assay-agent/assay/internal/tools/lsp"
 	"github.com/assay-agent/assay/internal/tools/mcp"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
@@ -48,10 +49,17 @@ type Workspace struct {
 	Delegate func(ctx context.Context, task Task) (agent.Result, error)
 	// MCP may be nil. Without servers there is no mcp tool.
 	MCP *mcp.Hub
+	// Languages may be nil.
+	Languages *lsp.Servers
 
-	// [Builtin] sets these, which belong to one conversation.
-	tools Set
-	jobs  *openJobs
+	own *conversationState
+}
+
+// conversationState is what a workspace does not share with its copies. [Builtin] makes it.
+type conversationState struct {
+	tools    Set
+	jobs     openJobs
+	breakage breakage
 }
 
 // Editor is a program that may hold newer text for a file than the disk does.

@@ -54,6 +54,7 @@ func newWorld(t *testing.T) *world {
 			return func() []string { return nil }, nil
 		},
 	}
+	Builtin(w.Workspace)
 	return w
 }
 
