@@ -75,7 +75,7 @@ func (w *Workspace) find(ctx context.Context, q search.FindQuery, pattern string
 	if shown < found.Total {
 		fmt.Fprintf(&out, "[%d of %d matches; narrow pattern or path]\n", shown, found.Total)
 	}
-	out.WriteString(w.unreadableNote(found.Unreadable))
+	out.WriteString(w.unreadableNote(found.Unreadable) + w.linkNote(found.Links))
 	return agent.Result{Text: strings.TrimSuffix(out.String(), "\n"), Detail: detail}, nil
 }
 

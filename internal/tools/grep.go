@@ -74,13 +74,13 @@ func (w *Workspace) Grep(ctx context.Context, q search.Query, limit int, filesOn
 	out := w.newGrepListing()
 	switch {
 	case report.Hits == 0:
-		out.miss(report.Miss, q)
+		out.miss(report.Miss, q, len(report.Links))
 	case filesOnly:
 		out.files(report, limit)
 	default:
 		out.hits(report, q.Context != search.Context{}, limit)
 	}
-	out.WriteString(w.unreadableNote(report.Unreadable))
+	out.WriteString(w.unreadableNote(report.Unreadable) + w.linkNote(report.Links))
 	note := atLeast(report.Stopped) + words.Count(report.Hits, "hit", "hits")
 	if report.Hits > 0 {
 		note += " in " + words.Count(len(report.Files), "file", "files")
@@ -132,6 +132,14 @@ func (w *Workspace) unreadableNote(errs []error) string {
 	}) + "]\n"
 }
 
+// linkNote returns a whole line on the links to folders that were passed, or nothing.
+func (w *Workspace) linkNote(links []string) string {
+	if len(links) == 0 {
+		return ""
+	}
+	return "[Not searched, as links are not followed: " + someOf(links, w.name) + "; give one as path]\n"
+}
+
 // ignoredNote returns a whole line, or nothing.
 func (w *Workspace) ignoredNote(ignored search.Ignored) string {
 	switch {
@@ -143,7 +151,7 @@ func (w *Workspace) ignoredNote(ignored search.Ignored) string {
 	return ""
 }
 
-func (l *grepListing) miss(m search.Miss, q search.Query) {
+func (l *grepListing) miss(m search.Miss, q search.Query, folders int) {
 	glob := strings.Join(q.Globs, " ")
 	l.WriteString(NoHits + "\n")
 	if m.NoFiles && glob != "" {
@@ -163,7 +171,7 @@ func (l *grepListing) miss(m search.Miss, q search.Query) {
 		l.WriteString(`Here \| and \< are plain characters; write a|b for either, and \b for the edge of a word.` + "\n")
 	}
 	l.WriteString(l.w.ignoredNote(m.Ignored))
-	if m.Links > 0 {
-		fmt.Fprintf(l, "%s not followed; give one as path to search it.\n", words.Count(m.Links, "link was", "links were"))
+	if m.Links > folders { // links to folders have a note of their own
+		fmt.Fprintf(l, "%s not followed; give one as path to search it.\n", words.Count(m.Links-folders, "link was", "links were"))
 	}
 }

@@ -69,7 +69,7 @@ func (w *Workspace) proposeMerge(ctx context.Context, path string, change replic
 		return p, errors.New("it has changed in the project meanwhile")
 	}
 	before, notText := edit.Decode(p.file.Raw())
-	if open, err := w.load(ctx, path); err == nil && notText == nil && open.Text.String() != before.String() {
+	if open, err := w.load(ctx, path); err == nil && notText == nil && !open.InCells() && open.Text.String() != before.String() {
 		return p, errors.New("it has unsaved changes in the editor")
 	}
 
@@ -83,6 +83,7 @@ func (w *Workspace) proposeMerge(ctx context.Context, path string, change replic
 	}
 	after, err := edit.Decode(change.Content)
 	if err == nil && notText == nil {
+		p.file.Text = before
 		p.Text, p.diff = after, edit.Diff(from, to, before, after)
 	}
 	p.diff = cmp.Or(p.diff, fmt.Sprintf("--- %s\n+++ %s\n", from, to))

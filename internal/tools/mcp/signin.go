@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/browser"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/vault"
@@ -232,16 +232,7 @@ func (in *signIn) visit(ctx context.Context, args *auth.AuthorizationArgs) (*aut
 // openBrowser does its best; the user has been shown the address too.
 func (in *signIn) openBrowser(address string) {
 	options := in.server.hub.options
-	words := []string{"xdg-open"}
-	switch browser := options.Env.Get("BROWSER"); {
-	case browser != "":
-		words = []string{browser}
-	case runtime.GOOS == "darwin":
-		words = []string{"open"}
-	case runtime.GOOS == "windows":
-		words = []string{"rundll32", "url.dll,FileProtocolHandler"}
-	}
-	cmd := options.Env.Command(context.Background(), words[0], append(words[1:], address)...)
+	cmd := browser.Command(options.Env, address)
 	cmd.Env = options.Environ()
 	in.tasks.Run(func() { _ = cmd.Run() })
 }
