@@ -201,7 +201,7 @@ func TestAgents(t *testing.T) {
 	}).Agents() {
 		got += fmt.Sprintln(a.Name, a.Tools, a.Tools == nil, a.Without, a.Model, a.FromProject)
 	}
-	if want := "b [write] false []  true\nc [] false []  true\nd [] true [edit]  false\nx [bash read] false [] haiku false\n"; got != want {
+	if want := "b [write] false []  true\nc [] false []  true\nd [] true [apply_patch edit]  false\nx [bash read] false [] haiku false\n"; got != want {
 		t.Errorf("got %s", got)
 	}
 }
