@@ -77,6 +77,7 @@ func (h habitCommands) copyReply(context.Context, string) error {
 		return errors.New("the model has said nothing yet")
 	}
 	h.console.emit(Copy{text})
+	h.console.inform("the last reply is on the clipboard, if this terminal lets assay put it there")
 	return nil
 }
 

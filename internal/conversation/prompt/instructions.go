@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/listing"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
 
@@ -155,22 +157,44 @@ func (g *gathering) addText(section Section, text string, usersOwn bool, depth i
 // Joining returns the instructions that apply once a tool has worked on path,
 // beyond the standing ones: those of its folders, and the rules for it.
 func (l *Library) Joining(path string) []Section {
-	d, g := l.loader.Dirs, l.known
-	g.sections, g.seen = slices.Clone(l.Waiting), maps.Clone(g.seen)
+	d, sections := l.loader.Dirs, slices.Clone(l.Waiting)
 	for _, folder := range sources.FoldersDown(d.Project, path) {
 		// What is in these is standing, or belongs to the folder above.
-		if fspath.Within(folder, d.Cwd) || folder == d.Config() || filepath.Base(folder) == ".claude" {
-			continue
-		}
-		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			break
-		}
-		files := sources.Wanted(sources.InFolder(folder, sources.Instructions, sources.Override, sources.Fallback), g.OtherAgents)
-		if !g.add(files, sources.Instructions, sources.Override) && g.fallsBack {
-			g.add(files, sources.Fallback)
+		if !fspath.Within(folder, d.Cwd) && folder != d.Config() && filepath.Base(folder) != ".claude" {
+			sections = append(sections, l.inSubfolder(folder)...)
 		}
 	}
-	return slices.DeleteFunc(g.sections, func(s Section) bool { return s.Paths != nil && !s.covers(path) })
+	return slices.DeleteFunc(sections, func(s Section) bool { return s.Paths != nil && !s.covers(path) })
+}
+
+// subfolder is what a folder held when it last changed.
+type subfolder struct {
+	changed  time.Time
+	sections []Section
+}
+
+// inSubfolder reads a folder's instructions again only if it has gained or lost a
+// file, as it is asked after each call of a tool.
+func (l *Library) inSubfolder(folder string) []Section {
+	info, err := os.Stat(folder)
+	if err != nil || !info.IsDir() {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last := l.subfolders[folder]; last.changed.Equal(info.ModTime()) {
+		return last.sections
+	}
+	g := l.known
+	g.sections, g.seen = nil, maps.Clone(g.seen)
+	files := sources.Wanted(sources.InFolder(folder, sources.Instructions, sources.Override, sources.Fallback), g.OtherAgents)
+	if !g.add(files, sources.Instructions, sources.Override) && g.fallsBack {
+		g.add(files, sources.Fallback)
+	}
+	if listing.Settled(info.ModTime()) {
+		l.subfolders[folder] = subfolder{info.ModTime(), g.sections}
+	}
+	return g.sections
 }
 
 // covers reads a rule's globs as .gitignore would: one with no slash matches at

@@ -28,11 +28,12 @@ type Library struct {
 	mu sync.Mutex
 	// skillLists is keyed by the room that a list was made for.
 	skillLists map[int]string
+	subfolders map[string]subfolder
 }
 
 // Load reads the library.
 func (l Loader) Load() *Library {
-	library := &Library{loader: l, skillLists: map[int]string{}}
+	library := &Library{loader: l, skillLists: map[int]string{}, subfolders: map[string]subfolder{}}
 	found := parallel.Start(func() error {
 		library.skillFiles, library.commandFiles = l.findSkills(), l.findClaudeCommands()
 		return nil
