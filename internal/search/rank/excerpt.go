@@ -11,8 +11,8 @@ import (
 const (
 	// LineWidth is how much of a long line is expected to be shown.
 	LineWidth = 300
-	// What a line and a region cost beside their text, when shown with their numbers and path.
-	lineCost, regionCost = 5, 70
+	// What a line and a region cost when they are shown, beside their text and path.
+	lineCost, regionCost = 5, 40
 	// longRemark is the number of lines from which a comment is left out to make room for code.
 	longRemark = 6
 	// maxWhole is the cost of code up to which a function is chosen as one piece.
@@ -40,7 +40,7 @@ func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
 	room := budget
 	for i, k := range chunks {
 		all[i] = &excerpt{chunk: k, span: q.window(k, span{k.first, k.last}, 0), pointer: true}
-		room -= regionCost + k.cost(all[i].span)
+		room -= regionCost + len(k.path) + k.cost(all[i].span)
 	}
 	grow := func(e *excerpt, to span) bool {
 		extra := e.cost(to) - e.cost(e.span)
@@ -56,7 +56,7 @@ func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
 		onlyUses := best.signals[definesLookup] > 0 && e.signals[definesLookup] == 0 // the name that was looked up
 		return onlyUses || e.chance < leastChance
 	})
-	worth := func(e *excerpt) float64 { return e.chance / float64(regionCost+e.cost(e.code())) }
+	worth := func(e *excerpt) float64 { return e.chance / float64(regionCost+len(e.path)+e.cost(e.code())) }
 	slices.SortStableFunc(rest, func(a, b *excerpt) int { return cmp.Compare(worth(b), worth(a)) })
 	grow(best, q.window(best.chunk, best.code(), room+best.cost(best.span)))
 	shown := []*excerpt{best}
@@ -85,7 +85,7 @@ func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
 func (f *file) joinParts() {
 	joined := f.chunks[:0]
 	for _, k := range f.chunks {
-		if k.def.Kind == outline.Function && k.def.End > k.def.Start {
+		if lines := k.def.End - k.def.Start; k.def.Kind == outline.Function && 0 < lines && lines < maxWhole/lineCost {
 			whole := k
 			whole.first, whole.last = k.def.Start, k.def.End
 			if f.cost(whole.code()) <= maxWhole {
