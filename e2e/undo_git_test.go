@@ -17,6 +17,27 @@ func (w *world) commitLargeProject() (large string) {
 	return large
 }
 
+// loadFixture gives the session "old" a stored transcript and its checkpoints.
+func (w *world) loadFixture(dir string) {
+	t := w.t
+	w.run("-p", "hi").exits(0)
+	transcript := w.transcript("old")
+	store := filepath.Join(w.home, "checkpoints", filepath.Base(filepath.Dir(transcript)))
+	must(t, os.RemoveAll(store))
+	must(t, os.CopyFS(store, os.DirFS(dir+"/checkpoints")))
+	for _, name := range []string{"objects", "open"} {
+		must(t, os.MkdirAll(filepath.Join(store, name), 0o700))
+	}
+	moved := func(path string) string {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		return strings.ReplaceAll(string(text), "/home/user/project", w.dir)
+	}
+	w.write(transcript, moved(dir+"/old.jsonl"))
+	records, _ := filepath.Glob(filepath.Join(store, "turns", "*"))
+	w.write(records[0], moved(records[0]))
+}
+
 // The first release wrote the fixture for "echo new > large.txt; rm -r dir" in
 // such a project. It holds no copy of either file.
 func TestACheckpointOfFormat1ThatReliesOnGitStillUndoes(t *testing.T) {
@@ -24,22 +45,7 @@ func TestACheckpointOfFormat1ThatReliesOnGitStillUndoes(t *testing.T) {
 	w := newWorld(t)
 	w.flags = append(w.flags, "--session", "old")
 	large := w.commitLargeProject()
-	w.run("-p", "hi").exits(0)
-	transcript := w.transcript("old")
-	store := filepath.Join(w.home, "checkpoints", filepath.Base(filepath.Dir(transcript)))
-	must(t, os.RemoveAll(store))
-	must(t, os.CopyFS(store, os.DirFS("testdata/format1-git/checkpoints")))
-	for _, name := range []string{"objects", "open"} {
-		must(t, os.Mkdir(filepath.Join(store, name), 0o700))
-	}
-	moved := func(path string) string {
-		text, err := os.ReadFile(path)
-		must(t, err)
-		return strings.ReplaceAll(string(text), "/home/user/project", w.dir)
-	}
-	w.write(transcript, moved("testdata/format1-git/old.jsonl"))
-	records, _ := filepath.Glob(filepath.Join(store, "turns", "*"))
-	w.write(records[0], moved(records[0]))
+	w.loadFixture("testdata/format1-git")
 	w.write("large.txt", "new\n")
 	must(t, os.RemoveAll(w.path("dir")))
 
@@ -66,4 +72,18 @@ func TestUndoKnowsOfAFilterInTheUsersGitSettings(t *testing.T) {
 	w.task(bash("rm filtered"))
 	w.agreeTo("/undo")
 	w.wantFile("filtered", "lower\n")
+}
+
+// The fixture is of "git tag v1; echo new > a", which was undone and redone.
+func TestACheckpointOfFormat2StillUndoes(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.flags = append(w.flags, "--session", "old")
+	w.write("a", "new\n")
+	w.commit()
+	w.write(".git/refs/tags/v1", "4f3bbd5f2c96ddb1465299a21eed6d9f17213782\n")
+	w.loadFixture("testdata/format2")
+	w.agreeTo("/undo")
+	w.wantFile("a", "old\n")
+	w.wantFile(".git/refs/tags/v1", missing)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/ask"
 )
 
 // threeTurns plays turns that write 1, 2 and 3 to the file a.
@@ -25,7 +26,9 @@ func TestRewindTakesBackFilesConversationOrBoth(t *testing.T) {
 	}{"both": {"1\n", false}, "files": {"1\n", true}, "conversation": {"3\n", false}, "": {"3\n", true}} {
 		t.Run(what, func(t *testing.T) {
 			w := newWorld(t)
-			w.plain(w.threeTurns() + "/rewind\n2\n" + what + "\nnext\n").says("second  a +1 −1")
+			w.write("a", "0\n")
+			w.play(read("a"), write("a", "1\n"), say("ok"), write("a", "2\n"), say("ok"), write("a", "3\n"), say("ok"))
+			w.plain("first\nsecond\nthird\n/rewind\n2\n" + what + "\nnext\n").says("second  a +1 −1")
 			w.wantFile("a", want.file)
 			sent := w.server.Last().Text()
 			if strings.Contains(sent, "third") != want.remembered || strings.Contains(sent, "put the files back") != (what == "files") {
@@ -52,6 +55,8 @@ func TestEventsNameWhatChangedAndReturnThePrompt(t *testing.T) {
 				got = append(got, fmt.Sprint(event.Changed))
 			case app.TurnEnded:
 				got = append(got, fmt.Sprint(event.Changed, event.Undoable))
+			case app.Asked:
+				event.Answer(ask.Answer{Yes: true})
 			case app.Draft:
 				got = append(got, event.Text)
 			case app.Idle:

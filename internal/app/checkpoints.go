@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/tools"
@@ -20,15 +21,28 @@ func (a *App) openCheckpoints(p *parts) *checkpoint.Store {
 	return checkpoint.Open(checkpoint.Options{
 		Dir: filepath.Join(d.Home, "checkpoints", d.Slug()), Root: d.Project, Added: added, Broad: d.Broad(),
 		Skip: []string{d.Home, d.Cache}, RecoveryDir: tools.RecoveryFolder(d), Env: o.Env, Warn: a.console.warn,
-		Jobs: func() func(context.Context) {
-			for _, job := range p.Shell.Jobs() {
-				if job.Running() {
-					return func(ctx context.Context) { job.Wait(ctx, nil) }
-				}
-			}
-			return nil
-		},
+		Jobs: p.awaitJob,
 	})
+}
+
+// awaitJob returns nil if nothing that a command started is running, and else a
+// function that waits until that may have ended.
+func (p *parts) awaitJob() func(context.Context) {
+	for _, job := range p.Shell.Jobs() {
+		if job.Running() {
+			return func(ctx context.Context) { job.Wait(ctx, nil) }
+		}
+	}
+	if !p.Sandbox.Lingering() {
+		return nil
+	}
+	// A process whose output goes elsewhere is no job, and nothing announces its end.
+	return func(ctx context.Context) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 // endCheckpoint closes the turn's record, and returns the turn's event with what changed.

@@ -107,7 +107,7 @@ func (c undoCommands) describeTurn(turn session.Turn) string {
 
 // rewindAcross takes back the turns, which come newest first, each as a whole.
 func (c undoCommands) rewindAcross(ctx context.Context, turns []session.Turn, what string) (err error) {
-	way := crossing{command: "/rewind", done: "undid", plan: c.checkpoints.Undo, step: (*session.Session).Undo, asks: checkpoint.Unsure, agreed: true}
+	way := crossing{command: "/rewind", done: "undid", plan: c.checkpoints.Undo, step: (*session.Session).Undo, asks: checkpoint.Unsure, chosen: true}
 	switch what {
 	case rewindBoth:
 	case rewindFiles:

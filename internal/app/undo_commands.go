@@ -30,27 +30,26 @@ type crossing struct {
 	// plan is nil if the files stay, and step if the conversation does.
 	plan func(id string) (*checkpoint.Plan, error)
 	step func(*session.Session) error
-	// asks is the least risk that the user is asked about, file by file, and agreed
-	// says that they need not confirm the rest.
-	asks   checkpoint.Risk
-	agreed bool
+	// asks is the least risk that the user is asked about, file by file.
+	asks checkpoint.Risk
+	// chosen says that the user has seen what the turn changed, and picked it.
+	chosen bool
 }
 
 // undo is /undo.
 func (c undoCommands) undo(ctx context.Context, args string) error {
 	way := crossing{command: "/undo", done: "undid", plan: c.checkpoints.Undo, step: (*session.Session).Undo, asks: checkpoint.Unsure}
-	switch turns := c.sessions.current.Session.Turns; {
-	case args != "" && args != "pick":
+	if args == "pick" {
+		way.asks = checkpoint.None
+	} else if args != "" {
 		return errors.New("use /undo for the last turn, /undo pick to choose among its files, or /rewind to go further")
-	case len(turns) == 0:
-		return errors.New("there is no turn to undo")
-	default:
-		if args == "pick" {
-			way.asks, way.agreed = checkpoint.None, true
-		}
-		_, err := c.cross(ctx, turns[len(turns)-1], way)
-		return err
 	}
+	turns := c.sessions.current.Session.Turns
+	if len(turns) == 0 {
+		return errors.New("there is no turn to undo")
+	}
+	_, err := c.cross(ctx, turns[len(turns)-1], way)
+	return err
 }
 
 // redo is /redo.

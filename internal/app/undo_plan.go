@@ -36,11 +36,8 @@ func (c undoCommands) restore(ctx context.Context, plan *checkpoint.Plan, way cr
 		failed := c.stepTable(plan, func(s *checkpoint.Step) bool { return s.Err != nil })
 		return false, errors.New(strings.TrimSpace(fmt.Sprintf("%s has not finished: %v. Mend that, and type it again\n%s", way.command, err, failed)))
 	}
-	if done := c.stepTable(plan, taken); done != "" {
+	if done := c.stepTable(plan, func(s *checkpoint.Step) bool { return !s.Lost }); done != "" {
 		c.console.print(done)
-	}
-	if left := c.stepTable(plan, func(s *checkpoint.Step) bool { return !taken(s) && !lost(s) }); left != "" {
-		c.console.inform("left as it is:\n" + left)
 	}
 	if failed := c.stepTable(plan, lost); failed != "" {
 		c.console.warn("could not put back:\n" + failed)
@@ -58,7 +55,8 @@ func (c undoCommands) confirm(ctx context.Context, plan *checkpoint.Plan, way cr
 	}
 	partly := slices.ContainsFunc(plan.Steps, func(s *checkpoint.Step) bool { return s.Lost }) &&
 		slices.ContainsFunc(plan.Steps, func(s *checkpoint.Step) bool { return s.Left == "" })
-	if !partly && (way.agreed || !slices.ContainsFunc(plan.Steps, needsWord)) {
+	agreed := way.asks == checkpoint.None || way.chosen && plan.Brief
+	if !partly && (agreed || !slices.ContainsFunc(plan.Steps, needsWord)) {
 		return nil
 	}
 	question := ask.Question{

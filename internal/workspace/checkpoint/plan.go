@@ -73,6 +73,8 @@ type Plan struct {
 	Steps []*Step
 	// Gap says why changes by the turn's commands are not covered, if they are not.
 	Gap string
+	// Brief says that no command ran for long enough for a person to save a file meanwhile.
+	Brief bool
 
 	store  *Store
 	id     string
@@ -102,6 +104,7 @@ func (s *Store) plan(id string, undo bool) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Gap: r.Gap, store: s, id: id, undo: undo, record: r}
+	p.Brief = !r.Began.IsZero() && !slices.ContainsFunc(r.Spans, func(sp *span) bool { return sp.Kind == foreground && sp.To.Sub(sp.From) > 3*time.Second })
 	present := newPresent(s)
 	defer present.close()
 	for _, c := range r.Changes {
