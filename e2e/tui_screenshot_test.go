@@ -63,10 +63,10 @@ func TestTUIScreenshot(t *testing.T) {
 	answer.Pace = 5 * time.Millisecond
 	w.play(looking, edit("backoff.go", "<<attempt", "<<min(attempt, 5)"), bash("go test ./..."), answer)
 
-	s := w.screen(w.command(), termtest.Options{Width: 92, Height: 40})
+	s := w.screen(w.command(), termtest.Options{Width: 92, Height: 42})
 	s.Wait(atRest)
 	s.do("After a long outage the client retries with no pause. Fix it.", "passes.")
-	s.Wait("│ ok")
+	s.Wait("│ ok", "go test ./... passed", "/undo")
 	s.waitForDraft("")
 	must(t, os.WriteFile(*screenshot, []byte(s.SVG()), 0o644))
 }

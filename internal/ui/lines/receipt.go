@@ -13,7 +13,7 @@ import (
 
 const (
 	shownChecks = 3
-	checkLength = 40
+	checkLength = 60
 	shownPaths  = 8
 )
 

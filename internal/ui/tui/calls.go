@@ -28,6 +28,8 @@ func (m *model) showResult(e app.ToolFinished, approved bool) {
 		return
 	case e.Failed:
 		mark = styled.Text(styled.Red, "✗ ")
+	case e.Command != nil && e.Command.Piped != "":
+		mark = styled.Text(styled.Yellow, "! ")
 	}
 	rows := m.scrollback.add(callRun, func(width int) []styled.Line {
 		changed := styled.WrapAll(styled.Lines(styled.Yellow, lines.Changed(e.Changed)), styled.Hanging(styled.Text(styled.Yellow, "  ± ")), width)
