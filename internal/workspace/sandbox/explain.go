@@ -263,7 +263,7 @@ func (r *run) pathsIn(text, from, user string) []string {
 		}
 		if path := fspath.From(from, word); strings.Contains(word, "/") {
 			paths = append(paths, path)
-		} else if strings.Contains(word, ".") || fspath.Exists(path) {
+		} else if strings.Contains(word, ".") || containsAny(text, word+"'", word+"’", word+": ") || fspath.Exists(path) {
 			names = append(names, path)
 		}
 	}
