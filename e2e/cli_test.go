@@ -111,7 +111,7 @@ func TestFailuresTakeOneLine(t *testing.T) {
 		"bad provider":  {arguments: []string{"--provider", "nobody"}, want: []string{"unknown provider", "--base"}},
 		"bad session":   {arguments: []string{"--session", "../x"}, want: []string{"cannot be a session id"}},
 		"dead server":   {arguments: []string{"--provider", "gone", "--base", dead.URL}, want: []string{"cannot reach", "is running"}},
-		"401":           {reply: llmtest.Reply{Status: 401, Body: `{"error":{"message":"Incorrect API key"}}`}, want: []string{"401", "Incorrect API key", "--key"}},
+		"401":           {reply: llmtest.Reply{Status: 401, Body: `{"error":{"message":"Incorrect API key"}}`}, want: []string{"401", "Incorrect API key", "assay login"}},
 		"page":          {reply: llmtest.Reply{Status: 200, Body: page}, want: []string{`HTML page, "Sign in"`, "base URL"}},
 		"error page":    {reply: llmtest.Reply{Status: 404, Body: page}, want: []string{"404", "HTML page", "base URL"}},
 	} {

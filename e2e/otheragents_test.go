@@ -261,7 +261,9 @@ func TestFlagsFromOtherAgents(t *testing.T) {
 	sent := len(w.server.Requests())
 	w.run("update").exits(1).says("no subcommand update")
 	w.run("--tools", "Raed", "-p", "x").exits(1).says("Raed")
-	w.run("doctor").says("sandbox", "the provider answers")
+	w.run("doctor").says("sandbox", "the provider answers", "Rust: ")
+	w.write(".assay/settings.json", "{,")
+	w.run("doctor").exits(1).says("FAIL", "settings.json", "line 1")
 	if len(w.server.Requests()) != sent {
 		t.Error("the model was asked")
 	}
@@ -304,6 +306,16 @@ func TestEditorsSignInAndPick(t *testing.T) {
 	contains(t, pick("thinking", "deep"), "-32602")
 	e.request("session/prompt", args{"sessionId": session.SessionID, "prompt": []args{{"type": "text", "text": "hi"}}})
 	contains(t, string(w.server.Last().Body), models[llm.Responses], `"high"`)
+	must(t, e.in.Close())
+	must(t, cmd.Wait())
+}
+
+func TestAnEditorIsAskedToSignIn(t *testing.T) {
+	w := newWorld(t)
+	w.flags = []string{"--provider", "empty", "--base", w.server.URL + "/nothing"}
+	e, cmd := w.startEditor(args{"auth": args{"terminal": true}})
+	answer, _ := e.request("session/new", args{"cwd": w.dir, "mcpServers": []args{}})
+	contains(t, answer, "-32000")
 	must(t, e.in.Close())
 	must(t, cmd.Wait())
 }

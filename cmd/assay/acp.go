@@ -19,9 +19,7 @@ func acpCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if signIn {
-				login, _, _ := cmd.Root().Find([]string{"login"})
-				login.SetContext(cmd.Context())
-				return login.RunE(login, nil)
+				return loginCommand().RunE(cmd, nil)
 			}
 			if err := f.settle(cmd); err != nil {
 				return err

@@ -28,12 +28,16 @@ func arrange(root *cobra.Command, args []string) ([]string, error) {
 			message, args = append(message, args...), nil
 		case isFlag(arg):
 			flag, value, hasValue := lookUp(root.Flags(), arg)
+			start := len(flags)
 			flags = append(flags, arg)
 			if flag == nil {
 				continue
 			}
 			takesNext := flag.NoOptDefVal == "" || len(args) > 0 && isOptionalValue(flag, args[0])
-			if !hasValue && takesNext && len(args) > 0 {
+			if !hasValue && takesNext {
+				if len(args) == 0 {
+					return flags, nil // the parser says that its value is missing
+				}
 				value, hasValue, args = args[0], true, args[1:]
 				if flag.NoOptDefVal == "" {
 					flags = append(flags, value)
@@ -46,7 +50,7 @@ func arrange(root *cobra.Command, args []string) ([]string, error) {
 				if err := os.Chdir(value); err != nil {
 					return nil, fmt.Errorf("-C needs a folder to work in: %w", err)
 				}
-				flags = flags[:slices.Index(flags, arg)]
+				flags = flags[:start]
 			}
 		case message == nil && !printing && isSubcommand(root, arg):
 			return slices.Concat(flags, []string{arg}, args), nil

@@ -31,7 +31,7 @@ func (a *App) newCommands() *commands {
 		{name: "tool", args: "[on|off]", help: "Turn the tools on or off", run: switches.toggleTools, options: onOrOff},
 		{name: "mode", args: "[MODE]", help: "Set what runs unasked: plan, ask, auto or full", run: a.modes.choose, options: a.modes.options, anytime: true},
 		{name: "permissions", args: "[remove N]", help: "List the rules in force, or take back an \"always\"", run: rules.permissions, options: rules.options},
-		{name: "check", args: "[COMMAND|off]", help: "Set a command that must pass before a turn is done", run: a.turns.checker.choose},
+		{name: "check", args: "[COMMAND|off]", help: "Set a command that must pass before a turn is done", run: a.turns.checker.choose, yields: true},
 		{name: "plan", args: "[TASK]", help: "Go to plan mode, and plan the task", run: habits.plan, expand: asTyped, yields: true},
 		{name: "trust", help: "Decide again on this project's hooks, servers and settings", run: a.reloading.reviewTrust},
 

@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/tools/lsp"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
@@ -32,7 +34,7 @@ func Diagnose(ctx context.Context, options Options) []Checkup {
 		subject string
 		run     func(context.Context)
 	}{
-		{"settings", a.checkSettings}, {"model and key", a.checkModel}, {"sandbox", a.checkConfinement},
+		{"settings", a.checkSettings}, {"model and key", a.checkModel}, {"sandbox", a.checkConfinement}, {"language servers", a.checkLanguageServers},
 	} {
 		check.run(ctx)
 		checkup := Checkup{Subject: check.subject}
@@ -59,7 +61,8 @@ func (a *App) checkSettings(ctx context.Context) {
 	_, err := a.reloading.settleTrust(ctx)
 	a.console.report(err)
 	servers, _ := c.servers() // loading has reported the error
-	for name, server := range servers {
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		server := servers[name]
 		if server.Command == "" || server.Disabled || strings.ContainsAny(server.Command, "$/") {
 			continue
 		}
@@ -75,26 +78,24 @@ func (a *App) checkModel(ctx context.Context) {
 		a.console.report(err)
 		return
 	}
+	model := models.Chosen().Model()
+	a.console.inform(fmt.Sprintf("the model is %s from %s", model.ID, model.Provider))
 	for _, p := range models.Providers() {
-		switch {
-		case p.Problem != nil:
+		if p.Problem != nil {
 			a.console.warn(p.Problem.Error())
-		case p.Current:
-			a.console.inform(fmt.Sprintf("%s from %s at %s; key: %s", p.Model, p.Name, p.Base, p.Key))
 		}
 	}
-	listed, err := models.Models(ctx)
-	if err != nil {
-		a.console.report(err)
-		return
+	origin, err := models.Check(ctx)
+	a.console.report(err)
+	if err == nil {
+		a.console.inform("the provider answers; key: " + origin)
 	}
-	a.console.inform(fmt.Sprintf("the provider answers, and lists %d models", len(listed)))
 }
 
 func (a *App) checkConfinement(context.Context) {
 	remedy := "; run assay in WSL or a container to have one"
 	if runtime.GOOS == "linux" {
-		remedy = "; the full one needs Linux with Landlock, and user namespaces that are open to assay (see docs/safety.md)"
+		remedy = "; the full one needs Linux with Landlock, and user namespaces that are open to assay (see docs/sandbox.md)"
 	}
 	switch strength := a.parts.Sandbox.Strength(); strength.Level {
 	case sandbox.Full:
@@ -103,5 +104,23 @@ func (a *App) checkConfinement(context.Context) {
 		a.console.warn("the sandbox is partial: " + strength.Why + remedy)
 	default:
 		a.console.warn("there is no sandbox, so each command asks: " + strength.Why + remedy)
+	}
+}
+
+func (a *App) checkLanguageServers(context.Context) {
+	settings := a.config.settings().LanguageServers
+	if settings.Off {
+		a.console.inform(`they are off; take "languageServers": false out of settings.json to have them`)
+	}
+	for _, server := range lsp.Known(a.config.options.Env, settings) {
+		_, wanted := settings.ByName[server.Name]
+		switch {
+		case server.Path != "":
+			a.console.inform(server.Language + ": " + server.Path)
+		case wanted:
+			a.console.warn(fmt.Sprintf(`%s is not on PATH; install it, or correct "languageServers.%s" in settings.json`, server.Command, server.Name))
+		default:
+			a.console.inform(fmt.Sprintf("%s: none, which is optional; for type errors after each edit, run %s", server.Language, server.Install))
+		}
 	}
 }

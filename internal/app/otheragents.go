@@ -152,7 +152,7 @@ func (c *configuration) sourceTable(window int) string {
 		add(section)
 	}
 	for _, folder := range library.SkillFolders(window) {
-		rows = append(rows, []string{c.dirs.Show(folder.Path), fmt.Sprint(llm.EstimateTokens(folder.Bytes)), "always, as a list of " + words.Plural(folder.Skills, "skill")})
+		rows = append(rows, []string{fmt.Sprintf("%s (%d listed)", c.dirs.Show(folder.Path), folder.Skills), fmt.Sprint(llm.EstimateTokens(folder.Bytes)), "always"})
 	}
 	if len(rows) == 1 {
 		return ""
