@@ -10,13 +10,16 @@ package index
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/match"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -146,20 +149,30 @@ func (b *binding) files(indexes []int32) []*tree.Entry {
 	return files
 }
 
-// consult calls ask for each segment that has a file of the listing. If one turns
-// out to be damaged, it is dropped and the result is false.
+// consult calls ask, on all cores, for each segment that has a file of the listing.
+// Any that turn out to be damaged are dropped, and the result is then false.
 func (x *Index) consult(b *binding, ask func(c *cursor, entries []int32)) (intact bool) {
-	var c cursor
-	for i, s := range x.segments {
-		if slices.ContainsFunc(b.entries[i], func(entry int32) bool { return entry >= 0 }) {
-			c.segment = s
-			if ask(&c, b.entries[i]); c.err != nil {
-				x.drop(s)
-				return false
+	damaged := make([]*segment, len(x.segments))
+	err := parallel.Share(context.Background(), len(x.segments), parallel.AllCores, func(indexes iter.Seq[int]) error {
+		var c cursor
+		for i := range indexes {
+			if slices.ContainsFunc(b.entries[i], func(entry int32) bool { return entry >= 0 }) {
+				c.segment, c.err = x.segments[i], nil
+				if ask(&c, b.entries[i]); c.err != nil {
+					damaged[i] = c.segment
+				}
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		panic(err) // a worker's own, passed on to the caller
 	}
-	return true
+	damaged = slices.DeleteFunc(damaged, func(s *segment) bool { return s == nil })
+	for _, s := range damaged {
+		x.drop(s)
+	}
+	return len(damaged) == 0
 }
 
 // Select returns, in order, the files of the listing that may meet need.
@@ -169,9 +182,12 @@ func (x *Index) Select(listing *tree.Listing, need match.Need) []*tree.Entry {
 	for {
 		b := x.bind(listing)
 		selected := slices.Clone(b.unread)
+		var selecting sync.Mutex
 		if x.consult(b, func(c *cursor, entries []int32) {
 			docs := bitmap(bytes.Repeat([]byte{0xff}, bitmapSize(len(entries))))
 			c.narrow(docs, need)
+			selecting.Lock()
+			defer selecting.Unlock()
 			docs.each(func(doc int) {
 				if doc < len(entries) && entries[doc] >= 0 && c.docs[doc].size >= 0 {
 					selected = append(selected, entries[doc])
@@ -209,20 +225,20 @@ func (x *Index) Terms(listing *tree.Listing, terms []uint32) Terms {
 	for {
 		b := x.bind(listing)
 		counts, sizes := make([]uint8, len(listing.Entries)*len(terms)), make([]int64, len(listing.Entries))
-		holders := 0
 		if !x.consult(b, func(c *cursor, entries []int32) {
 			for t, term := range terms {
 				c.eachHolder(term, func(doc int, count uint8) {
 					if i := int(entries[doc]); i >= 0 {
-						if sizes[i] == 0 {
-							holders++
-						}
 						counts[i*len(terms)+t], sizes[i] = count, c.docs[doc].size+1 // so that zero means no holder
 					}
 				})
 			}
 		}) {
 			continue
+		}
+		holders := 0
+		for _, size := range sizes {
+			holders += int(min(size, 1))
 		}
 		found := Terms{Holders: make([]Holder, 0, holders), Files: b.texts, Bytes: b.bytes, Unread: b.files(b.unread)}
 		for i, size := range sizes {

@@ -70,7 +70,7 @@ func (f *file) isMostlyFunctions() bool {
 			lines += def.End - def.Start + 1
 		}
 	}
-	return 3*lines > f.lineCount()
+	return 2*lines > f.lineCount()
 }
 
 func (f *file) lineCount() int { return len(f.starts) - 1 }
