@@ -40,6 +40,8 @@ type Vendor struct {
 	Default string
 	// Maker is set if its models are its own, and so cost the same through a gateway.
 	Maker bool
+	// Bills is set if each reply says what it cost, so that no model needs a price.
+	Bills bool
 
 	// Base is empty where it depends on the region or the customer. Hosts then has
 	// patterns, for path.Match, of the vendor's own addresses.
@@ -79,7 +81,7 @@ var vendors = []Vendor{
 		KeyVariables: []string{"AWS_BEARER_TOKEN_BEDROCK"}},
 	{Name: "fireworks", Title: "Fireworks", API: llm.ChatCompletions, Base: "https://api.fireworks.ai/inference/v1", Default: "accounts/fireworks/models/kimi-k3p1-pro",
 		KeyVariables: []string{"FIREWORKS_API_KEY"}},
-	{Name: OpenRouter, Title: "OpenRouter", API: llm.ChatCompletions, Base: "https://openrouter.ai/api/v1", Default: "anthropic/claude-sonnet-5.6",
+	{Name: OpenRouter, Title: "OpenRouter", API: llm.ChatCompletions, Base: "https://openrouter.ai/api/v1", Default: "anthropic/claude-sonnet-5.6", Bills: true,
 		KeyVariables: []string{"OPENROUTER_API_KEY"}, KeyCheck: "/key", Compat: llm.Compat{ThinkingFormat: "openrouter"}},
 	{Name: "deepseek", Title: "DeepSeek", API: llm.ChatCompletions, Base: "https://api.deepseek.com/v1", Default: "deepseek-v4-pro", Maker: true,
 		KeyVariables: []string{"DEEPSEEK_API_KEY"}, Compat: llm.Compat{ThinkingFormat: "deepseek"}},

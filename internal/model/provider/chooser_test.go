@@ -48,6 +48,9 @@ func TestNothingIsChosenOnAFirstRunWithNoKey(t *testing.T) {
 	equal(t, "request", errors.Is(w.send(chooser.Chosen()), ErrNoModel), true)
 	equal(t, "model", chooser.Chosen().Model().ID, "")
 	equal(t, "private", chooser.Chosen().Private(), false)
+	for _, summary := range chooser.Providers() {
+		must(t, summary.Problem)
+	}
 }
 
 func TestEachVendorsRowIsComplete(t *testing.T) {

@@ -169,6 +169,9 @@ func (c *Connection) model(wantsThinking bool) llm.Model {
 			m.Input = f.listed.Input
 		}
 	}
+	if m.Cost == nil && c.route.vendor.Bills {
+		m.Cost = &llm.Cost{}
+	}
 	assumed := usualWindow
 	if f.api == llm.OllamaChat {
 		assumed = ollamaWindow

@@ -159,3 +159,10 @@ func TestLMStudioGivesTheWindowOfALoadedModel(t *testing.T) {
 	must(t, chooser.Prepare(t.Context()))
 	equal(t, "window", chooser.Chosen().Model().ContextWindow, 20_000)
 }
+
+func TestOnlyAVendorThatReportsItsBillNeedsNoPrice(t *testing.T) {
+	w := newWorld(t)
+	for name, priced := range map[string]bool{"openrouter:openrouter/auto": true, "groq:maker/new": false} {
+		equal(t, name, w.open(w.registry(), name).Model().Cost != nil, priced)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/termtext"
+	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
 const (
@@ -49,7 +50,7 @@ func (k *keychain) run(ctx context.Context, command string) (string, error) {
 	}
 	var key string
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // It may leave an agent behind that holds its output open.
-		key, err = k.accept(strings.TrimPrefix(string(output), "Bearer "))
+		key, err = k.accept(strings.TrimPrefix(textfile.Decode(output), "Bearer "))
 	}
 	if err != nil {
 		return "", unusable(k.redactor.RedactKeys(fmt.Sprintf("the key command `%s` gave no key: %v", command, err)))

@@ -30,8 +30,13 @@ func (c *Chooser) Providers() []Summary {
 			sum.Model = model
 		}
 		r, err := defs.route(name, sum.Model)
-		sum.Problem = err
-		if err == nil {
+		switch {
+		case err != nil && r.base == "" && r.vendor.BaseVariable != "" && !sum.Current:
+			// It is no problem that a vendor which is not in use has no address.
+			sum.Style, sum.Base = r.protocol().Style, "none ("+r.vendor.BaseVariable+")"
+		case err != nil:
+			sum.Problem = err
+		default:
 			best, _ := catalog.FindProtocol(r.bestAPI(sum.Model))
 			sum.Style, sum.Base, sum.Key = best.Style, cmp.Or(r.base, "by AWS region"), c.registry.keyOrigin(r)
 			if proxy, _ := parseProxy(r.proxy); proxy != nil {
