@@ -114,7 +114,7 @@ func (w *world) parts(n int, use func(name string) llmtest.Reply) (replies []llm
 }
 
 func BenchmarkStart(b *testing.B) {
-	for _, name := range []string{"bare", "catalogue and vault", "5 MCP servers"} {
+	for _, name := range []string{"bare", "catalogue and vault", "5 MCP servers", "other agents"} {
 		b.Run(name, func(b *testing.B) {
 			w := benchWorld(b).unconfigured()
 			w.flags = []string{"--provider", "p", "--base", w.server.URL + "/v1", "--model", "m"}
@@ -123,6 +123,8 @@ func BenchmarkStart(b *testing.B) {
 				w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.server.URL)
 				w.flags = nil
 				w.run("--provider", "anthropic", "--model", "claude-sonnet-4-5-20250929", "--key", "a-stored-key", "-p", "hi").exits(0)
+			case "other agents":
+				w.withOtherAgents()
 			case "5 MCP servers":
 				w.withMCP(args{"a": stdioServer(14), "b": stdioServer(14), "c": stdioServer(14), "d": stdioServer(14), "e": stdioServer(14)})
 			}

@@ -155,16 +155,3 @@ func (d *delegation) run(ctx context.Context, services *Services) (string, error
 	}
 	return answer, nil
 }
-
-// agentList tells the model which agents the task tool takes.
-func agentList(agents []prompt.Agent) string {
-	if len(agents) == 0 {
-		return ""
-	}
-	const room = 4000
-	lines := []string{"Agents that task takes:"}
-	for _, a := range agents {
-		lines = append(lines, fmt.Sprintf("- %s: %s", a.Name, termtext.Line(a.Description, min(max(room/len(agents), 40), 300))))
-	}
-	return strings.Join(lines, "\n")
-}

@@ -87,5 +87,5 @@ func (c *Conversation) agents() string {
 	if isSmall(c.Model()) {
 		return ""
 	}
-	return c.redactor.Redact(agentList(c.services.Library().Agents()))
+	return c.redactor.Redact(c.services.Library().AgentList())
 }

@@ -2,10 +2,12 @@ package prompt
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/config/toolname"
 )
@@ -50,6 +52,20 @@ func (l Loader) Agents() []Agent {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+const agentHeading = "Agents that task takes:"
+
+func listAgents(agents []Agent) string {
+	if len(agents) == 0 {
+		return ""
+	}
+	const room = 4000
+	lines := []string{agentHeading}
+	for _, a := range agents {
+		lines = append(lines, fmt.Sprintf("- %s: %s", a.Name, termtext.Line(a.Description, min(max(room/len(agents), 40), 300))))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // tools returns our names for the tools in a field, or nil if it sets no limit.

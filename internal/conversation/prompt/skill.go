@@ -3,7 +3,6 @@ package prompt
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,28 +23,21 @@ func (s Skill) AsCommand() Template {
 	return t
 }
 
-// skillFile is a file that may hold a skill.
-type skillFile struct {
-	source sources.File
-	path   string
-	info   fs.FileInfo
-}
-
 // findSkills returns each SKILL.md, and does not look further into its folder:
 // the rest there is the skill's own pages. In assay's folders, a Markdown file
 // outside any skill may be one too.
-func (l Loader) findSkills() (files []skillFile) {
+func (l Loader) findSkills() (files []foundFile) {
 	for _, source := range l.find(sources.Skills) {
 		lacksSkill := func(folder string) bool {
 			path, info := spelled(filepath.Join(folder, "SKILL.md"))
 			if info != nil {
-				files = append(files, skillFile{source, path, info})
+				files = append(files, foundFile{source, path, info})
 			}
 			return info == nil
 		}
 		walk(source.Path, maxDepth, lacksSkill, func(path string) {
 			if info, err := os.Stat(path); err == nil && source.Owner == sources.Assay {
-				files = append(files, skillFile{source, path, info})
+				files = append(files, foundFile{source, path, info})
 			}
 		})
 	}
@@ -53,7 +45,7 @@ func (l Loader) findSkills() (files []skillFile) {
 }
 
 // readSkills returns the skills by name.
-func (l Loader) readSkills(files []skillFile) []Skill {
+func (l Loader) readSkills(files []foundFile) []Skill {
 	byName := map[string]Skill{}
 	for _, file := range files {
 		text, _ := l.read(file.source, file.path)
@@ -79,7 +71,7 @@ func (l Loader) readSkills(files []skillFile) []Skill {
 }
 
 // codexKeepsForUser reads Codex's form of disable-model-invocation.
-func (l Loader) codexKeepsForUser(file skillFile) bool {
+func (l Loader) codexKeepsForUser(file foundFile) bool {
 	text, _ := l.read(file.source, filepath.Join(filepath.Dir(file.path), "agents", "openai.yaml"))
 	var policy struct {
 		Implicit *bool `yaml:"allow_implicit_invocation"`

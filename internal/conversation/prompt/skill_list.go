@@ -2,16 +2,11 @@ package prompt
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
 
-	"github.com/assay-agent/assay/internal/base/atomicfile"
-	"github.com/assay-agent/assay/internal/base/listing"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
@@ -22,8 +17,6 @@ const (
 	longestDescription = 1024
 	// shortestDescription is the least that says anything.
 	shortestDescription = 20
-	// fewSkills are as quick to read as a cached list.
-	fewSkills = 8
 )
 
 // SkillList tells a model which skills there are, and how to load one. It takes
@@ -34,51 +27,10 @@ func (l *Library) SkillList(window int) string {
 	defer l.mu.Unlock()
 	list, made := l.skillLists[room]
 	if !made {
-		list = l.cachedSkillList(room)
+		list = l.loader.cachedList("skills", fmt.Sprint(skillHeading, room), l.offerFiles, func() string { return l.loader.listSkills(l.offered(), room) })
 		l.skillLists[room] = list
 	}
 	return list
-}
-
-// cachedSkillList keeps the list from run to run, under a digest of its files'
-// sizes and times: to parse a hundred skills would double the time to start.
-func (l *Library) cachedSkillList(room int) string {
-	d := l.loader.Dirs
-	digest, settled := sha256.New(), true
-	fmt.Fprintln(digest, skillHeading, room, d.Cwd)
-	files := slices.Concat(l.skillFiles, l.commandFiles)
-	for _, file := range files {
-		fmt.Fprintln(digest, file.path, file.info.Size(), file.info.ModTime().UnixNano())
-		settled = settled && listing.Settled(file.info.ModTime())
-	}
-	if len(files) == 0 {
-		return ""
-	}
-	if len(files) <= fewSkills || !settled {
-		return l.loader.listSkills(l.offered(), room)
-	}
-	path, key := filepath.Join(d.Cache, "skills", d.Slug()), fmt.Sprintf("%x\n", digest.Sum(nil))
-	cached, _ := os.ReadFile(path)
-	list, fresh := strings.CutPrefix(string(cached), key)
-	if !fresh {
-		list = l.loader.listSkills(l.offered(), room)
-		_ = atomicfile.Write(path, []byte(key+list)) // without it, the next start is only slower
-	}
-	return list
-}
-
-func (l Loader) findClaudeCommands() (files []skillFile) {
-	for _, source := range l.find(sources.Templates) {
-		if source.Owner != sources.Claude {
-			continue
-		}
-		for _, path := range templateFiles(source) {
-			if info, err := os.Stat(path); err == nil {
-				files = append(files, skillFile{source, path, info})
-			}
-		}
-	}
-	return files
 }
 
 // offered returns the skills, and then the commands, that the model may choose.
