@@ -33,7 +33,7 @@ func TestWhatCountsAsSeen(t *testing.T) {
 	}{
 		"a command":            {[]llmtest.Reply{bash("cat a.txt"), byText}, edited, "Edited"},
 		"other lines":          {[]llmtest.Reply{bash("head -1 a.txt"), byText}, edited, "3\tthree"},
-		"a command's numbers":  {[]llmtest.Reply{bash("grep -n two a.txt"), byNumber}, edited, "Edited"},
+		"a command's numbers":  {[]llmtest.Reply{bash("echo other | cat -n; grep -n two a.txt"), byNumber}, edited, "Edited"},
 		"a move":               {[]llmtest.Reply{read("b.txt"), bash("mv b.txt a.txt"), byNumber}, edited, "Edited"},
 		"all, to write":        {[]llmtest.Reply{bash("cat a.txt"), write("a.txt", edited)}, edited, "Replaced"},
 		"only the name":        {[]llmtest.Reply{bash("ls"), byText}, text, "not been shown"},
@@ -131,6 +131,17 @@ func TestAChangeReportsTheSyntaxThatItBroke(t *testing.T) {
 	contains(t, results[2], "is gone")
 	if all := results[0] + results[4]; strings.Contains(all, "yntax") {
 		t.Error(all)
+	}
+}
+
+func TestSearchesNameTheLinksThatTheyPassed(t *testing.T) {
+	needsBash(t)
+	w := newWorld(t)
+	w.write("~/real/a.py", "plum\n")
+	w.write("b.py", "plum\n")
+	must(t, os.Symlink(w.path("~/real"), w.path("src")))
+	for _, result := range w.task(call("grep", args{"pattern": "plum"}), call("find", args{"pattern": "*.py"})) {
+		contains(t, result, "b.py", "links are not followed: src")
 	}
 }
 

@@ -51,7 +51,7 @@ func (w *Workspace) checkSyntax(_ context.Context, saved []Saved) string {
 		b.broken[file.Path] = found != nil && (told || syntax.Check(file.Path, before, before) == nil)
 		if b.broken[file.Path] {
 			line := ""
-			if found.Line <= file.Text.Len() {
+			if found.Line <= file.Text.Len() && !w.Guard.Private(file.Path) {
 				line = "\n" + w.Excerpt(file.Text.Line(found.Line), 0)
 			}
 			remarks = append(remarks, fmt.Sprintf("[Syntax error at %s:%d: %s]%s", w.name(file.Path), found.Line, found.Message, line))

@@ -59,7 +59,7 @@ func (w *Workspace) reportEdit(p proposal, out *listing) {
 	if p.Forgiven {
 		out.printf("old_string differed from the file in blanks or punctuation. Now:")
 	}
-	if p.Unsure {
+	if p.Unsure && (p.Forgiven || !w.Guard.Private(p.file.Path)) { // the right to change a file is not the right to read it
 		out.budget = min(out.budget, mostShown)
 		out.excerpts(p.Text.WithContext(p.Spans))
 	}

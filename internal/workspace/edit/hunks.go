@@ -25,7 +25,11 @@ func (l *Ledger) Patch(f *File, hunks []Hunk) (Change, error) {
 			return Change{}, err
 		}
 		unsure, next = unsure || !sure, place.Last+1
-		splices, places = append(splices, t.byHunk(h, place)), append(places, place)
+		splices = append(splices, t.byHunk(h, place))
+		if len(h.Old) == 0 && h.After != nil { // the line above gave the place
+			place.First = place.Last
+		}
+		places = append(places, place)
 	}
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	slices.SortStableFunc(places, func(a, b Span) int { return cmp.Compare(a.First, b.First) })

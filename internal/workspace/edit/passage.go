@@ -23,34 +23,32 @@ func (p Passage) holdsAll(t *Text) bool {
 	return len(p.Text) >= len(t.content)/2 && strings.Contains(p.Text, strings.TrimSpace(withLineEnd(t.content, "\n")))
 }
 
-// quotes yields each way to read a line of the passage as a line of a file:
-// as it is, or behind a diff's mark, a path or a number. Without one, the number is 0.
-func (p Passage) quotes() iter.Seq2[int, string] {
+// quotes yields each way to read a line of a passage as a line of a file: as it
+// is, or behind a diff's mark, a path or a number. Without one, the number is 0.
+func quotes(line string) iter.Seq2[int, string] {
 	const longestLead = 300
 	return func(yield func(int, string) bool) {
-		for line := range strings.Lines(p.Text) {
-			line = strings.TrimSpace(line)
-			if !yield(0, line) {
-				return
-			}
-			digits := 0
-			for i := range min(len(line), longestLead) {
-				number, _ := strconv.Atoi(line[i-digits : i])
-				marked := i < 2 && strings.IndexByte("+-<>", line[i]) >= 0
-				if marked || line[i] == ':' || digits > 0 && strings.IndexByte("\t-|", line[i]) >= 0 {
-					if !yield(number, strings.TrimSpace(line[i+1:])) {
-						return
-					}
-				}
-				digits++
-				if line[i] < '0' || line[i] > '9' {
-					digits = 0
+		line = strings.TrimSpace(line)
+		if !yield(0, line) {
+			return
+		}
+		digits := 0
+		for i := range min(len(line), longestLead) {
+			number, _ := strconv.Atoi(line[i-digits : i])
+			marked := i < 2 && strings.IndexByte("+-<>", line[i]) >= 0
+			if marked || line[i] == ':' || digits > 0 && strings.IndexByte("\t-|", line[i]) >= 0 {
+				if !yield(number, strings.TrimSpace(line[i+1:])) {
+					return
 				}
 			}
-			// A blank line behind its number has lost the tab.
-			if number, _ := strconv.Atoi(line[len(line)-digits:]); digits == len(line) && !yield(number, "") {
-				return
+			digits++
+			if line[i] < '0' || line[i] > '9' {
+				digits = 0
 			}
+		}
+		// A blank line behind its number has lost the tab.
+		if number, err := strconv.Atoi(line); err == nil {
+			yield(number, "")
 		}
 	}
 }
@@ -66,9 +64,11 @@ func quoted(passages []Passage, f *File) map[string]bool {
 	}
 	for _, p := range passages {
 		here, size, longest := map[string]bool{}, 0, 0
-		for _, text := range p.quotes() {
-			if lines[text] && !here[text] {
-				here[text], size, longest = true, size+len(text), max(longest, len(text))
+		for line := range strings.Lines(p.Text) {
+			for _, text := range quotes(line) {
+				if lines[text] && !here[text] {
+					here[text], size, longest = true, size+len(text), max(longest, len(text))
+				}
 			}
 		}
 		if size >= distinct || longest >= meaningful && p.names(f.Path) || size > 0 && p.holdsAll(f.Text) {
@@ -83,17 +83,30 @@ func quoted(passages []Passage, f *File) map[string]bool {
 // numbers reports whether the passage gave each line of s under its number, and
 // the lines just above too, if it gave them.
 func (p Passage) numbers(s Span, now func(n int) (string, bool)) bool {
-	agrees := map[int]bool{}
-	for n, text := range p.quotes() {
-		if n >= max(s.First-linesAbove, 1) && n <= s.Last {
-			line, known := now(n)
-			agrees[n] = agrees[n] || !known || strings.TrimSpace(line) == text
+	// A passage may show several files. Lines that follow each other in one of them
+	// have the same distance between their number and their place in the passage.
+	runs := map[int]map[int]bool{}
+	for place, line := range strings.Split(p.Text, "\n") {
+		for n, text := range quotes(line) {
+			if n < max(s.First-linesAbove, 1) || n > s.Last {
+				continue
+			}
+			if runs[place-n] == nil {
+				runs[place-n] = map[int]bool{}
+			}
+			present, kept := now(n)
+			runs[place-n][n] = runs[place-n][n] || kept && strings.TrimSpace(present) == text || !kept && n < s.First
 		}
 	}
-	for n := s.First - linesAbove; n <= s.Last; n++ {
-		if ok, given := agrees[n]; !ok && (given || n >= s.First) {
-			return false
+	for _, agrees := range runs {
+		fits := true
+		for n := s.First - linesAbove; n <= s.Last; n++ {
+			ok, given := agrees[n]
+			fits = fits && (ok || !given && n < s.First)
+		}
+		if fits {
+			return true
 		}
 	}
-	return true
+	return false
 }

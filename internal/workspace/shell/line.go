@@ -51,7 +51,7 @@ func workOf(line string) (run fold.Run, foldable bool) {
 	if err != nil {
 		return run, false
 	}
-	foldable = true
+	works, printsData := false, false
 	fed := map[syntax.Command]bool{}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
@@ -63,14 +63,10 @@ func workOf(line string) (run fold.Run, foldable bool) {
 			}
 		case *syntax.CallExpr:
 			words := wordsOf(node)
-			if len(words) == 0 || among("cd pushd echo export source mkdir rm", words[0]) || fed[node] && among(relays, words[0]) {
+			if len(words) == 0 || onlyPrepares(words) || fed[node] && among(relays, words[0]) {
 				break
 			}
-			// A printer may stand behind sudo, xargs or the like, and a quoted script may hold one.
-			wrapped := among("sudo env time timeout nice xargs command", words[0])
-			foldable = foldable && !among(printers, words[0]) && !slices.Contains(words, "logs") &&
-				(!among("sh bash zsh", words[0]) || !slices.Contains(words, "")) &&
-				(!wrapped || !slices.ContainsFunc(words, func(word string) bool { return among(printers, word) }))
+			works, printsData = true, printsData || mayPrintData(words)
 			run.Tests = run.Tests || strings.HasSuffix(words[0], "test")
 			for _, word := range words {
 				name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), ":")
@@ -80,5 +76,20 @@ func workOf(line string) (run fold.Run, foldable bool) {
 		}
 		return true
 	})
-	return run, foldable
+	return run, works && !printsData
+}
+
+// onlyPrepares reports whether a command says little, and nothing about what sort of work the line does.
+func onlyPrepares(words []string) bool {
+	second := words[min(1, len(words)-1)]
+	return among("cd pushd echo printf read true export source mkdir rm", words[0]) || words[0] == "sed" && second == "-i" ||
+		words[0] == "git" && among("add stash checkout switch restore mv rm", second) && !slices.Contains(words, "show")
+}
+
+func mayPrintData(words []string) bool {
+	isPrinter := func(word string) bool { return among(printers, word) }
+	wraps := among("sudo env time timeout nice xargs command", words[0]) && slices.ContainsFunc(words, isPrinter)
+	// A script that is given in the line itself is there to find something out.
+	inline := among("sh bash zsh python python3 node perl ruby", words[0]) && (len(words) == 1 || among("- -c -lc -e -p -ne -pe", words[1]))
+	return isPrinter(words[0]) || wraps || inline || slices.Contains(words, "logs")
 }

@@ -11,6 +11,7 @@ import (
 func TestDataIsNeverFolded(t *testing.T) {
 	for line, want := range map[string]bool{
 		"go test ./...": true, "cd x && pytest -v 2>&1 | tail -200": true, "go test $(cat list)": true, "env A=1 npm test": true,
+		"git stash && sed -i s/a/b/ x && python3 -m pytest": true, `while read l; do echo "$l"; done < log`: false, `python3 -c "print(log)"`: false,
 		"cat test.log": false, "cd x && /bin/cat test.log | head": false, "pytest -v | grep PASSED": false, "git show": false,
 		"go test; tail log": false, "sudo cat log": false, `bash -c "cat log"`: false, "docker logs ci": false, "if (": false,
 	} {
