@@ -21,7 +21,7 @@ func TestALocalOrKeylessServerGetsNoOtherProvidersKey(t *testing.T) {
 	w.write("models.json", `[
 		{"id": "keyless", "provider": "openai", "api": "openai-completions", "compat": {"requiresApiKey": false}},
 		{"id": "local", "provider": "lab", "api": "anthropic-messages", "baseUrl": "http://127.0.0.1:1"}]`)
-	for name, want := range map[string]string{"keyless": "", "local": "", "lmstudio:m": "", "ollama:m": "", "openai:m": exportedKey} {
+	for name, want := range map[string]string{"keyless": "", "local": storedKey, "lmstudio:m": "", "ollama:m": "", "openai:m": exportedKey} {
 		equal(t, name, w.keySent(w.open(w.registry(), name)), want)
 	}
 }

@@ -63,10 +63,10 @@ func (k *keychain) sources(r route) (found []source, notes []string) {
 	for _, s := range k.fallbacks(r, slices.Contains(stored, vault.Entry{Name: genericKey})) {
 		switch {
 		case !s.foreign:
-		case r.keyless && (!r.vendor.Local || s.key == ""), r.loopback() && r.vendor.Name == "":
+		case r.keyless && (!r.vendor.Local || s.key == ""), r.loopback() && r.vendor.Name == "" && s.entry.Name != genericKey:
 			continue // A server that needs no key, or one of the user's on this machine, gets no other provider's.
 		case r.loopback():
-			s.foreign = false // The user has pointed this very vendor at this machine.
+			s.foreign = false // It is this very vendor's key, or the one for any provider.
 		case r.url().Scheme != "https":
 			notes = append(notes, s.name+" is not sent over plain http")
 			continue
