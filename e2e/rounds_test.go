@@ -219,7 +219,9 @@ func TestTheModelHearsOfTheBranchAndWhatIsUncommitted(t *testing.T) {
 	w.git("config", "filter.x.clean", "touch "+w.path("~/filtered")+"; cat")
 	w.git("config", "filter.x.required", "true")
 	w.task(bash("sleep 1; echo 'ref: refs/heads/other' > .git/HEAD"))
-	contains(t, w.server.Last().Text(), "Today is ", "Checked out: main.", " M a.txt]", "Checked out: other.")
+	last := w.server.Last()
+	contains(t, last.System, "Today is ", "Checked out: main.")
+	contains(t, last.System+last.Text(), " M a.txt]", "Checked out: other.")
 	if _, err := os.Stat(w.path("~/filtered")); err == nil {
 		t.Error("the repository's filter ran outside the sandbox")
 	}

@@ -66,6 +66,7 @@ func (c *Conversation) newSetup() session.Setup {
 		if mode := c.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)
 		}
+		system.Sections = append(system.Sections, c.situationSection(setup.Facts))
 	}
 	setup.System = valid(system.String())
 	return setup

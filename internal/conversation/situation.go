@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -64,10 +65,20 @@ func (s *situation) close() {
 	}
 }
 
-// situationFacts returns the date, the branch and what was uncommitted. They
-// come as messages, so that the system prompt is the same from one session to the next.
+// situationSection returns the end of a new system prompt, and records its facts
+// as told. Standing last, it leaves all before it the same from one session to the next.
+func (c *Conversation) situationSection(told map[string]string) string {
+	var lines []string
+	for _, f := range c.situationFacts() {
+		told[f.topic], lines = f.value, append(lines, f.news(""))
+	}
+	return c.redactor.Redact(strings.Join(lines, "\n"))
+}
+
+// situationFacts returns the date, the branch and what was uncommitted. A user's
+// own system prompt stays as it was written.
 func (c *Conversation) situationFacts() []fact {
-	if c.Session.Setup.Custom != "" {
+	if cmp.Or(c.spec.System, c.Session.Setup.Custom, c.services.Settings().SystemPrompt) != "" {
 		return nil
 	}
 	today := "Today is " + time.Now().Format("Monday, 2006-01-02") + "."

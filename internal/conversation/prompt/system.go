@@ -45,8 +45,8 @@ type System struct {
 	Sections []string
 }
 
-// String returns the prompt. It holds nothing that changes by itself, such as
-// the time or the state of the tree, which would cost the provider's cache.
+// String returns the prompt. A session keeps it as it was first written, since a
+// change would cost the provider's cache.
 func (s System) String() string {
 	head := s.Custom
 	if head == "" {

@@ -67,7 +67,7 @@ func findRepeats(lines []string) (repeats []repeat) {
 		key := opening(lines[at:])
 		of, known := first[key]
 		if !known {
-			if !isBlank(lines[at]) {
+			if !isBlank(lines[at]) && !isTitle(lines[at]) { // two files may have a test of one name
 				first[key] = at
 			}
 			continue
