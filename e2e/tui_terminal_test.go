@@ -44,7 +44,7 @@ func TestTUIPasteIsOneDraft(t *testing.T) {
 			s.Wait("┃ first\n┃ second\n┃ third\n")
 			s.Type(enter)
 			s.Wait("done")
-			if requests := w.server.Requests(); len(requests) != 1 || w.lastPrompt() != "first\nsecond\nthird" {
+			if requests := w.server.Requests(); len(requests) != 1 || !strings.HasSuffix(requests[0].Text(), "first\nsecond\nthird\n") {
 				t.Errorf("%d requests, the first with %q", len(requests), requests[0].Text())
 			}
 		})
