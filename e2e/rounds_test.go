@@ -33,7 +33,7 @@ func TestWhatCountsAsSeen(t *testing.T) {
 	}{
 		"a command":            {[]llmtest.Reply{bash("cat a.txt"), byText}, edited, "Edited"},
 		"other lines":          {[]llmtest.Reply{bash("head -1 a.txt"), byText}, edited, "3\tthree"},
-		"a command's numbers":  {[]llmtest.Reply{bash("echo other | cat -n; grep -n two a.txt"), byNumber}, edited, "Edited"},
+		"a command's numbers":  {[]llmtest.Reply{bash("echo other | cat -n; echo; grep -n two a.txt"), byNumber}, edited, "Edited"},
 		"a move":               {[]llmtest.Reply{read("b.txt"), bash("mv b.txt a.txt"), byNumber}, edited, "Edited"},
 		"all, to write":        {[]llmtest.Reply{bash("cat a.txt"), write("a.txt", edited)}, edited, "Replaced"},
 		"only the name":        {[]llmtest.Reply{bash("ls"), byText}, text, "not been shown"},
