@@ -92,7 +92,8 @@ func liveOverflow(t *testing.T, p llm.Provider, req llm.Request) {
 	req.Messages = []*llm.Message{llm.UserText(strings.Repeat("word ", 6000))}
 	// llama-server may close a kept connection while so long a request is being written.
 	_, err := llm.Complete(t.Context(), llm.WithRetry(p), req)
-	if e, ok := errors.AsType[*llm.Error](err); !ok || e.Kind != llm.KindOverflow || e.Window != 4096 {
+	// Ollama does not name the window, which is the one that it was asked for.
+	if e, ok := errors.AsType[*llm.Error](err); !ok || e.Kind != llm.KindOverflow || e.Window != 4096 && req.Model.Provider != "ollama" {
 		t.Errorf("got %#v", err)
 	}
 }

@@ -6,6 +6,7 @@ package catalog
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -45,12 +46,10 @@ func (c Catalog) Providers(id string) (providers []string) {
 	if i := c.own(id); i >= 0 {
 		return []string{c.Own[i].Provider}
 	}
-	for _, vendor := range vendors {
-		if findRow(id, func(r *row) bool { return r.provider == vendor.Name }) != nil {
-			providers = append(providers, vendor.Name)
-		}
+	for r := range rowsOf(id) {
+		providers = append(providers, r.provider)
 	}
-	return providers
+	return slices.Compact(providers)
 }
 
 // Describe returns what is known of a provider's model. sure is false if that is
@@ -98,23 +97,38 @@ func isMakers(r *row) bool {
 	return slices.ContainsFunc(vendors, func(v Vendor) bool { return v.Maker && v.Name == r.provider })
 }
 
-// findRow returns the first of the rows that has this ID, in any of its spellings.
-func findRow(id string, among func(*row) bool) *row {
-	if strings.HasPrefix(id, "arn:") {
-		id = id[strings.LastIndexByte(id, '/')+1:]
+// rowsOf yields the rows that have this ID, in any of its spellings.
+func rowsOf(id string) iter.Seq[*row] {
+	plain := regionless(undated(withoutARN(id)))
+	return func(yield func(*row) bool) {
+		for i := range table {
+			if r := &table[i]; strings.Contains(r.id, plain) && regionless(undated(r.id)) == plain && !yield(r) {
+				return
+			}
+		}
 	}
-	var near *row
-	plain := regionless(undated(id))
-	for i := range table {
-		switch r := &table[i]; {
-		case !strings.Contains(r.id, plain) || !among(r):
-		case r.id == id:
+}
+
+// findRow returns the first of the rows that is spelt as the ID is, else the first
+// that has it in another spelling.
+func findRow(id string, among func(*row) bool) (near *row) {
+	for r := range rowsOf(id) {
+		switch {
+		case !among(r):
+		case r.id == withoutARN(id):
 			return r
-		case near == nil && regionless(undated(r.id)) == plain:
+		case near == nil:
 			near = r
 		}
 	}
 	return near
+}
+
+func withoutARN(id string) string {
+	if strings.HasPrefix(id, "arn:") {
+		return id[strings.LastIndexByte(id, '/')+1:]
+	}
+	return id
 }
 
 // Default returns the ID of the model to use when only a provider is named, or
