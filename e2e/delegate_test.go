@@ -214,3 +214,47 @@ func TestASessionInAWorktree(t *testing.T) {
 	w.run("--resume", "s", "-p", "and here").exits(0)
 	contains(t, w.server.Last().Text(), "remember plum", "is now "+w.dir+".")
 }
+
+func TestWhatTwoAgentsBothMakeIsNoConflict(t *testing.T) {
+	w := newWorld(t)
+	needs(t, "sh")
+	w.write("go.sum", "old\n")
+	var started sync.WaitGroup
+	started.Add(2)
+	build := func(who string) []llmtest.Reply {
+		return []llmtest.Reply{bash(`echo new > go.sum; printf '\0` + who + `' > app; chmod +x app; echo > ` + who + `.go`)}
+	}
+	w.server.Play(team(map[string][]llmtest.Reply{"go": {together(writer("one"), writer("two"))}, "one": build("one"), "two": build("two")},
+		func(who string, round int) {
+			if who != "go" && round == 0 {
+				started.Done()
+				started.Wait()
+			}
+		}))
+	w.run("--mode", "full", "-p", "go").exits(0)
+	for name, want := range map[string]string{"one.go": "\n", "two.go": "\n", "go.sum": "new\n"} {
+		w.wantFile(name, want)
+	}
+}
+
+func TestACopyLooksLikeTheProject(t *testing.T) {
+	w := newWorld(t)
+	needs(t, "sh")
+	w.write(".gitignore", "node_modules/\n")
+	w.write(".cursorignore", "salaries.csv\n")
+	w.write("salaries.csv", "plum\n")
+	w.write("testdata/server.key", "for tests\n")
+	w.commit()
+	w.write("node_modules/left/index.js", "installed\n")
+	prompt := "work in " + w.dir + "/sub, not in " + w.dir + "2.\none"
+	w.server.Play(team(map[string][]llmtest.Reply{
+		"go":  {writer(prompt)},
+		"one": {bash(`{ git status --short; git diff HEAD; ls testdata; cat node_modules/left/index.js; } > .git/seen; mv .git/seen .; rm node_modules`)},
+	}, nil))
+	w.run("--mode", "full", "-p", "go").exits(0)
+	w.wantFile("seen", "server.key\ninstalled\n")
+	w.wantFile("node_modules/left/index.js", "installed\n")
+	told := w.server.Requests()[1].Text()
+	contains(t, told, "copies", w.dir+"2.")
+	lacks(t, told, w.dir+"/sub")
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -128,5 +129,22 @@ func TestOnlyChecksAfterTheLastChangeCount(t *testing.T) {
 	got := resultOf(t, w.run("--json", "--mode", "full", "-p", "go").exits(0))
 	if len(got.Checks) != 1 || got.Checks[0].Command != "sh build.sh | tail -1" || got.Checks[0].Passed {
 		t.Errorf("the checks are %+v", got.Checks)
+	}
+}
+
+func TestAnEditorGetsTheStopReason(t *testing.T) {
+	w := newWorld(t)
+	e, cmd := w.startEditor(args{})
+	defer func() { must(t, errors.Join(e.in.Close(), cmd.Wait())) }()
+	session := e.newSession(w.dir)
+	for want, reply := range map[string]llmtest.Reply{
+		`"stopReason":"max_tokens"`: {Text: "half", Stop: llm.StopLength},
+		`"stopReason":"refusal"`:    {Stop: llm.StopRefusal},
+		`"stopReason":"end_turn"`:   llmtest.Say("done"),
+		"the task is not finished":  llmtest.Say(" "),
+	} {
+		w.server.Play(always(reply))
+		answer, _ := e.prompt(session, "go")
+		contains(t, answer, want)
 	}
 }

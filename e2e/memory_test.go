@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/assay-agent/assay/llm/llmtest"
 )
@@ -112,4 +113,39 @@ func TestASessionIsFoundOnlyOnceItsProjectIsGone(t *testing.T) {
 	must(t, os.Rename(old, w.dir))
 	w.run("--resume", "s", "-p", "go on").exits(0)
 	contains(t, w.server.Last().Text(), "remember plum", "is now "+w.dir)
+}
+
+func TestWhatWasCompactedStaysWithItsProject(t *testing.T) {
+	w, reads := crowded(t)
+	w.play(reads)
+	w.run("--session", "s", "-p", "go").exits(0)
+	saved := regexp.MustCompile(`saved in (\S+)\]`).FindStringSubmatch(w.server.Last().Text())[1]
+	old := w.dir
+
+	w.dir = t.TempDir()
+	w.play(read(saved))
+	w.run("-p", "go").exits(3)
+	lacks(t, w.server.Last().Text(), "a line of f0")
+
+	w.dir = old + "-moved"
+	must(t, os.Rename(old, w.dir))
+	w.play()
+	w.run("--resume", "s", "-p", "go on").exits(0)
+	folder := regexp.MustCompile(`compacted are now in (\S+),`).FindStringSubmatch(w.server.Last().Text())[1]
+	w.play(call("read", args{"path": filepath.Join(folder, filepath.Base(saved)), "limit": 3}))
+	w.run("--resume", "s", "-p", "recall it").exits(0)
+	contains(t, w.server.Last().LastResult(), "a line of f0")
+}
+
+func TestOldOutputOfEveryProjectIsSwept(t *testing.T) {
+	w := newWorld(t)
+	const other = "~/.assay/output/other/"
+	w.write(other+"task-old/a.go", "old")
+	w.write(other+"task-new/a.go", "new")
+	must(t, os.Chtimes(w.path(other+"task-old"), time.Time{}, time.Now().AddDate(0, 0, -8)))
+	w.task(call("ls", args{}))
+	w.wantFile(other+"task-new/a.go", "new")
+	if _, err := os.Stat(w.path(other + "task-old")); err == nil {
+		t.Error("work that is eight days old is still kept")
+	}
 }

@@ -92,7 +92,7 @@ func TestEndlessOutputIsCapped(t *testing.T) {
 	saved := regexp.MustCompile(`read or grep (\S+)\]`).FindStringSubmatch(results[3])[1]
 	w.flags = w.flags[:2]
 	contains(t, w.task(call("read", args{"path": saved, "offset": 50000, "limit": 1}))[0], "50000")
-	outputs, _ := filepath.Glob(w.path("~/.assay/output/*"))
+	outputs, _ := filepath.Glob(w.path("~/.assay/output/*/*"))
 	for _, path := range outputs {
 		if info, _ := os.Stat(path); info.Size() > 64<<20 {
 			t.Errorf("%s has %d bytes", path, info.Size())

@@ -76,7 +76,7 @@ func (a *App) probe() { a.work.Run(func() { a.parts.models.Probe(a.life) }) }
 // warm gets ready, in the background, what only the tools need.
 func (a *App) warm() {
 	a.work.Run(a.modes.checkSandbox)
-	a.work.Run(a.parts.SweepCopies)
+	a.work.Run(a.parts.Sweep)
 	a.parts.checkpoints.Warm()
 	a.parts.Search.Warm()
 	a.parts.mcp.Start()

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,12 +68,13 @@ func SaveHost(d dirs.Dirs, host string) error {
 
 func saveGrant(d dirs.Dirs, change func(*Grants)) error {
 	return Save(d, func(e *Editable) {
-		grants := e.Projects[d.Project]
+		project := cmp.Or(d.Original, d.Project)
+		grants := e.Projects[project]
 		change(&grants)
 		if e.Projects == nil {
 			e.Projects = map[string]Grants{}
 		}
-		e.Projects[d.Project] = grants
+		e.Projects[project] = grants
 	})
 }
 

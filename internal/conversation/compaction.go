@@ -102,7 +102,7 @@ func (c compactor) adopt(result compact.Result) error {
 // archive has been pruned since the last compaction, the transcript fills it again.
 func (c compactor) save(removed []session.Item) {
 	var err error
-	if slices.ContainsFunc(c.Session.Items, isCompacted) && c.archive.Missing() {
+	if slices.ContainsFunc(c.Session.Items, isCompacted) && !c.archive.Renew() {
 		removed, err = c.Session.History(math.MaxInt)
 	}
 	if len(removed) > 0 {
@@ -111,6 +111,16 @@ func (c compactor) save(removed []session.Item) {
 	if err != nil {
 		c.services.Warn("the model cannot recall what was compacted, which is only in the transcript: " + err.Error())
 	}
+}
+
+// tellWhereArchiveIs corrects the paths in what was compacted before the project moved.
+func (c compactor) tellWhereArchiveIs() error {
+	const topic = "archive"
+	folder := string(c.archive)
+	if told, _ := c.Session.Told(topic); told == folder || !slices.ContainsFunc(c.Session.Items, c.archive.PointsElsewhere) {
+		return nil
+	}
+	return c.tell(session.News, topic, folder, "[The files of what was compacted are now in "+folder+", under the same names.]")
 }
 
 func isCompacted(item session.Item) bool { return item.Masked || item.Kind == session.Summary }

@@ -165,6 +165,9 @@ func (c *Conversation) Run(ctx context.Context) (string, error) {
 	c.agent.MaxRounds, c.agent.MaxParallelTools = settings.MaxRounds, settings.MaxParallelTools
 	c.ending = ending{}
 	compactor{c}.save(nil)
+	if err := (compactor{c}).tellWhereArchiveIs(); err != nil {
+		return "", err
+	}
 	_, err := c.agent.Run(ctx, history{c})
 	return c.redactor.Redact(c.ending.answer), err
 }

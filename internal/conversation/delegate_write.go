@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/policy/guard"
 	"github.com/assay-agent/assay/internal/tools"
@@ -43,13 +45,15 @@ func (d *delegation) runInCopy(ctx context.Context, role string) (agent.Result, 
 	services := *d.parent.services
 	services.Workspace = *private.Workspace
 	d.setRole(role, private.Dirs.Cwd)
+	// A path into the project itself would lead the sub-agent round the merge, and undo.
+	d.task.Prompt = movePaths(d.task.Prompt, w.Dirs.Project, private.Dirs.Project)
 	answer, runErr := d.run(ctx, &services)
 	changes, err := private.Changes(ctx)
 	if err != nil {
 		return agent.Result{}, cmp.Or(runErr, err)
 	}
 	// The copy is about to go, so paths in it must name the project's own files.
-	answer = strings.ReplaceAll(answer, private.Dirs.Project, w.Dirs.Project)
+	answer = movePaths(answer, private.Dirs.Project, w.Dirs.Project)
 	if len(changes) == 0 {
 		return agent.Result{Text: words.Paragraphs(answer, "[It changed no file.]"), Detail: tools.Detail{Note: "no changes"}}, runErr
 	}
@@ -59,6 +63,12 @@ func (d *delegation) runInCopy(ctx context.Context, role string) (agent.Result, 
 	}
 	result.Text = words.Paragraphs(answer, result.Text)
 	return result, nil
+}
+
+// movePaths rewrites the paths in a text that lie at or below the folder from.
+func movePaths(text, from, to string) string {
+	whole := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(from) + `(\.?(?:$|[^\w.-]))`)
+	return whole.ReplaceAllString(text, "${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
 }
 
 // merge brings back the work of a sub-agent that has finished, one at a time.
@@ -74,14 +84,19 @@ func (d *delegation) merge(ctx context.Context, changes []replica.Change, unfini
 // keep saves work that could not be merged where the model can read it, and says where.
 func (d *delegation) keep(changes []replica.Change) string {
 	folder := filepath.Join(guard.OutputFolder(d.parent.workspace.Dirs), "task-"+rand.Text()[:8])
+	var lacking []string
 	for _, change := range changes {
 		if change.Perm == 0 {
+			lacking = append(lacking, change.Name+" ("+cmp.Or(change.Unfit, "it was removed")+")")
 			continue
 		}
 		path := filepath.Join(folder, change.Name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(change.Content), 0o600)); err != nil {
 			return "Its work could not be kept, so give the task again: " + err.Error()
 		}
+	}
+	if lacking != nil {
+		folder += ", but for " + termtext.Line(strings.Join(lacking, ", "), 1000)
 	}
 	return fmt.Sprintf("Its versions of the files are in %s; apply what is needed, or give the task again.", folder)
 }

@@ -29,14 +29,11 @@ func copiesFolder(d dirs.Dirs, env environ.Env) string {
 	return filepath.Join(d.Cache, "copies")
 }
 
-// SweepCopies removes the private copies that a crash has left.
-func (w *Workspace) SweepCopies() { replica.Sweep(copiesFolder(w.Dirs, w.Guard.Environ())) }
-
 // OpenCopy copies the project, less what is private, and returns a workspace there
 // that has the same rules as w. Call [Copy.Close] after use.
 func (w *Workspace) OpenCopy(ctx context.Context) (*Copy, error) {
 	env := w.Guard.Environ()
-	options := replica.Options{Project: w.Dirs.Project, Parent: copiesFolder(w.Dirs, env), Env: env, Skip: w.Guard.Private}
+	options := replica.Options{Project: w.Dirs.Project, Parent: copiesFolder(w.Dirs, env), Env: env, Skip: w.Guard.Private, Hidden: w.Guard.Hides}
 	for _, source := range sources.All(w.Dirs) {
 		options.Also = append(options.Also, source.Path) // the rules must hold there too
 	}
@@ -45,6 +42,7 @@ func (w *Workspace) OpenCopy(ctx context.Context) (*Copy, error) {
 		return nil, err
 	}
 	d := w.Dirs
+	d.Original = d.Project
 	d.Project, d.Cwd, d.Cache = files.Root, filepath.Join(files.Root, strings.TrimPrefix(d.Cwd, d.Project)), files.Scratch()
 	if err := os.MkdirAll(d.Cwd, 0o777); err != nil {
 		files.Remove()
@@ -56,9 +54,6 @@ func (w *Workspace) OpenCopy(ctx context.Context) (*Copy, error) {
 		return nil, err
 	}
 	there.Guard.InheritAnswers(w.Guard)
-	policy := there.Guard.Policy()
-	policy.State = w.Guard.Policy().State // what the project's commands have fetched and built
-	there.Sandbox.SetPolicy(policy)
 	return &Copy{there, files}, nil
 }
 

@@ -26,6 +26,9 @@ func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.
 	for _, change := range changes {
 		path := filepath.Join(w.Dirs.Project, change.Name)
 		p, err := w.proposeMerge(ctx, path, change)
+		if errors.Is(err, errNotNeeded) {
+			continue
+		}
 		if err != nil {
 			clashes = append(clashes, fmt.Sprintf("%s (%v)", w.Dirs.Show(path), err))
 			continue
@@ -37,13 +40,27 @@ func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.
 	if clashes != nil {
 		return agent.Result{}, fmt.Errorf("there is a conflict in %s", listSome(clashes))
 	}
+	if proposals == nil {
+		return agent.Result{Text: "[The project already has its changes.]", Detail: Detail{Note: "no changes"}}, nil
+	}
 	saved, err := save(ctx, w, proposals, named)
 	if err != nil {
 		return agent.Result{}, err
 	}
 	text := fmt.Sprintf("[Its changes are now in the project: %s]", listSome(lines)) + w.tellObservers(ctx, saved)
-	note := fmt.Sprintf("%s +%d -%d", words.Plural(len(changes), "file"), added, removed)
+	note := fmt.Sprintf("%s +%d -%d", words.Plural(len(proposals), "file"), added, removed)
 	return agent.Result{Text: text, Detail: Detail{Note: note, Diff: wholeDiff(proposals)}}, nil
+}
+
+// errNotNeeded is for a file that has changed in the project too, and is no conflict:
+// both made the same change, or both built it.
+var errNotNeeded = errors.New("the project's own version will do")
+
+// isBuilt knows what a build leaves in a project that does not ignore it: a
+// compiled program, or Python's cache of one.
+func isBuilt(change replica.Change) bool {
+	_, notText := edit.Decode(change.Content)
+	return notText != nil && (change.Perm&0o100 != 0 || filepath.Ext(change.Name) == ".exe" || filepath.Ext(change.Name) == ".pyc")
 }
 
 func listSome(items []string) string {
@@ -66,6 +83,9 @@ func (w *Workspace) proposeMerge(ctx context.Context, path string, change replic
 		return p, err
 	}
 	if fspath.Resolve(path) != path || !change.StartsFrom(p.file.Raw(), p.file.Exists()) {
+		if p.file.Exists() == (change.Perm != 0) && p.file.Raw() == change.Content || isBuilt(change) {
+			return p, errNotNeeded
+		}
 		return p, errors.New("it has changed in the project meanwhile")
 	}
 	before, notText := edit.Decode(p.file.Raw())

@@ -23,6 +23,8 @@ type Dirs struct {
 	Cwd string
 	// Project is the git root, or else Cwd, as it is if that root holds all of home.
 	Project string
+	// Original is set if Project is a private copy, whose state is that of this project.
+	Original string
 	// User is the user's home folder; empty if the system names none.
 	User string
 	// Home holds assay's settings and state. It may not exist yet.
@@ -89,13 +91,14 @@ func (d Dirs) Broad() bool {
 
 // Slug names the project in a way that is readable, unique and safe as a file name.
 func (d Dirs) Slug() string {
+	project := cmp.Or(d.Original, d.Project)
 	name := strings.Map(func(r rune) rune {
 		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 			return r
 		}
 		return '-'
-	}, filepath.Base(d.Project))
-	sum := sha256.Sum256([]byte(d.Project))
+	}, filepath.Base(project))
+	sum := sha256.Sum256([]byte(project))
 	return fmt.Sprintf("%.40s-%x", cmp.Or(strings.Trim(name, "-"), "root"), sum[:4])
 }
 

@@ -13,10 +13,6 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-// archiveAge is how long the archive of a session that nobody uses is kept. The
-// transcript can make it again.
-const archiveAge = 7 * 24 * time.Hour
-
 // Archive is a folder that holds, as plain text, what compaction took out of one
 // conversation, so that the model can read and search it. A file is named after
 // its content, so its path is known before it is written.
@@ -27,18 +23,22 @@ func (a Archive) path(text string) string {
 	return filepath.Join(string(a), hex.EncodeToString(sum[:5])+".txt")
 }
 
-// Missing reports whether there is no archive on the disk.
-func (a Archive) Missing() bool {
-	_, err := os.Stat(string(a))
-	return err != nil
+// Renew marks the archive as in use, which keeps it from being swept, and reports
+// whether there is one.
+func (a Archive) Renew() bool { return os.Chtimes(string(a), time.Time{}, time.Now()) == nil }
+
+// PointsElsewhere reports whether an item names another folder as its archive.
+func (a Archive) PointsElsewhere(item session.Item) bool {
+	if !item.Masked && item.Kind != session.Summary {
+		return false
+	}
+	text, id := textOf(item), string(filepath.Separator)+filepath.Base(string(a))
+	return strings.Contains(text, id) && !strings.Contains(text, string(a))
 }
 
 // Save stores items. Each long result or message of the user's gets a file of
 // its own, and the rest goes into one.
 func (a Archive) Save(items []session.Item) error {
-	if a.Missing() {
-		a.pruneNeighbours()
-	}
 	if err := os.MkdirAll(string(a), 0o700); err != nil {
 		return err
 	}
@@ -62,16 +62,6 @@ func (a Archive) write(text string) error {
 		return nil
 	}
 	return os.WriteFile(a.path(text), []byte(text), 0o600)
-}
-
-func (a Archive) pruneNeighbours() {
-	parent := filepath.Dir(string(a))
-	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.IsDir() && time.Since(info.ModTime()) > archiveAge {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name())) // the next archive tries again
-		}
-	}
 }
 
 // textOf returns the words of a message, or the text of a result.

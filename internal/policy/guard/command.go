@@ -73,6 +73,10 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 		profile, c.escalate, c.wary = sandbox.Unconfined, "", "there is no sandbox on this system to confine it"
 	case mode == Plan:
 		profile = sandbox.ReadOnly
+		if !g.asksForCommands() {
+			break
+		}
+		fallthrough
 	case mode == Ask:
 		c.wary = "in ask mode each command asks"
 	case g.config.Dirs.Broad():
@@ -88,6 +92,9 @@ func (g *Guard) Command(ctx context.Context, line, escalate string) (sandbox.Pro
 		}
 	}
 	c.confined = profile != sandbox.Unconfined
+	if g.loosest == Plan && !c.confined && !script.OnlyReads() {
+		c.ruled = "nothing may be changed now" // whatever an allow rule says
+	}
 	err := g.approveCommand(ctx, r, c)
 	if err == nil && c.confined && mode != Plan {
 		err = g.openWorktrees(ctx, script)

@@ -9,11 +9,11 @@ import (
 )
 
 // ConfigForCopy returns what makes a guard for a private copy of the project, at
-// d. It allows there what g allows now in the project, and no added folder.
+// d. It has g's rules, follows its mode, and allows no added folder.
 func (g *Guard) ConfigForCopy(d dirs.Dirs, readable []string) Config {
-	mode, r := g.state()
+	_, r := g.state()
 	c := g.config
-	c.Dirs, c.Mode, c.Settings, c.AddDirs, c.Warn = d, mode, r.settings, nil, nil // the user has had the warnings
+	c.Dirs, c.follows, c.Settings, c.AddDirs, c.Warn = d, g, r.settings, nil, nil // the user has had the warnings
 	c.Settings.Sandbox.Readable = slices.Concat(c.Settings.Sandbox.Readable, readable)
 	c.original = r.permissions // commands in the copy may be able to see the project
 	c.Ask = func(ctx context.Context, q ask.Question) (ask.Answer, error) {

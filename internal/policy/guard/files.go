@@ -79,9 +79,13 @@ func (g *Guard) ReadsUnasked(path string) bool {
 }
 
 // Private reports whether searches must pass over an absolute path.
-func (g *Guard) Private(path string) bool {
+func (g *Guard) Private(path string) bool { return g.Hides(path) || secrets.IsFile(path) }
+
+// Hides reports whether commands, too, are kept from an absolute path. A secret
+// file of the project they can use, and only its values are masked.
+func (g *Guard) Hides(path string) bool {
 	_, r := g.state()
-	return r.covers(reads, path) || g.hidden(r, path) || g.hiddenFromCommands(path) || secrets.IsFile(path)
+	return r.covers(reads, path) || g.hidden(r, path) || g.hiddenFromCommands(path)
 }
 
 func (g *Guard) resolve(path string) (named, resolved string) {

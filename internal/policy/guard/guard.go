@@ -47,6 +47,8 @@ type Config struct {
 
 	// original, in a copy of a project, holds the rules as they apply to the project itself.
 	original *permission.Rules
+	// follows, in such a copy, is the project's guard, whose mode applies.
+	follows *Guard
 }
 
 // Guard is safe for concurrent use.
@@ -169,12 +171,20 @@ func (g *Guard) SetMode(mode Mode) {
 
 func (g *Guard) state() (Mode, *rules) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.loosest != "" && g.loosest.Stricter(g.mode) {
-		return g.loosest, g.rules
+	mode, r := g.mode, g.rules
+	g.mu.Unlock()
+	if g.config.follows != nil {
+		mode = g.config.follows.Mode()
 	}
-	return g.mode, g.rules
+	if g.loosest != "" && g.loosest.Stricter(mode) {
+		mode = g.loosest
+	}
+	return mode, r
 }
+
+// asksForCommands reports whether the user's own mode is ask. A limit to plan mode,
+// which runs commands unasked, must not lift that.
+func (g *Guard) asksForCommands() bool { return (&Guard{common: g.common}).Mode() == Ask }
 
 // AtMost returns a guard with g's rules and answers, whose mode follows g's but is
 // never looser than the given one. An empty mode sets no further limit.

@@ -14,8 +14,9 @@ import (
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
-// OutputFolder returns the folder that holds the saved output of commands.
-func OutputFolder(d dirs.Dirs) string { return filepath.Join(d.Home, "output") }
+// OutputFolder returns the folder that holds what the project's model may read
+// back: long output and compacted conversations. No other project can read it.
+func OutputFolder(d dirs.Dirs) string { return filepath.Join(d.Home, "output", d.Slug()) }
 
 // View is what confined commands see outside the project. Paths are resolved.
 type View interface {

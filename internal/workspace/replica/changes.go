@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/tree"
@@ -52,7 +53,7 @@ func (c *Copy) Changes(ctx context.Context) ([]Change, error) {
 	defer root.Close()
 	names := slices.AppendSeq(filesOf(listing), maps.Keys(c.base))
 	slices.Sort(names)
-	names = slices.Compact(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(c.links, name) })
 	changes := make([]Change, len(names))
 	err = parallel.Each(ctx, len(names), parallel.AllCores, func(i int) (err error) {
 		changes[i], err = c.compare(root, names[i])
@@ -66,7 +67,7 @@ func (c *Copy) compare(root *os.Root, name string) (Change, error) {
 	change, now := Change{Name: name, base: c.base[name]}, version{}
 	info, err := root.Lstat(name)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 	case err != nil:
 		return change, err
 	case info.Mode().Type() == fs.ModeSymlink:

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,8 +32,9 @@ type Options struct {
 	// Project is the folder to copy. Parent holds the copies of all runs.
 	Project, Parent string
 	Env             environ.Env
-	// Skip picks, by absolute path, the files that must not be copied.
-	Skip func(path string) bool
+	// Skip picks, by absolute path, the files that are copied only if git has them
+	// anyway, such as the keys of tests. Those that Hidden picks are never copied.
+	Skip, Hidden func(path string) bool
 	// Also lists files, by absolute path, to copy even if they are ignored or skipped.
 	Also []string
 }
@@ -48,6 +50,8 @@ type Copy struct {
 	home    *home
 	// base holds each file as it was copied, by its path from the top.
 	base map[string]version
+	// links names those to the original's dependencies, which are no part of the work.
+	links []string
 }
 
 // version is what is compared of a file. The zero value stands for no file.
@@ -94,8 +98,25 @@ func (c *Copy) fill(ctx context.Context, listing *tree.Listing) error {
 	if err := os.MkdirAll(c.Root, 0o700); err != nil {
 		return err
 	}
-	c.cloneHistory(ctx)
-	names := slices.DeleteFunc(filesOf(listing), func(name string) bool { return c.options.Skip(filepath.Join(c.options.Project, name)) })
+	committed := c.cloneHistory(ctx)
+	var names, leftOut []string
+	for _, name := range filesOf(listing) {
+		path := filepath.Join(c.options.Project, name)
+		switch {
+		case !c.options.Skip(path), committed[name] && !c.options.Hidden(path):
+			names = append(names, name)
+		case committed[name]:
+			leftOut = append(leftOut, filepath.ToSlash(name)+"\x00")
+		}
+	}
+	if leftOut != nil {
+		// Or git diff would print each of them as removed, and git stash bring it back.
+		skip := c.git(ctx, c.Root, "update-index", "--skip-worktree", "-z", "--stdin")
+		skip.Stdin = strings.NewReader(strings.Join(leftOut, ""))
+		if err := skip.Run(); err != nil {
+			return fmt.Errorf("git update-index: %w", err)
+		}
+	}
 	for _, path := range c.options.Also {
 		name, err := filepath.Rel(c.options.Project, path)
 		if err == nil && filepath.IsLocal(name) && !slices.Contains(names, name) {
@@ -110,7 +131,9 @@ func (c *Copy) fill(ctx context.Context, listing *tree.Listing) error {
 	for i, name := range names {
 		c.base[name] = versions[i]
 	}
-	return errors.Join(err, c.linkDependencies(listing.Ignored))
+	err = errors.Join(err, c.linkDependencies(listing.Ignored))
+	c.excludeLinks()
+	return err
 }
 
 func filesOf(listing *tree.Listing) (names []string) {
@@ -124,19 +147,17 @@ func filesOf(listing *tree.Listing) (names []string) {
 
 // cloneHistory gives the copy a repository of its own that borrows the
 // original's objects, so that git log and git diff work there. Without one, as
-// for a project that has none, all else still does.
-func (c *Copy) cloneHistory(ctx context.Context) {
+// for a project that has none, all else still does. It returns the files in HEAD.
+func (c *Copy) cloneHistory(ctx context.Context) map[string]bool {
 	o := c.options
-	// Started from a hook, assay may have been handed the original's index.
-	env := o.Env.Without(func(name, _ string) bool { return name == "GIT_INDEX_FILE" })
-	out, err := git.Command(ctx, env, o.Project, "rev-parse", "--show-object-format", "--git-common-dir", "HEAD").Output()
+	out, err := c.git(ctx, o.Project, "rev-parse", "--show-object-format", "--git-common-dir", "HEAD").Output()
 	facts := strings.Split(string(out), "\n")
 	if err != nil || git.Root(o.Project) != o.Project {
-		return
+		return nil
 	}
 	original, own := fspath.From(o.Project, facts[1]), filepath.Join(c.Root, ".git")
-	if git.Command(ctx, env, c.Root, "init", "--quiet", "--template=", "--object-format="+facts[0]).Run() != nil {
-		return
+	if c.git(ctx, c.Root, "init", "--quiet", "--template=", "--object-format="+facts[0]).Run() != nil {
+		return nil
 	}
 	c.Borrowed = append(c.Borrowed, filepath.Join(original, "objects"))
 	_ = os.WriteFile(filepath.Join(own, "objects", "info", "alternates"), []byte(c.Borrowed[0]+"\n"), 0o600)
@@ -144,7 +165,19 @@ func (c *Copy) cloneHistory(ctx context.Context) {
 	for _, name := range []string{"shallow", filepath.Join("info", "exclude")} {
 		_, _ = copyFile(filepath.Join(original, name), filepath.Join(own, name))
 	}
-	_ = git.Command(ctx, env, c.Root, "read-tree", "HEAD").Run()
+	_ = c.git(ctx, c.Root, "read-tree", "HEAD").Run()
+	out, _ = c.git(ctx, c.Root, "ls-files", "-z").Output()
+	committed := map[string]bool{}
+	for name := range strings.SplitSeq(string(out), "\x00") {
+		committed[filepath.FromSlash(name)] = true
+	}
+	return committed
+}
+
+func (c *Copy) git(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	// Started from a hook, assay may have been handed the original's index.
+	env := c.options.Env.Without(func(name, _ string) bool { return name == "GIT_INDEX_FILE" })
+	return git.Command(ctx, env, dir, args...)
 }
 
 // linkDependencies lets the copy use the packages that are installed in the
@@ -162,9 +195,23 @@ func (c *Copy) linkDependencies(ignored []string) error {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.Symlink(from, to)); err != nil {
 			return err
 		}
-		c.Borrowed, c.base[name] = append(c.Borrowed, from), linkTo(from)
+		c.Borrowed, c.links = append(c.Borrowed, from), append(c.links, name)
 	}
 	return nil
+}
+
+// excludeLinks has git ignore the links, which a rule such as "node_modules/" does not match.
+func (c *Copy) excludeLinks() {
+	info := filepath.Join(c.Root, ".git", "info")
+	if c.links == nil || !fspath.Exists(filepath.Dir(info)) {
+		return
+	}
+	rules, _ := os.ReadFile(filepath.Join(info, "exclude"))
+	for _, name := range c.links {
+		rules = fmt.Appendf(rules, "\n/%s\n", filepath.ToSlash(name))
+	}
+	_ = os.MkdirAll(info, 0o700)
+	_ = os.WriteFile(filepath.Join(info, "exclude"), rules, 0o600) // without it, git status lists them
 }
 
 func linkTo(target string) version {
