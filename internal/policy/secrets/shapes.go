@@ -105,7 +105,8 @@ func privateKeys(text string) (found []span) {
 		}
 		inKey := strings.Contains(armour, keyMark) && mixesCase(line) && (rest == "" || strings.ContainsAny(rest[:1], "\r\n\\\"'` -"))
 		alone := armour == "" && (width == 64 || width == 70) && (rest == "" || rest[0] == '\n' || rest[0] == '\r') && scrambled(line)
-		if inKey || alone {
+		isDigest := strings.HasSuffix(text[:s.start], "sha384-") // as in a lockfile, and as wide as a key's line
+		if inKey || alone && !isDigest {
 			found = append(append(found, s), lastKeyLine(text, s.end)...)
 		}
 	}

@@ -163,7 +163,16 @@ func IsCredential(variable, value string) bool {
 	isCount := !isPassword && len(value) < minLength && digits(value) == len(value)
 	// A connection's password is masked where it stands, and the rest is of use.
 	isConnection := !n.has("WEBHOOK") && strings.Contains(value, "://") || n.endsIn("DSN")
-	return !isSwitch && !isCount && !isConnection && !isPath(value)
+	return !isSwitch && !isCount && !isConnection && !isPath(value) && !n.looksUp(value)
+}
+
+// looksUp reports whether a key is one that something is found by, as in
+// partition_key = "customer_id". Its value is plain words, and its name says so too.
+func (n name) looksUp(value string) bool {
+	rest := slices.DeleteFunc(slices.Clone(n), func(word string) bool { return word == "KEY" })
+	isWords := strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-./:") == ""
+	return isWords && !rest.isSecret() && (strings.Contains(value, "/") || rest.endsIn(
+		"PARTITION", "HASH", "RANGE", "SORT", "PRIMARY", "FOREIGN", "CACHE", "STATE", "OBJECT", "ROUTING", "TAG", "LABEL", "ID", "ALIAS"))
 }
 
 // isPath tells a path from a key in base64 that happens to start with a slash.
