@@ -18,6 +18,8 @@ import (
 type Copy struct {
 	*Workspace
 	files *replica.Copy
+	// parent holds this copy and all others.
+	parent string
 }
 
 // copiesFolder returns the folder that holds the private copies of projects.
@@ -54,7 +56,7 @@ func (w *Workspace) OpenCopy(ctx context.Context) (*Copy, error) {
 		return nil, err
 	}
 	there.Guard.InheritAnswers(w.Guard)
-	return &Copy{there, files}, nil
+	return &Copy{there, files, options.Parent}, nil
 }
 
 // Changes ends what is still running in the copy, and returns what has changed there.
@@ -69,4 +71,5 @@ func (c *Copy) Changes(ctx context.Context) ([]replica.Change, error) {
 func (c *Copy) Close() {
 	c.Workspace.Close()
 	c.files.Remove()
+	c.Sandbox.DropMountPoints(c.parent)
 }

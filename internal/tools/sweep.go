@@ -15,7 +15,9 @@ const outputAge = 7 * 24 * time.Hour
 // Sweep removes the private copies that a crash has left, and the old output of
 // every project. What it cannot remove, the next sweep tries again.
 func (w *Workspace) Sweep() {
-	replica.Sweep(copiesFolder(w.Dirs, w.Guard.Environ()))
+	copies := copiesFolder(w.Dirs, w.Guard.Environ())
+	replica.Sweep(copies)
+	w.Sandbox.DropMountPoints(copies)
 	own := guard.OutputFolder(w.Dirs)
 	for _, folder := range pathsIn(filepath.Dir(own)) {
 		unused := isOld(folder) // each removal below makes it new

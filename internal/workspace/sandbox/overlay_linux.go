@@ -36,7 +36,7 @@ func (o *overlays) mount(l layout) (overlaid []string) {
 			sum := sha256.Sum256([]byte(dir))
 			layers := filepath.Join(o.dir, fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]))
 			// It fails on some file systems; the folder is then read-only, or starts empty.
-			if mountOverlay(dir, layers) == nil {
+			if mountAboveFirst(dir, layers) == nil || mountOverlay(layers, dir) == nil {
 				merged = filepath.Join(layers, "merged")
 			}
 			o.merged[dir] = merged
@@ -77,23 +77,24 @@ func (o *overlays) claim(state string) bool {
 	return o.lock != nil
 }
 
-func mountOverlay(lower, layers string) error {
+func mountOverlay(layers string, lowers ...string) error {
 	upper, work, merged := filepath.Join(layers, "upper"), filepath.Join(layers, "work"), filepath.Join(layers, "merged")
 	removeTree(filepath.Join(work, "work"))
 	if err := errors.Join(os.MkdirAll(upper, 0o755), os.MkdirAll(work, 0o700), os.MkdirAll(merged, 0o700)); err != nil {
 		return err
 	}
 	// Without volatile, the helper's exit would sync the whole disk.
-	options := []string{"userxattr", "volatile"}
-	for _, layer := range [][2]string{{"lowerdir", lower}, {"upperdir", upper}, {"workdir", work}} {
-		dir, err := os.Open(layer[1])
+	const format = "userxattr,volatile,upperdir=%s,workdir=%s,lowerdir=%s"
+	var opened []string
+	for _, layer := range append([]string{upper, work}, lowers...) {
+		dir, err := os.Open(layer)
 		if err != nil {
 			return err
 		}
 		defer dir.Close()
-		options = append(options, fmt.Sprintf("%s=/proc/self/fd/%d", layer[0], dir.Fd())) // a name could hold a comma
+		opened = append(opened, fmt.Sprintf("/proc/self/fd/%d", dir.Fd())) // a name could hold a comma
 	}
-	return mount("overlay", merged, unix.MS_NOSUID|unix.MS_NODEV, strings.Join(options, ","))
+	return mount("overlay", merged, unix.MS_NOSUID|unix.MS_NODEV, fmt.Sprintf(format, opened[0], opened[1], strings.Join(opened[2:], ":")))
 }
 
 // refresh makes the overlays forget what they know of the real caches, above
