@@ -12,3 +12,14 @@ func (s *Store) ScanSeldom() { s.limits.quick, s.limits.entryCost = -1, time.Min
 func (s *Store) LimitIgnored(bytes int64) {
 	s.limits.floor, s.limits.ignored, s.limits.patience = bytes, bytes, time.Hour
 }
+
+// WaitForAll lets a command wait for its checkpoint however long that takes.
+func (s *Store) WaitForAll() { s.limits.patience = time.Hour }
+
+// StopAndWait closes the store, and returns once nothing more is written to it.
+func (s *Store) StopAndWait() {
+	s.Close()
+	for s.catchingUp.Load() {
+		time.Sleep(time.Millisecond)
+	}
+}

@@ -27,15 +27,18 @@ import (
 // the repository had at the last look. "gone" has what it has lost, each file with
 // the time at which that was noticed.
 
-// crowd is how many loose objects in one of git's 256 folders are too many to
-// look at each time. "git gc --auto" packs them at 27.
-const crowd = 64
+// Numbers of loose objects in one of git's 256 folders, which "git gc --auto" packs
+// at 27. With many, no command waits for their copies, or for a look at each. A crowd
+// is only linked, and only looked at if its folder has changed.
+const many, crowd = 8, 64
 
 // mirror is one pass over a repository's objects.
 type mirror struct {
 	*Store
 	objects, kept, gone string
 	late                func() bool
+	// awaited says that a command waits for the pass.
+	awaited, crowded bool
 	// spent counts the bytes of the files seen so far that are, or may be, copies.
 	spent, room int64
 	// thinned says that the repository has lost a file, partial that one could not
@@ -50,12 +53,13 @@ func (s *Store) newMirror(gitDir string, late func() bool) *mirror {
 }
 
 // saveHistory brings the mirrors up to date, and returns the git folders that
-// have lost objects. What can wait once late says so is done in the background.
-func (s *Store) saveHistory(gitDirs []string, late func() bool) (thinned []string, whole bool) {
+// have lost objects. What takes long is left to the background.
+func (s *Store) saveHistory(gitDirs []string, beforeCommand bool) (thinned []string, whole bool) {
 	whole = true
 	var hurried []string
 	for _, gitDir := range gitDirs {
-		m := s.newMirror(gitDir, func() bool { return s.catchingUp.Load() || late() })
+		m := s.newMirror(gitDir, func() bool { return s.catchingUp.Load() || !beforeCommand || s.late() })
+		m.awaited = beforeCommand
 		m.run()
 		whole = whole && !m.partial
 		if m.thinned {
@@ -85,17 +89,19 @@ func (m *mirror) run() {
 	m.room = min(m.limits.mirrored, freeSpace(m.Dir)/4)
 	_ = os.Chtimes(filepath.Dir(m.kept), time.Time{}, time.Now()) // it is still in use
 	loose := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.Concat(theirs, ours)))), func(name string) bool { return name == "pack" })
-	crowded := len(loose) > 0 && len(firstEntries(filepath.Join(m.objects, loose[0]), crowd)) == crowd
+	sample := 0
+	if len(loose) > 0 {
+		sample = len(firstEntries(filepath.Join(m.objects, loose[0]), crowd))
+	}
 	m.folder("pack")
-	if crowded {
-		m.room = 0
+	visit := m.folder
+	if sample == crowd {
+		m.crowded, m.room, visit = true, 0, m.changedFolder
+	} else if sample >= many && m.awaited {
+		m.spent, m.late, visit = max(m.spent, m.limits.floor), func() bool { return true }, m.changedFolder
 	}
 	for _, name := range loose {
-		if !crowded {
-			m.folder(name)
-		} else {
-			m.crowdedFolder(name)
-		}
+		visit(name)
 	}
 }
 
@@ -127,14 +133,14 @@ func objectFiles(dir string) *node {
 	return n
 }
 
-// crowdedFolder goes by the folder's time, which the mirror's takes on once it is whole.
-func (m *mirror) crowdedFolder(name string) {
+// changedFolder goes by the folder's time, which the mirror's takes on once it is whole.
+func (m *mirror) changedFolder(name string) {
 	kept := filepath.Join(m.kept, name)
 	theirs, theirErr := os.Lstat(filepath.Join(m.objects, name))
 	ours, ourErr := os.Lstat(kept)
 	switch {
 	case theirErr == nil && ourErr == nil && theirs.ModTime().Equal(ours.ModTime()):
-	case ourErr != nil && m.late():
+	case ourErr != nil && m.crowded && m.late():
 		m.partial, m.hurried = true, true
 	default:
 		settled := theirErr == nil && time.Since(theirs.ModTime()) > clockTick

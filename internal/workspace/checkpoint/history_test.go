@@ -195,3 +195,19 @@ func TestLostObjectsAreDroppedInTime(t *testing.T) {
 		t.Errorf("the mirrors are %v", kept)
 	}
 }
+
+func TestHistoryOfManyLooseObjectsSurvives(t *testing.T) {
+	// The first of git's folders stands for all.
+	for _, count := range []string{"10", "70"} {
+		t.Run(count, func(t *testing.T) {
+			p := newRepository(t)
+			p.WaitForAll()
+			p.sh("mkdir -p .git/objects/00; cd .git/objects/00; seq " + count + " | xargs touch")
+			p.commandTurn("true")
+			p.sh("git commit -q --allow-empty -m second")
+			p.undo(p.commandTurn("rm -rf .git"))
+			p.wantOutput("git log --format=%s; git status --porcelain; git show HEAD:a", "second\nfirst\nold")
+			p.StopAndWait()
+		})
+	}
+}

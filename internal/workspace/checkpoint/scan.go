@@ -246,7 +246,7 @@ func (s *Store) snapshot(notBefore time.Time) (*scan, error) {
 	}
 	gitDirs := next.find(s.Root, (*node).isGitDir)
 	history := parallel.Start(func() error {
-		_, whole := s.saveHistory(gitDirs, s.late)
+		_, whole := s.saveHistory(gitDirs, true)
 		next.historyLeftOut = !whole
 		return nil
 	})

@@ -282,7 +282,7 @@ func (s *Store) finish(t *turn, always bool) error {
 
 // noteHistory saves the objects that are new, and notes where some are gone.
 func (s *Store) noteHistory(t *turn) {
-	thinned, _ := s.saveHistory(t.last.find(s.Root, (*node).isGitDir), func() bool { return true })
+	thinned, _ := s.saveHistory(t.last.find(s.Root, (*node).isGitDir), false)
 	t.thinned = append(t.thinned, thinned...)
 }
 
