@@ -96,7 +96,7 @@ func TestANewerTranscriptIsLeftAlone(t *testing.T) {
 	path := w.transcript("s")
 	newer := strings.Replace(w.read(path), `"version":2`, `"version":3`, 1) + `{"half`
 	w.write(path, newer)
-	w.run("--session", "s", "-p", "hi").exits(1).says("format 2", "upgrade")
+	w.run("--session", "s", "-p", "hi").exits(1).says("format 3", "upgrade")
 	w.wantFile(path, newer)
 }
 
