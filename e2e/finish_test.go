@@ -148,3 +148,21 @@ func TestAnEditorGetsTheStopReason(t *testing.T) {
 		contains(t, answer, want)
 	}
 }
+
+func TestASchemasDraftIsSettledBeforeTheWork(t *testing.T) {
+	w := newWorld(t)
+	run := func(draft string) outcome {
+		w.write("s.json", jsonOf(args{"$schema": draft, "type": "integer"}))
+		w.play(llmtest.Say(`"one"`), llmtest.Say("1"))
+		return w.run("--output-schema", "s.json", "-p", "go")
+	}
+	run("https://json-schema.org/draft/2019-09/schema").says("use draft 2020-12 or 7")
+	if len(w.server.Requests()) > 0 {
+		t.Error("the model worked for a schema that nothing can fit")
+	}
+	for _, draft := range []string{"http://json-schema.org/draft-04/schema#", "http://json-schema.org/draft-07/schema", "https://json-schema.org/draft/2020-12/schema#"} {
+		if got := run(draft).exits(0).stdout; got != "1\n" {
+			t.Errorf("%s: got %q", draft, got)
+		}
+	}
+}

@@ -38,6 +38,16 @@ func loadOutputSchema(path string) (*outputSchema, error) {
 	if err := cmp.Or(json.Compact(&compact, text), json.Unmarshal(text, &schema)); err != nil {
 		return nil, fmt.Errorf("--output-schema: %s holds no JSON Schema: %w", path, err)
 	}
+	// The library knows two drafts, by their exact names, and says so only when it
+	// validates, which is after all the work. Drafts 4 and 6 can be read as 7.
+	switch {
+	case strings.Contains(schema.Schema, "/draft-0"):
+		schema.Schema = "http://json-schema.org/draft-07/schema#"
+	case schema.Schema == "", strings.Contains(schema.Schema, "/2020-12/"):
+		schema.Schema = ""
+	default:
+		return nil, fmt.Errorf(`--output-schema: %s has the "$schema" %q; use draft 2020-12 or 7, or leave it out`, path, schema.Schema)
+	}
 	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("--output-schema: the schema in %s cannot be used: %w", path, err)
