@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -11,9 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
-	"github.com/assay-agent/assay/internal/git"
 )
 
 // Git must be able to replace a protected file that it tracks, or a switch would
@@ -28,23 +25,26 @@ var checksOut = sync.OnceValue(func() *regexp.Regexp {
 
 // checkout is a repository as it was before such a command.
 type checkout struct {
+	errand
 	tree        string
-	env         environ.Env
 	began       time.Time
 	head, stash string
 	// tips has a line that excludes each ref's history.
 	tips string
+	// untracked are the protected files that git has no reason to replace. They stay locked.
+	untracked []string
 }
 
 // beginCheckout returns nil for any other command.
-func beginCheckout(c Command, p Policy) *checkout {
+func beginCheckout(e errand) *checkout {
+	c, p := e.command, e.s.policy
 	line := strings.Join(c.Args, " ")
 	// At each install husky writes its hooks again, as they were.
 	rewritesHooks := containsAny(line, "npm ", "yarn", "bun ") && containsAny(line, " install", " ci", " i ", " add") && holdsAny(p.Project, ".husky/_")
 	if c.Background || c.Profile == ReadOnly || !rewritesHooks && (!containsAny(line, "git ", "gh pr") || !checksOut().MatchString(line)) {
 		return nil
 	}
-	k := &checkout{tree: p.Project, env: p.Env, began: time.Now()}
+	k := &checkout{errand: e, tree: p.Project, began: time.Now()}
 	refs, ok := k.git("", "show-ref", "--head")
 	if !ok {
 		return nil
@@ -61,22 +61,61 @@ func beginCheckout(c Command, p Policy) *checkout {
 		}
 	}
 	k.tips = tips.String()
+	stashesAll := strings.Contains(line, "stash") && containsAny(line, " -u", " --include-untracked", " -a", " --all")
+	if !rewritesHooks && !stashesAll {
+		k.untracked = k.findUntracked()
+	}
 	return k
 }
 
-func (k *checkout) git(input string, args ...string) (output string, ok bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	cmd := git.Command(ctx, k.env, k.tree, append([]string{"--literal-pathspecs", "--no-optional-locks"}, args...)...)
-	cmd.Stdin = strings.NewReader(input)
-	text, err := cmd.Output()
-	return string(text), err == nil
+// maxLocks bounds the mounts that untracked files take.
+const maxLocks = 64
+
+// findUntracked names files where it can, so that git can add others beside them.
+func (k *checkout) findUntracked() []string {
+	open := slices.DeleteFunc(existing(k.paths.Protected), func(path string) bool { return !k.unlocks(path) })
+	if len(open) == 0 {
+		return nil
+	}
+	list := func(options ...string) (paths []string) {
+		others, _ := k.git("", slices.Concat([]string{"ls-files", "-z", "--others"}, options, []string{"--"}, open)...)
+		for name := range strings.SplitSeq(others, "\x00") {
+			if path := filepath.Join(k.tree, name); fspath.WithinAny(open, path) {
+				paths = append(paths, path)
+			}
+		}
+		return paths
+	}
+	if files := list(); len(files) <= maxLocks {
+		return files
+	}
+	folders := list("--directory")
+	return folders[:min(len(folders), maxLocks)]
+}
+
+// accept takes the untracked files into a baseline as they are now. The command
+// could not change them, so whoever did was the user.
+func (k *checkout) accept(b *baseline) {
+	if !k.unlocks(b.path) || b.files == nil {
+		return
+	}
+	b.files = slices.DeleteFunc(b.files, func(file keptFile) bool { return fspath.WithinAny(k.untracked, file.path) })
+	for _, path := range k.untracked {
+		if fspath.Within(b.path, path) {
+			b.files = append(b.files, keep(path)...)
+		}
+	}
+	// That is the order of a walk.
+	slices.SortFunc(b.files, func(a, b keptFile) int {
+		return slices.Compare(strings.Split(a.path, string(filepath.Separator)), strings.Split(b.path, string(filepath.Separator)))
+	})
 }
 
 // unlocks reports whether a protected path is one that git may have to replace.
 // The checkout may be nil.
 func (k *checkout) unlocks(path string) bool {
-	return k != nil && fspath.Within(k.tree, path) && !slices.Contains(strings.Split(filepath.ToSlash(path[len(k.tree):]), "/"), ".git")
+	return k != nil && fspath.Within(k.tree, path) && !fspath.WithinAny(k.untracked, path) &&
+		!slices.Contains(strings.Split(filepath.ToSlash(path[len(k.tree):]), "/"), ".git")
 }
 
 // accountsFor reports whether each file that differs from the baseline is now as

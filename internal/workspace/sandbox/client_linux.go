@@ -201,7 +201,7 @@ func (c *client) run(command Command, req runRequest) (*Process, error) {
 	return &Process{
 		wait: func() (Exit, error) {
 			r, err := receive(conn)
-			return Exit{Code: r.Code, GitSettings: r.GitSettings, noRoute: r.NoRoute, refused: r.Ports, others: r.Others}, err
+			return Exit{Code: r.Code, GitSettings: r.GitSettings, noRoute: r.NoRoute, refused: r.Ports, made: r.Made, others: r.Others}, err
 		},
 		stop: func() { _, _ = c.call(request{Stop: req.ID}) }, // a helper that is gone has nothing to stop
 	}, nil

@@ -73,12 +73,13 @@ func probe(kind, address string) string {
 // confined is a project and a user's home, with a sandbox over them.
 type confined struct {
 	*Sandbox
-	t       *testing.T
-	top     string
-	rules   Policy
-	profile Profile
-	partial bool
-	inForce string
+	t          *testing.T
+	top        string
+	rules      Policy
+	profile    Profile
+	partial    bool
+	inForce    string
+	background bool
 }
 
 func newConfined(t *testing.T) *confined {
@@ -164,7 +165,7 @@ func (c *confined) start(script string) (*Process, *os.File) {
 	defer theirs.Close()
 	c.t.Cleanup(func() { output.Close() })
 	process, err := c.Start(Command{
-		Args: []string{"/bin/sh", "-c", script}, Dir: c.rules.Project, Profile: c.profile, Output: theirs,
+		Args: []string{"/bin/sh", "-c", script}, Dir: c.rules.Project, Profile: c.profile, Output: theirs, Background: c.background,
 		Env: append([]string{"HOME=" + c.rules.User, "SELF=" + c.rules.Readable[0], "GORACE=atexit_sleep_ms=0"}, c.rules.Env...),
 	})
 	must(c.t, err)

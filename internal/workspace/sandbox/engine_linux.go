@@ -68,6 +68,9 @@ func (e *engine) probe(usual func() (layout, error)) Strength {
 // coversPaths reports whether protected paths that exist cannot be written.
 func (e *engine) coversPaths() bool { return !e.partial || e.supervised }
 
+// supervises reports whether [Exit] knows of the folders that a command made.
+func (e *engine) supervises() bool { return e.supervised }
+
 // locksByName is false, as a mount outlasts its command.
 const locksByName = false
 

@@ -52,6 +52,8 @@ func (e *engine) probe(usual func() (layout, error)) Strength {
 
 func (e *engine) coversPaths() bool { return true }
 
+func (e *engine) supervises() bool { return false }
+
 // locksByName says that a lock can be left out for one command.
 const locksByName = true
 

@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // GitSetting is a change to a repository's config that a command wanted, and
@@ -30,7 +33,7 @@ type configLine struct{ key, text string }
 
 // riskyLines does not parse all that git does. It knows the forms that git
 // writes, and counts any other line as a risk, with all until the next section.
-func riskyLines(config string) (risky []configLine) {
+func riskyLines(config string, isHarmless func(key, value string) bool) (risky []configLine) {
 	var section, subsection string
 	continued := false
 	for line := range strings.Lines(config) {
@@ -91,10 +94,42 @@ func isHarmless(key, value string) bool {
 	})
 }
 
+// namesInnerRemote reports whether a setting names a repository inside the work
+// tree. A command can write its hooks, and the user's next push would run them.
+func namesInnerRemote(tree, key, value string) bool {
+	value, isFile := strings.CutPrefix(strings.ReplaceAll(value, `"`, ""), "file://")
+	host, _, hasColon := strings.Cut(value, ":")
+	if hasColon && !isFile && !strings.Contains(host, "/") {
+		return false
+	}
+	place := fspath.From(tree, value)
+	switch path.Ext(key) {
+	case ".url", ".pushurl":
+	case ".remote", ".pushremote", ".pushdefault": // these are mostly a remote's name
+		if value == "." || !strings.Contains(value, "/") && !holdsAny(place, "HEAD", ".git") {
+			return false
+		}
+	default:
+		return false
+	}
+	return fspath.Within(tree, place) || fspath.Within(tree, fspath.Resolve(place))
+}
+
 // judgeConfig reports whether a config may change from before to after. If not,
 // wanted has the settings that the user could be asked for.
 func judgeConfig(file, before, after string) (harmless bool, wanted []GitSetting) {
-	old, now := riskyLines(before), riskyLines(after)
+	old, now := riskyLines(before, isHarmless), riskyLines(after, isHarmless)
+	tree, _, _ := strings.Cut(filepath.ToSlash(file), "/.git/")
+	leadsOut := func(key, value string) bool {
+		return !isHarmless(key, value) || !namesInnerRemote(filepath.FromSlash(tree), key, value)
+	}
+	known := riskyLines(before, leadsOut)
+	for _, line := range riskyLines(after, leadsOut) {
+		// One that was there already may be renamed.
+		if !slices.ContainsFunc(known, func(other configLine) bool { return other.text == line.text }) {
+			now = append(now, line)
+		}
+	}
 	for _, line := range now {
 		if line.key != "" && !slices.Contains(old, line) {
 			value := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, "\t", `"`, "").Replace(line.text)

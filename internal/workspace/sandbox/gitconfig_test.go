@@ -44,3 +44,21 @@ func TestOnlyHarmlessGitConfigIsSaved(t *testing.T) {
 		t.Errorf("the offer is %q", wanted)
 	}
 }
+
+func TestARemoteInsideTheProjectIsOffered(t *testing.T) {
+	const file, before = "/p/.git/config", "[remote \"old\"]\n\turl = ./mine\n"
+	for after, want := range map[string]bool{
+		"[remote \"new\"]\n\turl = ./mine\n": true,
+		"":                                   true,
+		"[remote \"o\"]\n\turl = ../o\n":     true,
+		"[branch \"a\"]\n\tremote = .\n":     true,
+		"[remote \"o\"]\n\turl = https://host/a\n":  true,
+		"[remote \"o\"]\n\turl = x.git\n":           false,
+		"[remote \"o\"]\n\tpushurl = file:///p/x\n": false,
+		"[branch \"a\"]\n\tpushremote = ../p/x\n":   false,
+	} {
+		if got, wanted := judgeConfig(file, before, after); got != want || (wanted == nil) != want {
+			t.Errorf("%q: harmless is %v, and the offer %q", after, got, wanted)
+		}
+	}
+}

@@ -44,7 +44,11 @@ type layout struct {
 	Generation int
 	// WatchReads says that only the supervisor can keep some hidden path closed.
 	WatchReads bool
-	readable   int // how many of the policy's existed
+	// Watched are the names under which the supervisor notes each new folder.
+	Watched []string
+	// Untracked are locked in a checkout's cell, which must be made anew when they change.
+	Untracked []string
+	readable  int // how many of the policy's existed
 }
 
 // shown returns all that commands can read even if it lies in home.
@@ -120,7 +124,7 @@ func (s *Sandbox) newLayout(profile Profile, work []string) layout {
 	l := layout{
 		Writable: []string{s.temp}, Readable: slices.Concat(resolved(existing(p.Readable)), s.survey.packages), Near: append([]string{p.User}, work...),
 		Temp: s.temp, State: cmp.Or(p.State, s.temp), Linked: s.engine.linksHome(),
-		Network: profile == Network || profile == Workspace && p.Network, Generation: s.generation,
+		Network: profile == Network || profile == Workspace && p.Network, Generation: s.generation, Watched: watchedNames(p),
 	}
 	l.Home = filepath.Join(l.State, "home")
 	if l.Linked {

@@ -51,6 +51,7 @@ type Sandbox struct {
 	}
 	engine  engine
 	watcher watcher
+	skipped skipped
 	closed  bool
 }
 
@@ -139,10 +140,11 @@ type Exit struct {
 	// GitSettings are those that the command wanted saved, and that were not.
 	GitSettings []GitSetting
 
-	run     *run  // nil if the command was not confined
-	noRoute bool  // it tried to reach a network that it does not have
-	refused []int // ports of the sandbox's loopback that were tried in vain
-	others  bool  // other processes may still be running
+	run     *run     // nil if the command was not confined
+	noRoute bool     // it tried to reach a network that it does not have
+	refused []int    // ports of the sandbox's loopback that were tried in vain
+	made    []string // the watched names that it gave to a folder, or renamed something to
+	others  bool     // other processes may still be running
 }
 
 // Process is a command that has started.
@@ -191,6 +193,9 @@ func (s *Sandbox) Close() {
 	_ = s.warming.Wait() // see Warm
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.engine.close()
+	s.skipped.users = 0
+	s.skipped.release() // it may start a helper again
 	s.closed = true
 	s.engine.close()
 	s.watcher.sweepLeftovers()

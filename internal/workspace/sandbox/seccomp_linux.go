@@ -16,7 +16,7 @@ type syscallRules struct {
 	tracing bool
 	// shared says that the command has the host's sockets and mounts. Then each
 	// connection and each change to a path is held for the [supervisor], and with
-	// reads each opening of a file. Otherwise only renames are, for git's config.
+	// reads each opening of a file. Otherwise only renames and new folders are.
 	shared, reads bool
 	// hostNetwork lets a shared cell open datagram sockets, which need no connection.
 	hostNetwork bool
@@ -153,7 +153,7 @@ func (r syscallRules) hold(f filter) filter {
 		switch {
 		case r.shared && call.use == opens && !r.reads:
 			f = f.when(unix.BPF_JEQ, call.number, flagged(call.paths[0].path+1, writingFlags, held))
-		case r.shared || call.use == renames:
+		case r.shared || call.use == renames || call.use == makesFolder:
 			f = f.when(unix.BPF_JEQ, call.number, held)
 		}
 	}

@@ -58,6 +58,9 @@ func (s *supervisor) judgePaths(c *heldCall) error {
 	var paths []string
 	for _, argument := range call.paths {
 		path, err := c.path(argument)
+		if name := filepath.Base(path); (call.use == makesFolder || call.use == renames) && slices.Contains(s.Watched, name) {
+			s.journal.note(c, func(r *reply) { r.Made = appendMissing(r.Made, []string{name}) })
+		}
 		switch {
 		case !s.Linked && (err != nil || !strings.HasSuffix(strings.TrimSuffix(path, ".lock"), "/config")):
 			return proceed // the mounts decide

@@ -6,14 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // A mount cannot protect a path that does not exist, and a placeholder would
 // break git. So such paths are looked at again after each command, and what has
-// appeared is moved out of the way. The same is done for the protected paths
-// that exist and could not be locked.
+// appeared is moved out of the way, unless it is known to be the user's. The same is
+// done for the protected paths that exist and could not be locked.
 
 // maxKeptFile bounds a file that a baseline holds; of a larger one it knows the size.
 const maxKeptFile = 4 << 20
@@ -68,6 +69,35 @@ func keep(root string) (files []keptFile) {
 		return nil
 	})
 	return files
+}
+
+// watchedNames returns the last elements of the protected paths, and of the folders
+// that lead to them from the project.
+func watchedNames(p Policy) (names []string) {
+	for _, path := range p.Protected {
+		names = appendMissing(names, elementsBelow(p.Project, path))
+	}
+	return names
+}
+
+func elementsBelow(root, path string) []string {
+	return strings.FieldsFunc(filepath.ToSlash(strings.TrimPrefix(path, root)), func(r rune) bool { return r == '/' })
+}
+
+// mayHaveMade reports whether the command made or renamed a folder, anywhere,
+// with a name that is part of the baseline's path.
+func (e Exit) mayHaveMade(b baseline) bool {
+	return slices.ContainsFunc(elementsBelow(b.root, b.path), func(name string) bool { return slices.Contains(e.made, name) })
+}
+
+// isUsers judges a path that has appeared, though the supervisor saw no command
+// make it. It sees each new folder, and new files only if seesFiles.
+func (b baseline) isUsers(watched []string, seesFiles bool) bool {
+	info, err := os.Lstat(b.path)
+	if err != nil || fspath.Resolve(b.path) != b.path {
+		return false
+	}
+	return (info.IsDir() || seesFiles) && len(appendMissing(slices.Clip(watched), elementsBelow(b.root, b.path))) == len(watched)
 }
 
 // sweep puts each path back as it was, and says what it did.

@@ -49,6 +49,8 @@ type reply struct {
 	Others      bool         `json:",omitempty"`
 	NoRoute     bool         `json:",omitempty"`
 	GitSettings []GitSetting `json:",omitempty"`
+	// Made are the names of [layout.Watched] that a command has given to something.
+	Made []string `json:",omitempty"`
 	// Supervised says that a new cell has a [supervisor].
 	Supervised bool `json:",omitempty"`
 	// Ports are those refused to a command, or those published.
