@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/assay-agent/assay/llm/llmtest"
 )
@@ -37,10 +36,10 @@ func TestAHiddenFileIsNotCommittedAsChanged(t *testing.T) {
 		w.write("vault/a", "planted")
 		w.write("b.secret", "planted")
 		w.write("~/.assay/settings.json", `{"sandbox": {"hidden": ["vault", "*.secret"]}}`)
-		old := time.Now().Add(-time.Hour)
-		must(t, os.Chtimes(w.path("b.secret"), old, old))
 		w.commit()
-		results := task(bash("touch new; git add -A; git commit -qm work; git show --stat --format=; grep -r planted ."))
+		w.write("b.secret", "planted, and changed")
+		w.write("c.secret", "planted")
+		results := task(bash("touch new; git stash -qu && git stash pop -q && git add -A && git commit -qm work; git show --stat --format=; grep -r planted ."))
 		contains(t, results[0], "1 file changed")
 		lacks(t, results[0], ":planted")
 		contains(t, results[0], "b.secret: Permission denied")

@@ -96,6 +96,14 @@ func (s *Sandbox) Explain(a Attempt) Block {
 	if !r.Network && (a.Exit.noRoute && (silent || containsAny(output, routeErrors...)) || (a.Exit.noRoute || r.Linked) && containsAny(output, lookupErrors...)) {
 		return Block{Obstacle: NoNetwork}
 	}
+	// Git takes a file that it cannot read for one with changes, and lists it by its path from the top.
+	if _, listed, found := strings.Cut(a.Output, "would be overwritten by"); found {
+		for line := range strings.Lines(listed) {
+			if path := fspath.From(policy.Project, strings.TrimSpace(line)); line[0] == '\t' && fspath.WithinAny(r.paths.Hidden, path) {
+				return Block{Obstacle: HiddenPath, Path: path}
+			}
+		}
+	}
 	if block := s.explainPaths(r, policy, a); block.Obstacle != NoObstacle {
 		return block
 	}

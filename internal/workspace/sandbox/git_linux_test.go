@@ -179,3 +179,14 @@ func TestTheCheckAfterASwitchRunsNoFilterOutsideTheSandbox(t *testing.T) {
 		c.wantFile("outside/file", "precious")
 	})
 }
+
+func TestASwitchThatAHiddenFileStopsIsExplained(t *testing.T) {
+	c := newConfined(t)
+	c.initRepository()
+	c.host("echo 1 > a.key; git add -A; git commit -qm 1; git branch old; echo 2 > a.key; git commit -qam 2; touch -t 200001010000 a.key")
+	c.rules.Rules = func() Rules { return Rules{Hidden: under(c.rules.Project, "a.key")} }
+	output, exit := c.run("git switch old")
+	if block := c.Explain(Attempt{Output: output, Exit: exit}); block.Obstacle != HiddenPath {
+		t.Errorf("%s gave %+v", output, block)
+	}
+}

@@ -44,6 +44,17 @@ func hiddenIn(tree string, hidden []string) (names []string) {
 
 func (l layout) skipRecord() string { return filepath.Join(l.State, "skipped") }
 
+// recordSkipped follows no link out of the folder, which is the commands' own
+// if assay's home cannot be written.
+func (l layout) recordSkipped(files []string) error {
+	root, err := os.OpenRoot(l.State)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.WriteFile(filepath.Base(l.skipRecord()), []byte(strings.Join(files, "\x00")), 0o600)
+}
+
 // tagged returns the files at or below names that "git ls-files -t" gives a tag.
 func (e errand) tagged(tag string, names []string) (files []string, ok bool) {
 	args := []string{"ls-files", "-zt", "--"}
@@ -76,7 +87,7 @@ func (k *skipped) mark(e errand, names []string) {
 	}
 	k.files = append(k.files, files...)
 	// A mark that stayed would hide the user's changes from their own git.
-	if os.WriteFile(e.layout.skipRecord(), []byte(strings.Join(k.files, "\x00")), 0o600) == nil {
+	if e.layout.recordSkipped(k.files) == nil {
 		e.git(strings.Join(files, "\x00")+"\x00", "update-index", "--skip-worktree", "-z", "--stdin")
 	}
 }
