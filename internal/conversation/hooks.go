@@ -3,6 +3,7 @@ package conversation
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/base/ask"
@@ -106,8 +107,8 @@ func (c *Conversation) HooksObjection(ctx context.Context, again bool) string {
 
 // LastReply returns the text of the model's latest message that has any.
 func (c *Conversation) LastReply() string {
-	for i := len(c.Session.Items) - 1; i >= 0; i-- {
-		if item := c.Session.Items[i]; item.Kind == session.Reply && item.Message.Text() != "" {
+	for _, item := range slices.Backward(c.Session.Items) {
+		if item.Kind == session.Reply && item.Message.Text() != "" {
 			return c.redactor.Redact(item.Message.Text())
 		}
 	}

@@ -60,7 +60,7 @@ func (s *situation) close() {
 		s.stop()
 	}
 	if s.done != nil {
-		<-s.done
+		<-s.done //nolint:errcheck // git was told to stop
 		s.done = nil
 	}
 }
@@ -88,7 +88,7 @@ func (c *Conversation) situationFacts() []fact {
 	facts := []fact{{"today", today, func(string) string { return "[" + today + "]" }}}
 	s := &c.situation
 	select {
-	case <-s.done: // if git failed, there is nothing to tell
+	case <-s.done: //nolint:errcheck // if git failed, there is nothing to tell
 		s.done = nil
 	default:
 	}

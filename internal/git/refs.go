@@ -236,14 +236,14 @@ func SetStash(gitDir string, entries []LogEntry) error {
 // checked out, which the log must end with, or "" if there is none.
 func Remember(gitDir, head string, notes map[string]string) error {
 	const name = "logs/" + Head
-	log := ReadFile(filepath.Join(gitDir, name))
+	log := []byte(ReadFile(filepath.Join(gitDir, name)))
 	for _, commit := range slices.Sorted(maps.Keys(notes)) {
 		who := fmt.Sprintf("assay <> %d +0000", time.Now().Unix())
 		if head == "" {
-			log += fmt.Sprintf("%s %s %s\t%s\n", commit, commit, who, notes[commit])
+			log = fmt.Appendf(log, "%s %s %s\t%s\n", commit, commit, who, notes[commit])
 		} else {
-			log += fmt.Sprintf("%s %s %s\t%s\n%[2]s %[1]s %[3]s\tassay: back\n", head, commit, who, notes[commit])
+			log = fmt.Appendf(log, "%s %s %s\t%s\n%[2]s %[1]s %[3]s\tassay: back\n", head, commit, who, notes[commit])
 		}
 	}
-	return write(gitDir, name, log)
+	return write(gitDir, name, string(log))
 }

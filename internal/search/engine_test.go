@@ -102,10 +102,10 @@ func ranked(t *testing.T, e *Engine, query string) (places []string) {
 	return places
 }
 
-// toRead returns how many files a search for the pattern would open.
-func toRead(t *testing.T, e *Engine, pattern string) int {
+// toRead returns how many files a search for "needle" would open.
+func toRead(t *testing.T, e *Engine) int {
 	t.Helper()
-	s, err := e.prepare(t.Context(), Query{Pattern: pattern})
+	s, err := e.prepare(t.Context(), Query{Pattern: "needle"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestWarmBuildsTheIndexBeforeAnySearch(t *testing.T) {
 	e.Warm()
 	<-notes
 	<-notes
-	if n := toRead(t, e, "needle"); n != 1 {
+	if n := toRead(t, e); n != 1 {
 		t.Errorf("%d files would be read, want 1", n)
 	}
 }
@@ -158,7 +158,7 @@ func TestIndexIsBuiltInTheBackgroundOnFirstNeed(t *testing.T) {
 			t.Fatalf("got the note %q, want %q", note, want)
 		}
 	}
-	if n := toRead(t, e, "needle"); n != 1 {
+	if n := toRead(t, e); n != 1 {
 		t.Errorf("%d files would be read, want 1", n)
 	}
 }
@@ -181,7 +181,7 @@ func TestDamagedIndexGivesTheSameAnswersAndIsRebuilt(t *testing.T) {
 				wantHits(t, e, "needle", "z:1:needle")
 				searchtest.Same(t, "regions", ranked(t, e, "needle"), []string{"z:1-1"})
 			}
-			if buildIndex(t, running); toRead(t, running, "needle") != 1 {
+			if buildIndex(t, running); toRead(t, running) != 1 {
 				t.Error("the index was not rebuilt")
 			}
 		})
@@ -203,7 +203,7 @@ func TestTwoEnginesShareAnIndex(t *testing.T) {
 		}
 		building.Wait()
 	}
-	if n := toRead(t, open(t, o), "needle"); n != 1 {
+	if n := toRead(t, open(t, o)); n != 1 {
 		t.Errorf("a third engine would read %d files, want 1", n)
 	}
 }

@@ -38,7 +38,7 @@ func (r *Rules) addSettings(d dirs.Dirs, s config.Settings) error {
 func settingRule(d dirs.Dirs, text string) (pathrule.Rule, error) {
 	d.Cwd = d.Project
 	if strings.TrimSpace(text) == "" || strings.HasPrefix(text, "$") || strings.HasPrefix(text, "!") {
-		return pathrule.Rule{}, fmt.Errorf("%q is not a path or a glob; it can start with ~ for your home folder, but not with a variable or with !", text)
+		return pathrule.Rule{}, fmt.Errorf("%q is not a path or a glob; it can start with ~ for your home folder, but not with ! or a variable", text)
 	}
 	glob := filepath.ToSlash(text)
 	wild := strings.IndexAny(glob, "*?[{")

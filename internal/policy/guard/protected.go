@@ -31,11 +31,12 @@ func (g *Guard) controls(path string) bool {
 	if project := g.config.Dirs.Project; fspath.Within(project, path) {
 		path = path[len(project):]
 	}
-	plain := "/"
-	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(path)), "/") {
+	parts := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
+	for i, name := range parts {
 		name, _, _ = strings.Cut(name, ":") // an NTFS stream
-		plain += strings.TrimRight(name, ". ") + "/"
+		parts[i] = strings.TrimRight(name, ". ")
 	}
+	plain := "/" + strings.Join(parts, "/") + "/"
 	names := append(controlNames(), "git~1") // the short name of .git on Windows
 	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(plain, "/"+name+"/") })
 }

@@ -38,7 +38,7 @@ func TestPrivateKeysAreMaskedWhereverTheyStand(t *testing.T) {
 			"YAML":       eachLine(key, func(_ int, line string) string { return "    " + line }),
 			"a diff":     eachLine(key, func(_ int, line string) string { return "+" + line }),
 			"read":       eachLine(key, func(n int, line string) string { return fmt.Sprint(n, "\t", line) }),
-			"its end":    key[strings.Index(key, body[2]):],
+			"its end":    body[2] + strings.SplitN(key, body[2], 2)[1],
 			"grep's hit": "deploy/values.yaml:12:  " + body[1] + "\n",
 		} {
 			got := new(Redactor).Redact(text)

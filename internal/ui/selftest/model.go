@@ -45,7 +45,7 @@ func startModel() (*model, error) {
 
 func (m *model) close() {
 	_ = m.server.Close()
-	_ = <-m.served // had it ended early, the checks would have failed
+	<-m.served //nolint:errcheck // had it ended early, the checks would have failed
 }
 
 func (m *model) play(calls []call) {

@@ -147,17 +147,17 @@ func firstLines(text string, n int) (string, int) {
 	return strings.Join(parts[:n], "\n"), strings.Count(parts[n], "\n") + 1
 }
 
-// lastLines returns the last n lines of text, and how many come before.
-func lastLines(text string, n int) (string, int) {
+// lastLines returns the last n lines of text.
+func lastLines(text string, n int) string {
 	text = strings.TrimRight(text, "\r\n")
 	start := len(text)
 	for range n {
 		start = strings.LastIndexByte(text[:start], '\n')
 		if start < 0 {
-			return text, 0
+			return text
 		}
 	}
-	return text[start+1:], strings.Count(text[:start+1], "\n")
+	return text[start+1:]
 }
 
 // keyHints shows pairs of a key and what it does, on as many rows as it takes.

@@ -48,7 +48,7 @@ func (w *work) find(id string) int {
 
 func (w *work) progress(e app.ToolProgress) {
 	if i := w.find(e.ID); i >= 0 {
-		w.calls[i].tail, _ = lastLines(e.Text, outputLines)
+		w.calls[i].tail = lastLines(e.Text, outputLines)
 	}
 }
 

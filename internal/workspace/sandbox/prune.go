@@ -71,12 +71,12 @@ func (u *stateUse) prune(room int64) {
 			if time.Since(lastUse(dir)) > maxStateAge && discard(dir) {
 				continue
 			}
-			size := treeSize(dir)
-			if size <= room {
+			switch size := treeSize(dir); {
+			case size <= room:
 				room -= size
-			} else if dir == u.dir {
+			case dir == u.dir:
 				u.tooLarge.Store(true)
-			} else {
+			default:
 				discard(dir)
 			}
 		}

@@ -44,7 +44,8 @@ func wordsOf(lines []styled.Line) (words []word) {
 		}
 		start, previous := 0, ' '
 		for at, r := range text {
-			if at > 0 && !(inName(previous) && inName(r)) && !(previous == ' ' && r == ' ') {
+			goesOn := inName(previous) && inName(r) || previous == ' ' && r == ' '
+			if at > 0 && !goesOn {
 				words, start = append(words, word{text[start:at], i, start}), at
 			}
 			previous = r
