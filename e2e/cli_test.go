@@ -198,11 +198,11 @@ func TestFirstRequestIsSmall(t *testing.T) {
 
 func TestBadCallsGetAdvice(t *testing.T) {
 	w := newWorld(t)
-	results := w.task(llmtest.Call("cat", `{}`), llmtest.Call("read", `{"path":`), llmtest.Call("read", `{"path":7}`), llmtest.Call("read", `{"file":"a"}`))
+	results := w.task(llmtest.Call("cat", `{}`), llmtest.Call("read", `{"path":`), llmtest.Call("read", `{"path":["a","b"]}`), llmtest.Call("read", `{"path":"a","column":2}`))
 	contains(t, results[0], `no tool "cat"`, "read")
 	contains(t, results[1], "not valid JSON", "read(path: string")
 	contains(t, results[2], `"path" must be of type string`)
-	contains(t, results[3], `no argument "file"`)
+	contains(t, results[3], `no argument "column"`)
 }
 
 func TestLoopKiller(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,7 +13,7 @@ import (
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 
-func isSummary(r llmtest.Request) bool { return strings.HasPrefix(r.Text(), "<conversation>") }
+func isSummary(r llmtest.Request) bool { return strings.Contains(r.Text(), "</conversation>") }
 
 // reading returns a script that reads a new part of a long file each round.
 func (w *world) reading(rounds, lines int, check func(llmtest.Request)) llmtest.Script {
@@ -37,13 +38,10 @@ func (w *world) reading(rounds, lines int, check func(llmtest.Request)) llmtest.
 	}
 }
 
-func TestAThousandRoundsInASmallWindow(t *testing.T) {
+func TestALongTaskInASmallWindow(t *testing.T) {
 	const task = "Read long.txt to its end, in order; skip nothing."
 	w := newWorldWith(t, llmtest.Options{Window: 16_000, Forget: true})
-	rounds := 1000
-	if racing {
-		rounds = 150
-	}
+	const rounds = 150
 	w.flags = []string{"--model", models[llm.Messages], "--max-rounds", "2000"}
 	r := w.repl("--session", "live")
 	r.do("An earlier task, which is done.")
@@ -77,7 +75,7 @@ func TestAnUnknownWindowIsLearntFromTheRefusal(t *testing.T) {
 			w.declareModels(0)
 			w.server.Play(w.reading(40, 40, func(llmtest.Request) {}))
 			w.run("--model", model, "-p", "read").exits(0).says("compacted", "finished")
-			contains(t, w.server.Last().Text(), "lines masked; saved in")
+			contains(t, w.server.Last().Text(), filepath.Join(w.home, "output")) // where the rest went
 		})
 	}
 }

@@ -208,7 +208,7 @@ func TestACallWrittenAsTextRunsThroughApproval(t *testing.T) {
 	w := newWorld(t)
 	const text = `{"name":"bash","arguments":{"command":"touch made"}}`
 	w.play(say("For example: "+text), say("Now:\n<tool_call>"+text+"</tool_call>"))
-	w.plain("one\ntwo\n", "--mode", "full").says("written as text")
+	w.plain("one\ntwo\n", "--mode", "full").says("wrote a tool call as text")
 	w.wantFile("made", missing)
 
 	w.play(say(text), llmtest.Say("ok"))

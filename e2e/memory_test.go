@@ -12,10 +12,12 @@ import (
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 
-func isSummaryRequest(r llmtest.Request) bool { return len(r.Tools) == 0 }
-
 func TestTheUsersRulesAndOldResultsOutlastAThousandRounds(t *testing.T) {
-	const window, rules, roundsEach = 16_000, 20, 50
+	const window, rules = 16_000, 20
+	roundsEach := 50
+	if racing {
+		roundsEach = 12
+	}
 	w := newWorldWith(t, llmtest.Options{Window: window, Forget: true})
 	w.declareModels(window)
 	for i := range 30 {
@@ -26,7 +28,7 @@ func TestTheUsersRulesAndOldResultsOutlastAThousandRounds(t *testing.T) {
 	var last llmtest.Request
 	var rounds, summaries int
 	w.server.Play(func(r llmtest.Request) llmtest.Reply {
-		if isSummaryRequest(r) {
+		if isSummary(r) {
 			summaries++
 			return llmtest.Say("Nothing.")
 		}

@@ -271,7 +271,7 @@ func TestFlagsFromOtherAgents(t *testing.T) {
 
 func TestResumePicksFromAllProjects(t *testing.T) {
 	w := newWorld(t)
-	w.plain("the first words\n/rename Plum trees\n/status\n/cost\n/rewnd\n/sesions\n").says("mode", "cost is", "/rewnd; /help", "did you mean /sessions?")
+	w.plain("the first words\n/rename Plum trees\n/status\n/cost\n/frobnicate\n/sesions\n").says("mode", "cost is", "/frobnicate; /help", "did you mean /sessions?")
 	w.run("-p", "a newer one")
 	project := w.dir
 	w.dir = w.path("~/")
