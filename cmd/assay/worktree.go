@@ -33,10 +33,10 @@ func (f *flags) enterWorktree(ctx context.Context) (leave func(), _ error) {
 		return nil, fmt.Errorf("--worktree: %w", err)
 	}
 	f.options.Cwd = tree.Cwd
-	return func() { fmt.Fprintln(os.Stderr, termtext.Clean(worktreeAdvice(tree))) }, nil
+	return func() { fmt.Fprintln(os.Stderr, termtext.Clean(worktreeAdvice(tree, !f.options.NoSave))) }, nil
 }
 
-func worktreeAdvice(tree git.Worktree) string {
+func worktreeAdvice(tree git.Worktree, saved bool) string {
 	quote := func(word string) string {
 		quoted, _ := syntax.Quote(word, syntax.LangPOSIX)
 		return cmp.Or(quoted, word)
@@ -46,5 +46,9 @@ func worktreeAdvice(tree git.Worktree) string {
 	if tree.Dirty(context.Background()) {
 		merge = fmt.Sprintf("git -C %s add -A && git -C %[1]s commit && %s", path, merge)
 	}
-	return fmt.Sprintf("The work is in %s, on the branch %s.\n  To go on:    assay --worktree %[2]s --resume\n  To merge it: %s\n  To drop it:  git worktree remove --force %[1]s && git branch -D %[2]s", path, branch, merge)
+	goOn := "assay --worktree " + branch
+	if saved {
+		goOn += " --resume"
+	}
+	return fmt.Sprintf("The work is in %s, on the branch %s.\n  To go on:    %s\n  To merge it: %s\n  To drop it:  git worktree remove --force %[1]s && git branch -D %[2]s", path, branch, goOn, merge)
 }

@@ -42,7 +42,7 @@ func (g *Guard) GitSetting(ctx context.Context, s sandbox.GitSetting) error {
 	command := fmt.Sprintf("git config %s %s", s.Key, quote(s.Value))
 	_, err := g.Approve(ctx, ask.Question{
 		Title: "Save this in " + g.config.Dirs.Show(s.File) + "?", Body: command, Format: ask.Command,
-		Reason: "it may make git run a program outside the sandbox", Remedy: "running " + command + " themselves",
+		Reason: "it may make git run a program outside the sandbox", Remedy: command + ", run outside the sandbox",
 	})
 	if err != nil {
 		return err
