@@ -117,7 +117,7 @@ func (a *App) connect(store session.Store, schema *outputSchema) {
 		Workspace: *p.Workspace, Sessions: store, Hooks: p.hooks, Meter: &usage.Meter{MaxCost: c.options.MaxCost},
 		Log: out.log, Settings: c.settings, Library: c.library.Load, Warn: out.warn,
 		OpenModel: func(ctx context.Context, name, usual string) (conversation.Model, error) {
-			return p.providers.Open(ctx, name, usual)
+			return p.providers.OpenServed(ctx, name, usual)
 		},
 	}
 	a.turns = &turns{
