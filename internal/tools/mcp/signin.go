@@ -216,7 +216,7 @@ func (in *signIn) visit(ctx context.Context, args *auth.AuthorizationArgs) (*aut
 	})}
 	listener := in.listener
 	in.tasks.Run(func() { _ = callback.Serve(listener) }) // until Authorize closes the listener
-	in.server.hub.options.Notify(false, "If no browser opens, sign in at "+args.URL)
+	in.server.hub.options.Notify(false, "If no browser opens, sign in at\n"+args.URL)
 	in.openBrowser(args.URL)
 	select {
 	case answer := <-answers:

@@ -131,7 +131,7 @@ func (u *user) start(s *service) *mcp.Hub {
 		Environ: func() []string { return nil },
 		Vault:   u.vault,
 		Notify: func(_ bool, text string) {
-			if _, page, found := strings.Cut(text, "sign in at "); found {
+			if _, page, found := strings.Cut(text, "sign in at\n"); found {
 				u.visit(page)
 			}
 		},

@@ -73,7 +73,7 @@ func newModel(ctx context.Context, a App, options Options, profile colorprofile.
 
 func (m *model) Init() tea.Cmd {
 	m.status, m.place, m.scrollback.width = m.app.Status(), m.app.Place(), m.width
-	m.resizer.start()
+	m.resizer.start(func() bool { return isFreshPane(m.ctx, m.options.Env) })
 	m.frame = m.compose()
 	// Printing draws the first frame at once; otherwise it would wait for a tick.
 	m.effects.do(tea.Sequence(tea.Println(ansi.ResetStyle), func() tea.Msg { return action(m.start) }))

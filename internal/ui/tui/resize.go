@@ -62,9 +62,18 @@ func (r *resizer) cursorAt(row, column int) {
 	}
 }
 
-// start finds out, before anything is printed, whether the terminal is new.
-func (r *resizer) start() {
-	r.askRow(func(row, _ int) { r.out.alone = row == 0 })
+// start finds out whether the terminal holds nothing but what is printed from
+// now on. The first row does not prove it: Ctrl+L leaves scrollback as it is.
+func (r *resizer) start(hasNoScrollback func() bool) {
+	r.askRow(func(row, _ int) {
+		if row > 0 {
+			return
+		}
+		r.effects.aside(func() action {
+			empty := hasNoScrollback()
+			return func() { r.out.alone = empty && len(r.out.shown) > r.out.lines } // unless lines were forgotten meanwhile
+		})
+	})
 }
 
 // widthChanged begins the hold, or prolongs it.

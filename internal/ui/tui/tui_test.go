@@ -114,3 +114,10 @@ func TestTablesWrapByColumn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressOnItsOwnLineIsLeftWhole(t *testing.T) {
+	address := "https://example.com/authorize?state=" + strings.Repeat("a", 300)
+	if rows := noticeRows(app.Warning, "Sign in at\n"+address, 80); len(rows) != 2 || rows[1].String() != address {
+		t.Errorf("the rows are %v", rows)
+	}
+}
