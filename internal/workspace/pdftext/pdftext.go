@@ -21,7 +21,7 @@ const Signature = "%PDF-"
 // A damaged file can lead the parser in circles, reading all the while. These
 // bound one page's work, and that of all pages.
 const (
-	readsAPage = 200_000
+	readsAPage = 50_000
 	patience   = 20 * time.Second
 )
 
@@ -34,7 +34,7 @@ func Lines(ctx context.Context, file io.ReaderAt, size int64, enough int) (lines
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	source := &boundedReader{ReaderAt: file, ctx: limited}
-	hasText := false
+	hasText, known := false, fonts{}
 	// The parser panics at what it cannot read.
 	_ = parallel.Catch(func() error {
 		document, err := pdf.NewReader(source, size)
@@ -46,7 +46,7 @@ func Lines(ctx context.Context, file io.ReaderAt, size int64, enough int) (lines
 			source.reads = 0
 			page := []string{"[its text cannot be read]"}
 			_ = parallel.Catch(func() error {
-				page = linesOf(document.Page(n).Content().Text)
+				page = linesOf(charactersOf(document.Page(n), known))
 				hasText = hasText || page != nil
 				return nil
 			})
@@ -78,9 +78,6 @@ func linesOf(characters []pdf.Text) (lines []string) {
 	}
 	var last pdf.Text
 	for _, c := range characters {
-		if c.S == "\n" || c.S == "\uFFFD" && c.W == 0 { // the parser's own mark for the end of a run
-			continue
-		}
 		em := max(math.Abs(c.FontSize), 1)
 		if math.Abs(c.Y-last.Y) > em/2 {
 			end()
