@@ -47,7 +47,11 @@ func (w *Workspace) checkSyntax(_ context.Context, saved []Saved) string {
 		if file.Before != nil {
 			before = file.Before.String()
 		}
-		found := syntax.Check(file.Path, file.Text.String(), before)
+		text := file.Text.String()
+		if !told && syntax.Harmless(file.Path, text, before) {
+			continue
+		}
+		found := syntax.Check(file.Path, text, before)
 		b.broken[file.Path] = found != nil && (told || syntax.Check(file.Path, before, before) == nil)
 		if b.broken[file.Path] {
 			line := ""

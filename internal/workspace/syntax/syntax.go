@@ -147,16 +147,24 @@ func checkYAML(text string) *Error {
 	if strings.Contains(text, "%YAML") || strings.Contains(text, "%TAG") { // the parser knows only some of what these allow
 		return nil
 	}
-	documents := yaml.NewDecoder(strings.NewReader(text))
-	var err error
-	for err == nil {
-		err = documents.Decode(new(yaml.Node))
-	}
+	err := parseYAML(text)
 	// An anchor may be in another file, and YAML 1.2 has escapes that the parser lacks.
-	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "anchor") || strings.Contains(err.Error(), "escape") || strings.Contains(err.Error(), "control char") {
+	if err == nil || strings.Contains(err.Error(), "anchor") || strings.Contains(err.Error(), "escape") || strings.Contains(err.Error(), "control char") {
 		return nil
 	}
 	return errorFrom(text, err, "yaml: line ")
+}
+
+func parseYAML(text string) error {
+	documents := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		switch err := documents.Decode(new(yaml.Node)); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
 }
 
 func checkTOML(text string) *Error {

@@ -67,6 +67,27 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 	}
 }
 
+func TestAChangeThatBreaksYAMLIsNeverHarmless(t *testing.T) {
+	const sound = "on: push\njobs:\n  a:\n    steps:\n    - run: |\n        make\n      env:\n        # why\n        A: [1,\n          2]\n\n    - uses: b\n  c:\n    d: 1\n    e: 2\nf:\n- 1\n"
+	lines, harmless := strings.SplitAfter(sound, "\n"), 0
+	for i, line := range lines {
+		for _, changed := range []string{"", line + line, " " + line, "  " + line, strings.TrimPrefix(line, " "), strings.TrimPrefix(line, "  "),
+			strings.Replace(line, ":", "", 1), strings.Replace(line, ":", ": '", 1), strings.Replace(line, ":\n", ": 1\n", 1)} {
+			text := strings.Join(lines[:i], "") + changed + strings.Join(lines[i+1:], "")
+			if !Harmless("a.yml", text, sound) {
+				continue
+			}
+			harmless++
+			if found := Check("a.yml", text, sound); found != nil {
+				t.Errorf("%q for %q: missed %v", changed, line, found)
+			}
+		}
+	}
+	if harmless < len(lines) {
+		t.Errorf("only %d changes were spared the whole parse", harmless)
+	}
+}
+
 func FuzzCheck(f *testing.F) {
 	for name, sample := range samples {
 		f.Add(name, sample)
