@@ -70,6 +70,7 @@ func Output(text string, run Run) (folded, gone string) {
 		markFrames(lines)
 		markListings(lines)
 	}
+	keepValues(lines)
 	for i := len(lines) - 1; i >= 0; i-- { // the last word is often the verdict
 		if !isBlank(lines[i].text) {
 			lines[i].kind = matter

@@ -25,6 +25,15 @@ func TestNoiseGoesAndFailuresStayWhereverTheyStand(t *testing.T) {
 		{"[INFO] Downloaded from central: https://example.com/%d.jar", "[ERROR] Downloading failed: no route", "[ERROR] Tests run: 3, Failures: 1"},
 		{"   Compiling thiserror v1.0.%d", "Checking stock failed: got 1", "3 tests passed"},
 		{"\tat org.junit.Runner.run(Runner.java:%d)", "\tat app.SumTest.adds(SumTest.java:2)", "Tests run: 3, Failures: 1"},
+		{"--- PASS: Test%d (0.00s)", "    x_test.go:9: got:\n        ✓ saved\n        want:\n        ok 1\n--- FAIL: TestX", "FAIL\texample.com/x\t0.1s"},
+		{"test_%d (a.B) ... ok", "- connecting... ok\n+ connecting... OK", "Ran 121 tests"},
+		{"  ✓ adds %d", "    Received: status PASSED", "Tests: 1 failed, 120 passed"},
+		{"  ✓ adds %d", "Downloaded 3 files, want 4", "Tests: 1 failed, 120 passed"},
+		{"  ✓ adds %d", "RSpec::Mocks::MockExpectationError", "121 examples, 1 failure"},
+		{"   Compiling thiserror v1.0.%d", "Checking stock: expected 2, got 1", "3 tests passed"},
+		{"\t/usr/local/go/src/testing/testing.go:%d +0x1", "\t/home/a/gopher/src/internal/a.go:2 +0x1", "FAIL\texample.com/x\t0.1s"},
+		{"  # /var/lib/gems/3.1.0/gems/rack-3.0.1/lib/a.rb:%d", "  # ./gems/billing/spec/a_spec.rb:2", "3 examples, 1 failure"},
+		{"/usr/include/a.h:%d:1: note: declared here", "/usr/include/a.h:2:1: note: expected 'char *' but argument is of type 'int'", "3 tests"},
 	} {
 		text := rows(c.noise) + c.failure + "\n" + rows(c.noise) + c.tally + "\n"
 		folded, gone := Output(text, Run{})
@@ -66,6 +75,8 @@ func FuzzOutput(f *testing.F) {
 	f.Add("___ a ___\n\n", "one line\nand another\nand more of them\nERROR a\n", uint8(60))
 	f.Fuzz(func(t *testing.T, before, after string, times uint8) {
 		const failure = "\nx_test.go:9: got 1, want 2\n"
+		// A few kilobytes reach every rule; more would only slow the search.
+		times = uint8(min(int(times), 4*Least/(len(before)+len(after)+1)))
 		text := strings.Repeat(before, int(times)) + failure + strings.Repeat(before+after, int(times))
 		if folded, _ := Output(text, Run{Tests: true}); len(folded) > len(text) || !strings.Contains(folded, failure[1:]) {
 			t.Errorf("got %q", folded)

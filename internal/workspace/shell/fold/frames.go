@@ -7,12 +7,14 @@ var (
 	isPlace = opening(`\s+at \S`, `\s+[\w. <>]+ \(\S+:\d+:\d+\)$`, `\s+File ".*", line \d`, `\t\S+:\d+(?: \+0x\w+)?$`, `\s+(?:from|#|❯) \S+.*:\d+`, `In file included from `,
 		`\S+:\d+:\d+: +(?:note: |required |recursively required )`, `\S+: In (?:instantiation|substitution) of `, `\S+:\d+: in \S+$`)
 	inLibrary = pattern(`(?:site|dist)-packages/`, `node_modules/`, `\bnode:[a-z]`, `/lib/python[\d.]+/`, `<frozen `, `/rustc/`, `\.cargo/registry/`,
-		`/pkg/mod/`, `/go[^/]*/src/(?:runtime|testing|reflect|net|sync|internal)/`, `/usr/(?:local/)?(?:include|lib)/`, `/gems/`, `\(<anonymous>\)$`,
+		`/pkg/mod/`, `/go(?:lang)?[-\d.]*/src/(?:runtime|testing|reflect|net|sync|internal)/`, `/usr/(?:local/)?(?:include|lib)/`, `/gems/[^/]+-\d`, `\(<anonymous>\)$`,
 		`\bat (?:java|javax|jdk|sun|junit|kotlin|scala|System|org\.(?:junit|testng|gradle|apache\.maven|opentest4j|assertj|mockito))\.`)
 	// namesFunction matches the line that some traces put above a place.
 	namesFunction = opening(`\s+\d+: \S`, `\S+\(.*\)$`, `created by `)
 	isExcerpt     = opening(`\s+\d* \|`)
-	isRaised      = pattern(`^\S*(?:Error|Exception)\b`, `^\s+\w*Error\b`, `^E  `, `^Caused by: `)
+	// statesValues matches a compiler's note that holds what it got and wanted.
+	statesValues = pattern(`: note: +(?:expected |the comparison reduces )`)
+	isRaised     = pattern(`^\S*(?:Error|Exception)\b`, `^\s+\w*Error\b`, `^E  `, `^Caused by: `)
 )
 
 // markFrames finds the frames in libraries. One that stands next to the error
@@ -20,7 +22,7 @@ var (
 func markFrames(lines []line) {
 	for i := 0; i < len(lines); i++ {
 		text := lines[i].text
-		if lines[i].kind != matter || !isPlace(text) || !inLibrary(text) {
+		if lines[i].kind != matter || !isPlace(text) || !inLibrary(text) || statesValues(text) {
 			continue
 		}
 		first, end := i, i+1

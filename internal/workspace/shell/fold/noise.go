@@ -30,8 +30,11 @@ var (
 		`test\w* \([\w.]+\)$`, `\S+::\S+$`)
 	opensTicks = opening(`\[-+\] `, `1\.\.\d+$`, `(?:\S+ )?[.sxXFE]+ +\[ *\d+%\]$`, `[.sSxFE*]{20,}$`, `[\d.]+s (?:call|setup|teardown) `)
 
-	// A failure can end in the word PASSED, as what it got or wanted.
-	compares = opening(`E `, `FAILED `, `[^\[]*\b(?:(?i:expected|got|want|actual|assert)|\w*Error:|\w+\.\w+:\d+:)[ :]`)
+	// What a test got or wanted can look like anything, such as the word PASSED.
+	compares = opening(`E `, `FAILED `, `[-+] `, `(?:left|right): `,
+		`[^\[]*\b(?:(?i:expected|got|want|actual|assert|received|but was)|\w*Error:|\w+\.\w+:\d+:)[ :]`)
+	// announcesValue matches the end of a line under which such a value follows.
+	announcesValue = pattern(`(?i)\b(?:got|want|wanted|expected|expecting|actual|received|was|equal|equal to|contain|diff)\b[^:]{0,20}:$`)
 
 	opensDownload = opening(`(?:\w+: )?[Dd]ownload(?:ing|ed)? `, `(?:Get|Hit):\d+ `, `Progress[ :]`, `[━█▉#=]{10,}>? +[\d.]+ ?(?:%|/|[kMG]i?B)`,
 		`\S*make(?:\[\d+\])?: (?:Entering|Leaving) directory `, `-{3,}(?:$|<.*>-+$|\[.*\]-+$)`, `--- \S+:\S+ .*@ \S+ ---$`,
@@ -71,12 +74,12 @@ func markTests(lines []line) {
 		case opensPass(text) || l.text == "PASSED" || l.text == "ok" || closesPass(end) && !compares(text):
 			l.kind = passed
 			markDetails(lines[i+1:])
-		case opensSkip(text) || closesSkip(end) && !compares(text):
+		case opensSkip(text) || closesSkip(end) && (strings.Contains(text, "expected failure") || !compares(text)):
 			skips++
 			if skips > skipsKept {
 				l.kind = skipped
 			}
-		case opensStart(text) && (indent(l.text) == 0 || !strings.Contains(text, "::")):
+		case opensStart(text) && (indent(l.text) == 0 || !strings.Contains(text, "::")) && !isRaised(text):
 			l.kind = started
 		case opensTicks(text):
 			l.kind = progress
@@ -128,7 +131,7 @@ func markProgress(lines []line) {
 		case text == "" && !isBlank(l.text):
 			l.kind = filler
 		case opensDownload(text) && (text[0] != '-' || text != l.text && indent(l.text) == 0), !testing && opensStep(text):
-			if !trouble(text) {
+			if !trouble(text) && !compares(text) {
 				l.kind = progress
 			}
 		case opensCompile(text):
@@ -142,6 +145,24 @@ func keepLabels(lines []line) {
 	for i := range len(lines) - 1 {
 		if next := lines[i+1]; lines[i].kind == started && next.kind == matter && !isBlank(next.text) {
 			lines[i].kind = matter
+		}
+	}
+}
+
+// keepValues keeps a value that stands under its label, as far as a blank line
+// or the runner's next word.
+func keepValues(lines []line) {
+	const longest = 40
+	for i, label := range lines {
+		if label.kind != matter || !strings.HasSuffix(label.text, ":") || !announcesValue(label.text) {
+			continue
+		}
+		value := lines[i+1 : min(i+1+longest, len(lines))]
+		for j, l := range value {
+			if isBlank(l.text) || indent(l.text) < indent(label.text) {
+				break
+			}
+			value[j].kind = matter
 		}
 	}
 }
