@@ -6,10 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/procnet"
 )
 
 // Ports returns the TCP ports that the job listens on. Its processes may be in
@@ -52,15 +53,9 @@ func openFiles(process string) (files []string) {
 // listeningAmong returns the ports of those files that are listening sockets in
 // the network of a process.
 func listeningAmong(files []string, process string) (ports []int) {
-	const address, state, inode, listen = 1, 3, 9, "0A"
-	for _, name := range []string{"tcp", "tcp6"} {
-		table, _ := os.ReadFile(filepath.Join(process, "net", name))
-		for line := range strings.Lines(string(table)) {
-			if row := strings.Fields(line); len(row) > inode && row[state] == listen && slices.Contains(files, "socket:["+row[inode]+"]") {
-				_, hex, _ := strings.Cut(row[address], ":")
-				port, _ := strconv.ParseUint(hex, 16, 16)
-				ports = append(ports, int(port))
-			}
+	for port, inodes := range procnet.Listeners(process) {
+		if slices.ContainsFunc(inodes, func(inode string) bool { return slices.Contains(files, "socket:["+inode+"]") }) {
+			ports = append(ports, port)
 		}
 	}
 	return ports
