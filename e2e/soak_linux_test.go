@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,6 +20,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 
@@ -61,7 +66,7 @@ func (c *chaos) reply(r llmtest.Request) llmtest.Reply {
 	c.mu.Lock()
 	c.rounds++
 	for _, result := range r.Results() {
-		c.sent[result.CallID] = true
+		c.sent[result.CallID] = !isDelegate(r) // whose results are not the session's
 	}
 	n := c.rounds
 	c.mu.Unlock()
@@ -79,11 +84,14 @@ func (c *chaos) reply(r llmtest.Request) llmtest.Reply {
 	case roll < 10:
 		c.disturb <- struct{}{}
 		return llmtest.Reply{Reasoning: "hm", Text: "half", Stall: true}
-	case isSummary(r), roll < 15:
+	case isSummary(r), roll < 15, roll < 40 && isDelegate(r):
 		return say("so far, so good")
 	case roll < 17:
 		c.disturb <- struct{}{}
 		return together(write("f", version(n)), bash(c.sleep), read("f"))
+	}
+	if c.intN(40) == 0 && !isDelegate(r) {
+		return writer(delegated)
 	}
 	reply := []llmtest.Reply{
 		together(read("f"), write("f", version(n))), together(read("f"), call("grep", args{"pattern": "version"}), call("search", args{"query": "version"})),
@@ -92,6 +100,25 @@ func (c *chaos) reply(r llmtest.Request) llmtest.Reply {
 	reply.Reasoning = "hm"
 	return reply
 }
+
+// delegated is the prompt of a writing agent, which is as chaotic in its copy of the project.
+const delegated = "work in a copy"
+
+func isDelegate(r llmtest.Request) bool {
+	return slices.ContainsFunc(r.Messages, func(m *llm.Message) bool { return m.Role == llm.User && strings.HasSuffix(m.Text(), delegated) })
+}
+
+// nextPrompt now and then takes a turn back, or does it again.
+func (c *chaos) nextPrompt() string {
+	return []string{"go on", "go on", "go on", "go on", "/undo", "/undo", "/redo", "/diff"}[c.intN(8)]
+}
+
+func isNothingToDo(message string) bool {
+	return containsAny(message, "there is no turn to undo", "there is no undo to reverse")
+}
+
+// soakCheck passes while the file is whole.
+const soakCheck = "grep -c version f"
 
 func (c *chaos) checkFile() {
 	var n int
@@ -103,13 +130,14 @@ func (c *chaos) checkFile() {
 func (c *chaos) checkTheEnd(t *testing.T) {
 	ends(t, c.sleep)
 	c.checkFile()
+	eventually(t, "the end of the copies", func() bool { return c.w.copies() == nil })
 	stored := map[string]bool{}
 	for rest := range strings.SplitSeq(c.w.read(c.w.transcript("s")), `"callId":"`) {
 		id, _, _ := strings.Cut(rest, `"`)
 		stored[id] = true
 	}
-	for id := range c.sent {
-		if !stored[id] {
+	for id, own := range c.sent {
+		if own && !stored[id] {
 			t.Errorf("the result of %s was sent, and is not in the transcript", id)
 		}
 	}
@@ -121,12 +149,14 @@ func TestSoakWithSignals(t *testing.T) {
 	w := newWorldWith(t, llmtest.Options{Window: 16_000, Forget: true})
 	c, runs := newChaos(w, 1), 0
 	for ; c.progress() < *soakRounds; runs++ {
-		p := w.start(w.bare("--model", modelCycle[runs%4], "--session", "s", "--allow", "seq", "--allow", "sleep", "-p", "go on"))
+		p := w.start(w.bare("--model", modelCycle[runs%4], "--session", "s", "--allow", "seq", "--allow", "sleep", "--allow", "grep", "--check", soakCheck, "-p", c.nextPrompt()))
 		ended := make(chan outcome)
 		go func() { ended <- p.wait() }()
 		select {
 		case o := <-ended:
-			o.exits(0)
+			if !isNothingToDo(o.stderr) {
+				o.exits(0)
+			}
 		case <-c.disturb:
 			time.Sleep(time.Duration(c.intN(8000)) * time.Microsecond)
 			_ = p.Process.Signal([]syscall.Signal{syscall.SIGINT, syscall.SIGKILL}[c.intN(2)])
@@ -141,7 +171,7 @@ func TestSoakWithSignals(t *testing.T) {
 func TestSoakInOneProcess(t *testing.T) {
 	before := goleak.IgnoreCurrent()
 	w := newSerialWorld(t, llmtest.Options{Window: 16_000, Forget: true})
-	c, a := newChaos(w, 2), w.open(t, app.Options{Session: "s", Allow: []string{"seq", "sleep"}})
+	c, a := newChaos(w, 2), w.open(t, app.Options{Session: "s", Allow: []string{"seq", "sleep", "grep"}, Check: soakCheck})
 	done := make(chan struct{})
 	go func() {
 		for {
@@ -161,8 +191,10 @@ func TestSoakInOneProcess(t *testing.T) {
 			a.Send(app.Input{Text: "/model " + modelCycle[turn/10%4]})
 			untilIdle(t, a)
 		}
-		a.Send(app.Input{Text: "go on"})
-		if untilIdle(t, a); early == 0 && c.progress() > *soakRounds/5 {
+		a.Send(app.Input{Text: c.nextPrompt()})
+		agreeUntilIdle(t, a)
+		c.checkFile()
+		if early == 0 && c.progress() > *soakRounds/5 {
 			early = liveHeap()
 		}
 	}
@@ -185,6 +217,21 @@ func TestSoakInOneProcess(t *testing.T) {
 		return len(children) == 0
 	})
 	goleak.VerifyNone(t, before)
+}
+
+// agreeUntilIdle says yes to each question, which undo asks.
+func agreeUntilIdle(t *testing.T, a *app.App) {
+	for event := range a.Events() {
+		switch event := event.(type) {
+		case app.Asked:
+			event.Answer(ask.Answer{Yes: true})
+		case app.Idle:
+			if err := event.Err; err != nil && !errors.Is(err, context.Canceled) && !isNothingToDo(err.Error()) {
+				t.Fatal(err)
+			}
+			return
+		}
+	}
 }
 
 func liveHeap() uint64 {
