@@ -46,6 +46,9 @@ type Model struct {
 type Compat struct {
 	// RequiresAPIKey is for the caller that finds keys; providers send what they get.
 	RequiresAPIKey *bool `json:"requiresApiKey,omitempty"`
+	// SupportsWebSocket is for the caller that sets up a Responses provider: it
+	// says whether to give that one sockets.
+	SupportsWebSocket *bool `json:"supportsWebSocket,omitempty"`
 	// SupportsStore sends store:false.
 	SupportsStore *bool `json:"supportsStore,omitempty"`
 	// SupportsDeveloperRole gives a reasoning model its system prompt in the

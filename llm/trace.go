@@ -49,6 +49,11 @@ func (t tracer) RoundTrip(req *http.Request) (*http.Response, error) {
 		t.write(traceLine{ID: id, Error: err.Error()})
 		return nil, err
 	}
+	if res.StatusCode == http.StatusSwitchingProtocols {
+		// The body is now a WebSocket, whose messages are traced one by one.
+		t.write(traceLine{ID: id, Status: res.StatusCode})
+		return res, nil
+	}
 	var received bytes.Buffer
 	res.Body = tracedBody{io.TeeReader(res.Body, &received), res.Body, sync.OnceFunc(func() {
 		t.write(traceLine{ID: id, Status: res.StatusCode, Body: received.String()})

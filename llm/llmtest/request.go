@@ -26,6 +26,9 @@ type Request struct {
 	Arrived time.Time
 	Header  http.Header
 	Body    []byte
+	// Message is set if the request came over WebSocket. Body is then the HTTP
+	// request that it stands for, with the items that the server remembered.
+	Message []byte
 
 	// namespace is the one that the tools are in, if any.
 	namespace string

@@ -158,7 +158,7 @@ func (p responses) stream(x exchange) (events [][]byte) {
 		fields["sequence_number"] = len(events)
 		events = append(events, named("response."+kind, fields))
 	}
-	send("created", object{"response": object{"id": "resp_1", "object": "response", "status": "in_progress", "output": list{}}})
+	send("created", object{"response": object{"id": x.id, "object": "response", "status": "in_progress", "output": list{}}})
 	for i, item := range p.items(x) {
 		send("output_item.added", object{"output_index": i, "item": item.added})
 		if item.part != nil {
@@ -184,7 +184,7 @@ func (p responses) whole(x exchange) object {
 	}
 	u := x.usage
 	response := object{
-		"id": "resp_1", "object": "response", "model": x.Model, "status": p.status(x), "output": output,
+		"id": x.id, "object": "response", "model": x.Model, "status": p.status(x), "output": output,
 		"usage": object{"input_tokens": u.Prompt(), "output_tokens": u.Output, "input_tokens_details": object{"cached_tokens": u.CacheRead}},
 	}
 	if reason := x.reply.stopReason("", "", "max_output_tokens", "content_filter"); reason != "" {

@@ -13,12 +13,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"github.com/assay-agent/assay/llm"
 )
 
 // Server plays a script on loopback. Its URL is the base for Messages,
 // Converse and Ollama; for OpenAI's two protocols, add /v1. It counts tokens, and keeps a
-// prompt cache of one request.
+// prompt cache of one request. It also has Responses over WebSocket.
 //
 // Some rules depend on the model's name: those for gpt-5 and later, for each
 // Claude, and for names that start with deepseek or gemini.
@@ -32,6 +34,7 @@ type Server struct {
 	cached   Request
 	requests []Request
 	breaches []error
+	sockets  []*websocket.Conn
 }
 
 // Options configure a [Server].
@@ -58,6 +61,7 @@ type protocol interface {
 // exchange is a request with what is to be sent back.
 type exchange struct {
 	Request
+	id    string
 	reply Reply
 	usage llm.Usage
 }
@@ -70,6 +74,7 @@ func NewServer(options Options, script Script) *Server {
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/chat/completions", s.handler(llm.ChatCompletions, chat{}))
 	routes.Handle("POST /v1/responses", s.handler(llm.Responses, responses{}))
+	routes.HandleFunc("GET /v1/responses", s.serveSocket)
 	routes.Handle("POST /v1/messages", s.handler(llm.Messages, messages{}))
 	routes.Handle("POST /model/{model}/{operation}", s.handler(llm.Converse, converse{}))
 	routes.Handle("POST /api/chat", s.handler(llm.OllamaChat, ollama{}))
@@ -84,6 +89,7 @@ func NewServer(options Options, script Script) *Server {
 
 // Close hangs up on all clients, and stops the server.
 func (s *Server) Close() {
+	s.DropSockets()
 	s.CloseClientConnections()
 	s.Server.Close()
 }
@@ -141,20 +147,27 @@ func (s *Server) handler(api llm.API, p protocol) http.HandlerFunc {
 			return
 		}
 		r := Request{API: api, Model: req.PathValue("model"), Stream: req.PathValue("operation") == "converse-stream", Header: req.Header, Body: body, Arrived: time.Now()}
-		var a audit
-		if err := errors.Join(append([]error{p.read(&r, &a)}, a.errs...)...); err != nil {
-			s.mu.Lock()
-			s.breaches = append(s.breaches, fmt.Errorf("%s: %w", api, err))
-			s.mu.Unlock()
-			refuse(w, err.Error())
-			return
-		}
-		if window := cmp.Or(r.Window, s.options.Window); window > 0 && r.Tokens() > window {
-			refuse(w, p.tooLong(r.Tokens(), window))
+		if refusal := s.vet(&r, p, audit{}); refusal != "" {
+			refuse(w, refusal)
 			return
 		}
 		send(w, req, p, s.answer(r))
 	}
+}
+
+// vet fills the request in from its body, and returns why it is refused, or "".
+func (s *Server) vet(r *Request, p protocol, a audit) string {
+	unreadable := p.read(r, &a)
+	if err := errors.Join(append(a.errs, unreadable)...); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.breaches = append(s.breaches, fmt.Errorf("%s: %w", r.API, err))
+		return err.Error()
+	}
+	if window := cmp.Or(r.Window, s.options.Window); window > 0 && r.Tokens() > window {
+		return p.tooLong(r.Tokens(), window)
+	}
+	return ""
 }
 
 func refuse(w http.ResponseWriter, message string) {
@@ -172,7 +185,7 @@ func (s *Server) answer(r Request) exchange {
 	}
 	s.mu.Unlock()
 
-	x := exchange{Request: r, reply: script(r).numbered(count)}
+	x := exchange{Request: r, id: fmt.Sprint("resp_", count+1), reply: script(r).numbered(count)}
 	x.usage = llm.Usage{Input: r.Tokens(), Output: x.reply.tokens()}
 	switch hit := r.shared(previous); {
 	case r.API == llm.ChatCompletions, r.API == llm.Responses, r.API == llm.OllamaChat:

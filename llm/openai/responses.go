@@ -20,6 +20,7 @@ type Responses struct {
 	server
 	histories wire.Histories[itemEncoder]
 	mender    wire.Mender
+	sockets   *Sockets
 }
 
 // NewResponses returns a provider that posts to {base}/responses.
@@ -41,9 +42,10 @@ func (r *Responses) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.E
 			}
 			return request, err
 		},
-		Mender:  &r.mender,
-		Frames:  wire.SSE,
-		Decoder: newItemDecoder,
+		Mender:   &r.mender,
+		Frames:   wire.SSE,
+		Decoder:  newItemDecoder,
+		Shortcut: r.shortcut,
 	})
 }
 
@@ -78,6 +80,9 @@ type responsesTail struct {
 	MaxTokens   int       `json:"max_output_tokens,omitempty"`
 	Temperature *float64  `json:"temperature,omitempty"`
 	ToolChoice  *flatTool `json:"tool_choice,omitempty"`
+	// These are for WebSocket.
+	Type     string `json:"type,omitempty"`
+	Previous string `json:"previous_response_id,omitempty"`
 }
 
 func newResponsesHead(req llm.Request) responsesHead {
@@ -100,7 +105,7 @@ func newResponsesHead(req llm.Request) responsesHead {
 	return head
 }
 
-func responsesBody(req llm.Request) wire.Body[itemEncoder] {
+func newResponsesTail(req llm.Request) responsesTail {
 	compat := req.Model.Compat
 	tail := responsesTail{Stream: !req.NoStream, CacheKey: cacheKey(req), Temperature: temperature(req)}
 	if wire.Or(compat.SupportsStore, true) {
@@ -118,17 +123,20 @@ func responsesBody(req llm.Request) wire.Body[itemEncoder] {
 	if req.MaxTokens > 0 {
 		tail.MaxTokens = max(wire.ReplyCap(req, 0), minOutputTokens)
 	}
-	encoder := newItemEncoder(req)
 	if req.ForceTool != "" {
 		tail.ToolChoice = &flatTool{Type: "function", function: function{Name: req.ForceTool}}
-		if encoder.isCustom(req.ForceTool) {
+		if newItemEncoder(req).isCustom(req.ForceTool) {
 			tail.ToolChoice.Type = "custom"
 		}
 	}
+	return tail
+}
+
+func responsesBody(req llm.Request) wire.Body[itemEncoder] {
 	return wire.Body[itemEncoder]{
 		Target:  wire.TargetOf(req, maxImage),
-		Encoder: encoder,
+		Encoder: newItemEncoder(req),
 		Head:    func() []byte { return wire.Open(newResponsesHead(req), "input") },
-		Tail:    func(int) []byte { return wire.Marshal(tail) },
+		Tail:    func(int) []byte { return wire.Marshal(newResponsesTail(req)) },
 	}
 }

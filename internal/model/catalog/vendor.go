@@ -63,6 +63,8 @@ type Vendor struct {
 
 	// Compat is how its server departs from the protocol, for all its models.
 	Compat llm.Compat
+	// WebSocket is set if its own address has Responses over WebSocket.
+	WebSocket bool
 	// Local servers need no key, cost nothing, and have no models in the table.
 	Local    bool
 	Software Software
@@ -74,9 +76,9 @@ var vendors = []Vendor{
 		TokenVariable: "ANTHROPIC_AUTH_TOKEN", HeadersVariable: "ANTHROPIC_CUSTOM_HEADERS"},
 	// Few other servers have Responses for any model but GPT.
 	{Name: OpenAI, Title: "OpenAI", API: llm.Responses, APIElsewhere: llm.ChatCompletions, Base: "https://api.openai.com/v1", Default: "gpt-6.2-sol", Maker: true,
-		KeyVariables: []string{"OPENAI_API_KEY"}, BaseVariable: "OPENAI_BASE_URL"},
+		KeyVariables: []string{"OPENAI_API_KEY"}, BaseVariable: "OPENAI_BASE_URL", WebSocket: true},
 	{Name: ChatGPT, Title: "Sign in with ChatGPT, and use your plan", API: llm.Responses, Base: "https://api.openai.com/v1", Default: "gpt-6.2-sol",
-		Compat: llm.Compat{ChatGPTPlan: true}},
+		Compat: llm.Compat{ChatGPTPlan: true}, WebSocket: true},
 	{Name: Bedrock, Alias: "amazon-bedrock", Title: "AWS Bedrock", API: llm.Converse, Hosts: []string{"https://bedrock-runtime.*.amazonaws.com"}, Default: "anthropic.claude-sonnet-5-5",
 		KeyVariables: []string{"AWS_BEARER_TOKEN_BEDROCK"}},
 	{Name: "fireworks", Title: "Fireworks", API: llm.ChatCompletions, Base: "https://api.fireworks.ai/inference/v1", Default: "accounts/fireworks/models/kimi-k3p1-pro",

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/assay-agent/assay/internal/model/catalog"
 	"github.com/assay-agent/assay/llm"
+	"github.com/assay-agent/assay/llm/openai"
 )
 
 const (
@@ -43,6 +45,8 @@ type Connection struct {
 	facts facts
 	// streams holds a client for each protocol that has been tried.
 	streams map[llm.API]llm.Provider
+	// warmed is when [Connection.Warm] last did anything.
+	warmed time.Time
 }
 
 // facts is what the server has said of itself and the model, or shown by refusing.
@@ -94,7 +98,11 @@ func (c *Connection) stream(api llm.API) llm.Provider {
 		asking := c.endpoint
 		asking.Key = func(ctx context.Context) (string, error) { return c.registry.keys.find(ctx, c.route, false) }
 		protocol, _ := catalog.FindProtocol(api) // It is the route's, or built in.
-		c.streams[api] = llm.WithRetry(protocol.New(asking))
+		client := protocol.New(asking)
+		if responses, ok := client.(*openai.Responses); ok && c.takesSockets() {
+			responses.UseSockets(c.registry.sockets)
+		}
+		c.streams[api] = llm.WithRetry(client)
 		if !c.route.atVendor() || protocol.OpenModels {
 			c.streams[api] = llm.WithTextCalls(c.streams[api])
 		}

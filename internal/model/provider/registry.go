@@ -21,6 +21,7 @@ import (
 	"github.com/assay-agent/assay/internal/model/catalog"
 	"github.com/assay-agent/assay/internal/policy/secrets"
 	"github.com/assay-agent/assay/llm"
+	"github.com/assay-agent/assay/llm/openai"
 )
 
 // ErrNoModel is in the chain of an error that an interactive user can mend with
@@ -52,6 +53,9 @@ type Registry struct {
 	keys   *keychain
 	// wantsThinking is set once the user has named a thinking level.
 	wantsThinking atomic.Bool
+	// requests counts those that are under way.
+	requests atomic.Int32
+	sockets  *openai.Sockets
 
 	// life ends with Close, which then waits for the work in the background.
 	life context.Context
@@ -70,12 +74,16 @@ type Registry struct {
 // NewRegistry reads models.json, and asks no server. Call [Registry.Close] when done.
 func NewRegistry(o Options) *Registry {
 	reg := &Registry{
-		dirs: o.Dirs, trace: o.Trace, ask: o.Ask, notify: o.Notify, defined: definitions{env: o.Env},
+		dirs: o.Dirs, ask: o.Ask, notify: o.Notify, defined: definitions{env: o.Env},
 		listed: map[string][]llm.Model{}, warned: map[string]bool{}, clients: map[string]*http.Client{},
 	}
 	reg.life, reg.end = context.WithCancel(context.Background())
 	reg.work.Failed = func(err error) { reg.notify(true, err.Error()) }
 	reg.keys = newKeychain(o, reg.warnOnce)
+	if o.Trace != nil {
+		reg.trace = o.Redactor.Writer(o.Trace)
+	}
+	reg.sockets = openai.NewSockets(reg.trace)
 	reg.reload(o.Settings, o.Trusted)
 	return reg
 }
@@ -85,6 +93,7 @@ func NewRegistry(o Options) *Registry {
 func (reg *Registry) Close() {
 	reg.end()
 	_ = reg.work.Wait() // Each failure has been reported.
+	reg.sockets.Close()
 }
 
 // reload takes up new settings and reads models.json again. The flags and the

@@ -36,7 +36,7 @@ func (reg *Registry) client(proxy string) *http.Client {
 	if reg.clients[proxy] == nil {
 		client := untracedClient(proxy)
 		if reg.trace != nil {
-			client.Transport = llm.Trace(client.Transport, reg.keys.redactor.Writer(reg.trace))
+			client.Transport = llm.Trace(client.Transport, reg.trace)
 		}
 		reg.clients[proxy] = client
 	}

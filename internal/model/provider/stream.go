@@ -20,6 +20,7 @@ func (c *Connection) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.
 			yield(nil, errNoProvider)
 			return
 		}
+		defer c.beginRequest()()
 		ctx, used := recordKey(ctx)
 		var renewed []string // the sources of keys that have had their second chance
 		for {

@@ -35,6 +35,9 @@ func keyHelp() []string {
 func (m *model) press(key tea.KeyPressMsg) {
 	name, hint := key.String(), m.hint
 	m.hint, m.typing = "", time.Now()
+	if key.Text != "" {
+		m.app.Typing()
+	}
 	switch {
 	case name == "ctrl+z":
 		m.leave(tea.Suspend)

@@ -23,6 +23,7 @@ import (
 // paste gives pasted text to whatever has the keyboard.
 func (m *model) paste(text string) {
 	m.hint, m.typing = "", time.Now()
+	m.app.Typing()
 	switch d := m.dialog(); {
 	case m.pager != nil:
 	case d != nil:

@@ -23,6 +23,7 @@ type App interface {
 	Events() iter.Seq[app.Event]
 	Status() app.Status
 	Place() app.Place
+	Typing()
 	Send(app.Input)
 	Interrupt() []app.Input
 	CycleMode()

@@ -24,6 +24,7 @@ import (
 type brokenApp struct{ App }
 
 func (brokenApp) Start()                      {}
+func (brokenApp) Typing()                     {}
 func (brokenApp) Events() iter.Seq[app.Event] { return func(func(app.Event) bool) { select {} } }
 func (brokenApp) Status() app.Status          { return app.Status{Mode: "auto", SessionID: "id"} }
 func (brokenApp) Place() app.Place {

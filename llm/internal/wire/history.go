@@ -70,7 +70,10 @@ type Body[E Encoder] struct {
 	Tail func(promptTokens int) []byte
 }
 
-// Encode returns the request's JSON, in pieces.
+// TailPieces is how many pieces of an encoded request follow its last message.
+const TailPieces = 2
+
+// Encode returns the request's JSON, in pieces. The first is the head.
 func (hs *Histories[E]) Encode(req llm.Request, body Body[E]) Payload {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
@@ -92,7 +95,7 @@ func (hs *Histories[E]) Encode(req llm.Request, body Body[E]) Payload {
 	out = append(out, h.encoded[from:len(h.encoded)-len(",")])
 	tail := body.Tail(llm.EstimateTokens(len(h.head)) + h.last().tokens)
 	if len(tail) == len("{}") {
-		return append(out, []byte("]}"))
+		return append(out, []byte("]"), tail[1:])
 	}
 	return append(out, []byte("],"), tail[1:])
 }

@@ -11,10 +11,11 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/assay-agent/assay/llm"
@@ -48,14 +49,6 @@ type Request struct {
 	Sign func(*http.Request) error
 }
 
-// Payload is a body in pieces, which spares a copy of the history for each request.
-type Payload [][]byte
-
-// Open returns a reader of the whole.
-func (p Payload) Open() (io.ReadCloser, error) {
-	return io.NopCloser(new(net.Buffers(slices.Clone(p)))), nil
-}
-
 // NewRequest asks the endpoint for its key, and returns a request for path
 // below base. A query in base is kept.
 func NewRequest(ctx context.Context, endpoint llm.Endpoint, base, path string) (Request, error) {
@@ -87,6 +80,13 @@ func Join(base, path string) string {
 func (r Request) Bearer() {
 	if r.Key != "" && r.Header.Get("Authorization") == "" {
 		r.Header.Set("Authorization", "Bearer "+r.Key)
+	}
+}
+
+// SetHeaders adds a model's own headers.
+func (r Request) SetHeaders(headers map[string]string) {
+	for name, value := range headers {
+		r.Header.Set(name, value)
 	}
 }
 
@@ -183,15 +183,7 @@ func (r *response) do(client *http.Client, method string, request Request) error
 	// This is not sent. It lets net/http try a new connection when the server has
 	// closed a kept one, as llama-server does after a stream.
 	req.Header["Idempotency-Key"] = nil
-	if client == nil {
-		client = defaultClient()
-	} else if client.CheckRedirect == nil {
-		// net/http would take x-api-key along to any host.
-		guarded := *client
-		guarded.CheckRedirect = defaultClient().CheckRedirect
-		client = &guarded
-	}
-	answer, err := client.Do(req) //nolint:bodyclose // in r.close
+	answer, err := doOnLiveConnection(Guarded(client), req) //nolint:bodyclose // in r.close
 	if err != nil {
 		return err
 	}
@@ -205,6 +197,37 @@ func (r *response) do(client *http.Client, method string, request Request) error
 		body = bytes.ReplaceAll(body, []byte(r.key), []byte(r.struck()))
 	}
 	return refusal(answer.StatusCode, answer.Header, body)
+}
+
+// Guarded returns the client to use for an endpoint's, which may be nil.
+func Guarded(client *http.Client) *http.Client {
+	if client == nil {
+		return defaultClient()
+	}
+	if client.CheckRedirect != nil {
+		return client
+	}
+	// net/http would take x-api-key along to any host.
+	guarded := *client
+	guarded.CheckRedirect = defaultClient().CheckRedirect
+	return &guarded
+}
+
+// doOnLiveConnection sends a request once more, at once, if a kept connection
+// fails before any answer. net/http does that only for HTTP/1.
+func doOnLiveConnection(client *http.Client, req *http.Request) (*http.Response, error) {
+	var reused atomic.Bool
+	res, err := client.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GetConn: func(string) { reused.Store(false) },
+		GotConn: func(got httptrace.GotConnInfo) { reused.Store(got.Reused) },
+	})))
+	if err == nil || !reused.Load() || req.Context().Err() != nil {
+		return res, err
+	}
+	if req.GetBody != nil {
+		req.Body, _ = req.GetBody() // The body is in memory.
+	}
+	return client.Do(req)
 }
 
 // struck returns what stands for the key in errors. A short key is a stand-in

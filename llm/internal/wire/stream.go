@@ -31,6 +31,8 @@ type Protocol struct {
 	// Bare is set if the events of a stream are bare JSON, as a whole reply is.
 	Bare    bool
 	Decoder func(*Reply) Decoder
+	// Shortcut may be nil, and may return nil.
+	Shortcut func(llm.Request, Request) *Shortcut
 }
 
 // Stream sends a request and yields its reply, as [llm.Provider] describes.
@@ -70,17 +72,26 @@ func Stream(ctx context.Context, endpoint llm.Endpoint, req llm.Request, protoco
 	}
 }
 
-// attempt sends the request once. It returns nil if the reply came whole, or is
-// no longer wanted.
+// attempt sends the request by its shortcut or, failing that, over HTTP.
 func attempt(ctx context.Context, endpoint llm.Endpoint, req llm.Request, request Request, protocol Protocol, emit func(llm.Event) bool) error {
-	for name, value := range req.Model.Headers {
-		request.Header.Set(name, value)
+	request.SetHeaders(req.Model.Headers)
+	if protocol.Shortcut != nil {
+		if shortcut := protocol.Shortcut(req, request); shortcut != nil {
+			if settled, err := shortcut.take(ctx, endpoint, req, request, protocol, emit); settled {
+				return err
+			}
+		}
 	}
+	return exchangeOnce(ctx, endpoint, http.MethodPost, req, request, protocol, emit)
+}
+
+// exchangeOnce returns nil if the reply came whole, or is no longer wanted.
+func exchangeOnce(ctx context.Context, endpoint llm.Endpoint, method string, req llm.Request, request Request, protocol Protocol, emit func(llm.Event) bool) error {
 	patience := silence(endpoint)
 	if req.NoStream {
 		patience *= 3 // Nothing at all comes until the model has finished.
 	}
-	res, err := send(ctx, endpoint, http.MethodPost, request, patience)
+	res, err := send(ctx, endpoint, method, request, patience)
 	if err != nil {
 		return err
 	}
