@@ -31,7 +31,7 @@ func (p *Plan) judgeGit(present present) {
 	for gitDir, steps := range byDir {
 		p.judgeCheckout(gitDir, steps, byPath)
 		if list := byPath[filepath.Join(gitDir, "reftable", "tables.list")]; list != nil && list.Action == Restore {
-			leaveReftable(list, steps)
+			p.judgeReftable(list, steps, byPath, present)
 		}
 	}
 	for gitDir := range byDir {
@@ -197,16 +197,6 @@ func (p *Plan) judgeCheckout(gitDir string, steps []*Step, byPath map[string]*St
 	if step := branchStep(now); step.Action == Remove && step.Left == "" {
 		step.Left = "it is checked out"
 	}
-}
-
-// leaveReftable is for refs that are kept in tables, where one cannot be told from another.
-func leaveReftable(list *Step, steps []*Step) {
-	for _, step := range steps {
-		if step.change.ofCheckout() || filepath.Dir(step.Path) == filepath.Dir(list.Path) {
-			step.Left = "refs in a reftable are not covered; git reflog has their earlier values"
-		}
-	}
-	list.Name, list.Lost = "refs", true
 }
 
 // judgeRemoval leaves the whole of a repository that the turn made if it has been worked in since.
