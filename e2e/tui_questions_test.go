@@ -125,6 +125,8 @@ func TestTUIReceiptDiffAndRewind(t *testing.T) {
 	s.Type(enter)
 	s.Wait("› both")
 	s.Type(enter)
+	s.Wait("Put these back?")
+	s.Type("y")
 	s.waitForDraft("make a plum")
 	w.wantFile("plum42.txt", missing)
 }

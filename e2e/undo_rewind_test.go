@@ -69,6 +69,17 @@ func TestEventsNameWhatChangedAndReturnThePrompt(t *testing.T) {
 	}
 }
 
+func TestARewindAsksAboutCommandsAndCanBeRedone(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.plain(w.threeTurns() + "/rewind 1 files\nn\n").says("cancelled")
+	w.wantFile("a", "3\n")
+	w.plain("/rewind 2 files\ny\ny\n/redo\n")
+	w.wantFile("a", "2\n")
+	w.plain("/redo\n/redo\n").says("no undo to reverse")
+	w.wantFile("a", "3\n")
+}
+
 func TestARefusedUndoChangesNothing(t *testing.T) {
 	unixOnly(t)
 	w := newWorld(t)

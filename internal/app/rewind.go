@@ -107,7 +107,7 @@ func (c undoCommands) describeTurn(turn session.Turn) string {
 
 // rewindAcross takes back the turns, which come newest first, each as a whole.
 func (c undoCommands) rewindAcross(ctx context.Context, turns []session.Turn, what string) (err error) {
-	way := crossing{command: "/rewind", done: "undid", plan: c.checkpoints.Undo, step: (*session.Session).Undo, asks: checkpoint.Unsure, chosen: true}
+	way := crossing{command: "/rewind", done: "undid", plan: c.checkpoints.Undo, step: (*session.Session).Undo, asks: checkpoint.Unsure}
 	switch what {
 	case rewindBoth:
 	case rewindFiles:
@@ -138,4 +138,27 @@ func (c undoCommands) rewindAcross(ctx context.Context, turns []session.Turn, wh
 		c.console.emit(Draft{Text: conversation.Session.PromptOf(oldest)})
 	}
 	return err
+}
+
+// redoFiles reverses a rewind of the files alone, which the conversation has no
+// step for. The oldest of its turns comes first.
+func (c undoCommands) redoFiles(ctx context.Context, way crossing) error {
+	conversation := c.sessions.current
+	var oldest session.Turn
+	for _, turn := range slices.Backward(conversation.Session.Turns) {
+		summary, _ := c.checkpoints.Summary(turn.Checkpoint) // a record that has expired has nothing to redo
+		if summary.Undone {
+			oldest = turn
+		} else if summary.Undoable {
+			break
+		}
+	}
+	if oldest.Checkpoint == "" {
+		return errors.New("there is no undo to reverse")
+	}
+	way.done, way.step = "brought back the files of", nil
+	if crossed, err := c.cross(ctx, oldest, way); !crossed {
+		return err
+	}
+	return conversation.Share("/redo", fmt.Sprintf("[The user has brought back the changes made for the prompt %q.]", oldest.Title))
 }

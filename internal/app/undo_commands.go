@@ -32,8 +32,6 @@ type crossing struct {
 	step func(*session.Session) error
 	// asks is the least risk that the user is asked about, file by file.
 	asks checkpoint.Risk
-	// chosen says that the user has seen what the turn changed, and picked it.
-	chosen bool
 }
 
 // undo is /undo.
@@ -55,10 +53,10 @@ func (c undoCommands) undo(ctx context.Context, args string) error {
 // redo is /redo.
 func (c undoCommands) redo(ctx context.Context, _ string) error {
 	undone := c.sessions.current.Session.Undone
-	if len(undone) == 0 {
-		return errors.New("there is no undo to reverse")
-	}
 	way := crossing{command: "/redo", done: "redid", plan: c.checkpoints.Redo, step: (*session.Session).Redo, asks: checkpoint.Unsure}
+	if len(undone) == 0 {
+		return c.redoFiles(ctx, way)
+	}
 	_, err := c.cross(ctx, undone[len(undone)-1], way)
 	return err
 }

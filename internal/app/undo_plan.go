@@ -55,7 +55,7 @@ func (c undoCommands) confirm(ctx context.Context, plan *checkpoint.Plan, way cr
 	}
 	partly := slices.ContainsFunc(plan.Steps, func(s *checkpoint.Step) bool { return s.Lost }) &&
 		slices.ContainsFunc(plan.Steps, func(s *checkpoint.Step) bool { return s.Left == "" })
-	agreed := way.asks == checkpoint.None || way.chosen && plan.Brief
+	agreed := way.asks == checkpoint.None
 	if !partly && (agreed || !slices.ContainsFunc(plan.Steps, needsWord)) {
 		return nil
 	}
@@ -129,6 +129,8 @@ func (c undoCommands) fileQuestion(path string, steps []*checkpoint.Step, more i
 		Options: []ask.Option{{Value: putBack, Description: "put it back"}, {Value: keep, Description: "keep it as it is"}},
 	}
 	switch {
+	case step.Final():
+		q.Reason = "It is too large or unreadable, so no copy is kept, and /redo cannot bring it back."
 	case step.Risk == checkpoint.Overwrite:
 		q.Reason = "It has changed since, and that would be taken back too."
 	case step.HasYours():

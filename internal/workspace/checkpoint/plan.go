@@ -61,6 +61,9 @@ func (step *Step) HasYours() bool {
 	return c != nil && step.to == &c.Before && c.Yours != nil && c.Yours.restorable()
 }
 
+// Final reports whether what the step replaces is too large to keep a copy of, or unreadable.
+func (step *Step) Final() bool { return step.now.hasContent() && !step.now.hashed() }
+
 // UseYours makes the step end at what the user last saved. It needs [Step.HasYours].
 func (step *Step) UseYours() {
 	step.change.Before, step.change.Yours = *step.change.Yours, nil
@@ -73,8 +76,6 @@ type Plan struct {
 	Steps []*Step
 	// Gap says why changes by the turn's commands are not covered, if they are not.
 	Gap string
-	// Brief says that no command ran for long enough for a person to save a file meanwhile.
-	Brief bool
 
 	store  *Store
 	id     string
@@ -104,7 +105,6 @@ func (s *Store) plan(id string, undo bool) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Gap: r.Gap, store: s, id: id, undo: undo, record: r}
-	p.Brief = !r.Began.IsZero() && !slices.ContainsFunc(r.Spans, func(sp *span) bool { return sp.Kind == foreground && sp.To.Sub(sp.From) > 3*time.Second })
 	present := newPresent(s)
 	defer present.close()
 	for _, c := range r.Changes {
@@ -186,7 +186,7 @@ func (p *Plan) judge(step *Step, present present, lookErr error) {
 	step.setAction()
 	c, now, to := step.change, step.now, *step.to
 	lose := func(why string) { step.Left, step.Lost = why, true }
-	unkept := now.hasContent() && !now.hashed()
+	unkept := step.Final()
 	switch {
 	case lookErr != nil:
 		lose(lookErr.Error())

@@ -15,6 +15,8 @@ type Summary struct {
 	Git bool
 	// Undoable says that an undo would put something back.
 	Undoable bool
+	// Undone says that one has, and that no redo has followed.
+	Undone bool
 }
 
 // File is what a turn did to one file.
@@ -39,6 +41,7 @@ func (s *Store) Summary(id string) (Summary, error) {
 			summary.Files = append(summary.Files, File{string(c.Path), c.Added, c.Removed, c.ByCommand})
 		}
 		summary.Git = summary.Git || c.kind() >= ref || c.isIndex()
+		summary.Undone = summary.Undone || c.Undone
 	}
 	summary.Undoable = len(r.Thinned) > 0 || slices.ContainsFunc(r.Changes, func(c *change) bool { return c.Before.restorable() && c.kind() != opaque })
 	return summary, nil
