@@ -11,7 +11,7 @@ import (
 	"github.com/assay-agent/assay/internal/workspace/checkpoint"
 )
 
-// openCheckpoints returns the project's store. It needs p's shell only once a command has run.
+// openCheckpoints returns the project's store. It needs p's shell and search only once it is used.
 func (a *App) openCheckpoints(p *parts) *checkpoint.Store {
 	d, o := a.config.dirs, a.config.options
 	added := make([]string, len(o.AddDirs))
@@ -21,7 +21,7 @@ func (a *App) openCheckpoints(p *parts) *checkpoint.Store {
 	return checkpoint.Open(checkpoint.Options{
 		Dir: filepath.Join(d.Home, "checkpoints", d.Slug()), Root: d.Project, Added: added, Broad: d.Broad(),
 		Skip: []string{d.Home, d.Cache}, RecoveryDir: tools.RecoveryFolder(d), Env: o.Env, Warn: a.console.warn,
-		Jobs: p.awaitJob,
+		Jobs: p.awaitJob, Hush: func() func() { return p.Search.Hush() },
 	})
 }
 

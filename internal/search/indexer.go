@@ -61,6 +61,7 @@ type indexer struct {
 	opened sync.Once
 	inUse  atomic.Bool
 	calls  atomic.Int32 // that are running now
+	hushed atomic.Int64 // when the last hush ended, in Unix nanoseconds
 
 	updating sync.Mutex
 	started  sync.Once
@@ -120,6 +121,15 @@ func (x *indexer) pause() (resume func()) {
 	}
 }
 
+// Hush keeps the index from being built until resume, for work that a person waits for.
+func (e *Engine) Hush() (resume func()) {
+	e.indexer.calls.Add(1)
+	return func() {
+		e.indexer.hushed.Store(time.Now().UnixNano())
+		e.indexer.calls.Add(-1)
+	}
+}
+
 // Warm has the index looked after in the background: built, if the project is
 // large, or brought up to date. It returns at once.
 func (e *Engine) Warm() {
@@ -152,8 +162,11 @@ func (x *indexer) run() {
 		case <-x.ctx.Done():
 			return
 		}
-		if !sleep(x.ctx, delay) {
-			return
+		// That look cannot pause, so it waits for a lull.
+		for busy := true; busy; busy = x.calls.Load() > 0 || time.Since(time.Unix(0, x.hushed.Load())).Abs() < time.Second {
+			if !sleep(x.ctx, delay) {
+				return
+			}
 		}
 		if err := x.update(x.ctx, x.policy); err != nil && !errors.Is(err, index.ErrBusy) {
 			if x.ctx.Err() == nil {

@@ -62,6 +62,8 @@ type Options struct {
 	// Jobs, if set, returns nil unless a command is running in the background, and
 	// else a function that waits for that one's end.
 	Jobs func() (wait func(context.Context))
+	// Hush, if set, holds back other work in the background while a checkpoint is taken.
+	Hush func() (resume func())
 	// Warn, if set, is told once of what is not covered.
 	Warn func(string)
 }
@@ -79,8 +81,10 @@ type Store struct {
 	// deadline is when the command that waits for a scan has waited long enough.
 	deadline atomic.Pointer[time.Time]
 	warned   sync.Once
+	hushing  atomic.Int32 // checkpoints that are being taken
 
-	mirroring  sync.Mutex // guards the folders under history
+	mirroring  sync.Mutex // guards the folders under history, and leases
+	leases     leases
 	catchingUp atomic.Bool
 
 	scanning sync.Mutex // guards latest
@@ -112,13 +116,37 @@ func (s *Store) Warm() {
 		}
 		// If it fails, the turn that needs it tries again, and reports.
 		parallel.Start(func() error {
-			if err := s.prepare(); err != nil {
+			defer s.hush()()
+			lock, err := s.hold() // until the scan is saved, nothing refers to its copies
+			if err != nil {
 				return err
 			}
-			_, err := s.snapshot(time.Now())
+			defer lock.Close()
+			_, err = s.snapshot(time.Now())
 			return err
 		})
 	})
+}
+
+// hush leaves the cores to a checkpoint, until resume.
+func (s *Store) hush() (resume func()) {
+	others := func() {}
+	if s.Hush != nil {
+		others = s.Hush()
+	}
+	s.hushing.Add(1)
+	return func() {
+		s.hushing.Add(-1)
+		others()
+	}
+}
+
+// awaitQuiet returns once no checkpoint is being taken, and false if the store is closed.
+func (s *Store) awaitQuiet() bool {
+	for s.hushing.Load() > 0 && s.life.Err() == nil {
+		time.Sleep(50 * time.Millisecond)
+	}
+	return s.life.Err() == nil
 }
 
 // Close stops work in the background. It does not wait: every write is atomic.

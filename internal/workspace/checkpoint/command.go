@@ -15,6 +15,7 @@ import (
 // if the project is small enough to tell at once. onlyReads spares the scans round
 // the command. It need not be true for the command to be covered.
 func (s *Store) BeforeCommand(ctx context.Context, onlyReads bool) (after func() (changed []string), err error) {
+	defer s.hush()()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.turn
@@ -113,6 +114,7 @@ func (s *Store) mayScan(t *turn) bool {
 }
 
 func (s *Store) afterCommand(t *turn, run *span) (changed []string) {
+	defer s.hush()()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.turn != t {
@@ -157,6 +159,7 @@ func (s *Store) watchJobs(t *turn) {
 // LastChange returns when the turn last changed a file that a person works on,
 // or the zero time. It scans only if a command has run since the last scan.
 func (s *Store) LastChange() time.Time {
+	defer s.hush()()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.turn

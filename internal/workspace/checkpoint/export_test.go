@@ -23,3 +23,6 @@ func (s *Store) StopAndWait() {
 		time.Sleep(time.Millisecond)
 	}
 }
+
+// CopyNoHistory treats all of git's objects as those past the limit on copies.
+func (s *Store) CopyNoHistory() { s.limits.mirrored = 0 }

@@ -21,7 +21,8 @@ import (
 // The store mirrors each repository's object files, so that neither a command nor
 // a later "git gc" can take away what an undo needs. Git never changes such a
 // file, so a hard link saves it at no cost. A copy is better, since a script may
-// write over it, and takes the link's place as time and room allow.
+// write over it, and takes the link's place as time and room allow. A pack under
+// a lease needs that copy only when a script is about to.
 //
 // history/KEY has two folders that are laid out like git's objects. "kept" has what
 // the repository had at the last look. "gone" has what it has lost, each file with
@@ -37,8 +38,8 @@ type mirror struct {
 	*Store
 	objects, kept, gone string
 	late                func() bool
-	// awaited says that a command waits for the pass.
-	awaited, crowded bool
+	// awaited says that a command waits for the pass, and leisurely that nobody does.
+	awaited, leisurely, crowded bool
 	// spent counts the bytes of the files seen so far that are, or may be, copies.
 	spent, room int64
 	// thinned says that the repository has lost a file, partial that one could not
@@ -72,8 +73,12 @@ func (s *Store) saveHistory(gitDirs []string, beforeCommand bool) (thinned []str
 	if hurried != nil && s.catchingUp.CompareAndSwap(false, true) {
 		parallel.Start(func() error {
 			defer s.catchingUp.Store(false)
-			for _, gitDir := range hurried {
-				s.newMirror(gitDir, func() bool { return s.life.Err() != nil }).run()
+			// A file whose link gives way to a copy seems to have changed. The second
+			// pass finds that it has not, so that no command waits for that.
+			for _, gitDir := range slices.Repeat(hurried, 2) {
+				m := s.newMirror(gitDir, func() bool { return s.life.Err() != nil })
+				m.leisurely = true
+				m.run()
 			}
 			return nil
 		})
@@ -99,8 +104,13 @@ func (m *mirror) run() {
 		m.crowded, m.room, visit = true, 0, m.changedFolder
 	} else if sample >= many && m.awaited {
 		m.spent, m.late, visit = max(m.spent, m.limits.floor), func() bool { return true }, m.changedFolder
+	} else if sample >= many {
+		visit = m.stampedFolder
 	}
 	for _, name := range loose {
+		if m.leisurely && !m.awaitQuiet() {
+			return
+		}
 		visit(name)
 	}
 }
@@ -126,28 +136,33 @@ func objectFiles(dir string) *node {
 		n.children, _ = list(dir)
 	}
 	n.children = slices.DeleteFunc(n.children, func(c node) bool {
-		packed := slices.Contains([]string{".pack", ".idx", ".promisor"}, filepath.Ext(c.name))
+		packed := slices.Contains([]string{".pack", ".idx", ".promisor", ".rev", ".bitmap", ".mtimes"}, filepath.Ext(c.name))
 		return c.Kind != file || strings.HasPrefix(c.name, ".") || !packed && strings.Trim(c.name, "0123456789abcdef") != ""
 	})
 	n.sort()
 	return n
 }
 
-// changedFolder goes by the folder's time, which the mirror's takes on once it is whole.
+// changedFolder goes by the folder's time.
 func (m *mirror) changedFolder(name string) {
-	kept := filepath.Join(m.kept, name)
 	theirs, theirErr := os.Lstat(filepath.Join(m.objects, name))
-	ours, ourErr := os.Lstat(kept)
+	ours, ourErr := os.Lstat(filepath.Join(m.kept, name))
 	switch {
 	case theirErr == nil && ourErr == nil && theirs.ModTime().Equal(ours.ModTime()):
 	case ourErr != nil && m.crowded && m.late():
 		m.partial, m.hurried = true, true
 	default:
-		settled := theirErr == nil && time.Since(theirs.ModTime()) > clockTick
-		m.folder(name)
-		if settled && !m.partial {
-			_ = os.Chtimes(kept, time.Time{}, theirs.ModTime())
-		}
+		m.stampedFolder(name)
+	}
+}
+
+// stampedFolder gives the mirror's folder the time of git's, once it is whole.
+func (m *mirror) stampedFolder(name string) {
+	theirs, err := os.Lstat(filepath.Join(m.objects, name))
+	settled := err == nil && time.Since(theirs.ModTime()) > clockTick
+	m.folder(name)
+	if settled && !m.partial {
+		_ = os.Chtimes(filepath.Join(m.kept, name), time.Time{}, theirs.ModTime())
 	}
 }
 
@@ -164,7 +179,7 @@ func (m *mirror) folder(name string) {
 			_ = os.Chtimes(path, time.Time{}, time.Now()) // so it is not compared again
 		default:
 			m.thinned, ours.children[i].Kind = true, absent
-			m.bury(path, filepath.Join(m.gone, name, kept.name))
+			m.bury(path, filepath.Join(m.gone, name, kept.name), now)
 		}
 	}
 	if len(ours.children) == 0 && len(theirs.children) > 0 {
@@ -179,27 +194,38 @@ func (m *mirror) folder(name string) {
 // save gives an object file a copy, or else a link. kept is what it has, or nil.
 func (m *mirror) save(from, to string, object state, kept *node) {
 	has := kept != nil && kept.Kind == file
+	copied := has && (kept.Inode != object.Inode || object.Inode == 0)
 	fits := m.spent+object.Size <= m.room
+	if packed := filepath.Base(filepath.Dir(to)) == "pack"; packed && !copied && (!fits || object.Size > m.limits.few) {
+		if !has && cloneFile(from, to) == nil {
+			return
+		}
+		has = has || os.Link(from, to) == nil
+		if has && m.lease(to) {
+			return
+		}
+	}
 	if fits {
 		m.spent += object.Size + fileCost
 	}
-	if has && (kept.Inode != object.Inode || object.Inode == 0) {
+	if copied {
 		return
 	}
 	postponed := fits && m.spent > m.limits.floor && (m.late() || m.deadline.Load() != nil && object.Size > m.limits.file)
 	m.hurried = m.hurried || postponed
 	switch {
-	case fits && !postponed && copyFile(from, to) == nil, has:
-	case object.Size > m.limits.file && cloneFile(from, to) == nil, os.Link(from, to) == nil:
+	case fits && !postponed && copyFile(from, to) == nil, has, os.Link(from, to) == nil:
 	default:
 		m.partial = m.partial || fspath.Exists(from)
 	}
 }
 
 // bury moves a file to the gone folder. An earlier one of that name is as good,
-// and may be from before the repository's was damaged.
-func (m *mirror) bury(path, grave string) {
-	if fspath.Exists(grave) {
+// and may be from before the repository's was damaged, unless it is a link to
+// that one. now is what the repository has, or nil.
+func (m *mirror) bury(path, grave string, now *node) {
+	m.release(path)
+	if earlier, _ := lstat(grave); earlier.Kind == file && (now == nil || now.Inode == 0 || now.Inode != earlier.Inode) {
 		_ = os.Remove(path)
 	} else if os.MkdirAll(filepath.Dir(grave), 0o700) == nil {
 		_ = os.Rename(path, grave)

@@ -164,6 +164,7 @@ func (s *Store) AfterChange(path string) {
 
 // End ends the turn, and returns the id of its record, or "" if there is nothing to record.
 func (s *Store) End() (id string, err error) {
+	defer s.hush()()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.turn
