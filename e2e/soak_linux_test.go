@@ -147,19 +147,22 @@ var modelCycle = []string{"m", "gpt-5.5-test", "claude-opus-5-5-test", "test.ant
 
 func TestSoakWithSignals(t *testing.T) {
 	w := newWorldWith(t, llmtest.Options{Window: 16_000, Forget: true})
-	c, runs := newChaos(w, 1), 0
+	c, runs, killed := newChaos(w, 1), 0, false
 	for ; c.progress() < *soakRounds; runs++ {
 		p := w.start(w.bare("--model", modelCycle[runs%4], "--session", "s", "--allow", "seq", "--allow", "sleep", "--allow", "grep", "--check", soakCheck, "-p", c.nextPrompt()))
 		ended := make(chan outcome)
 		go func() { ended <- p.wait() }()
 		select {
 		case o := <-ended:
-			if !isNothingToDo(o.stderr) {
+			// After a kill, undo cannot know whose a change is, and a headless run cannot ask.
+			if asks := killed && strings.Contains(o.stderr, "need your word"); !asks && !isNothingToDo(o.stderr) {
 				o.exits(0)
 			}
 		case <-c.disturb:
 			time.Sleep(time.Duration(c.intN(8000)) * time.Microsecond)
-			_ = p.Process.Signal([]syscall.Signal{syscall.SIGINT, syscall.SIGKILL}[c.intN(2)])
+			signal := []syscall.Signal{syscall.SIGINT, syscall.SIGKILL}[c.intN(2)]
+			killed = killed || signal == syscall.SIGKILL
+			_ = p.Process.Signal(signal)
 			lacks(t, (<-ended).stderr, "assay:", "damaged")
 		}
 		c.checkFile()
@@ -171,6 +174,13 @@ func TestSoakWithSignals(t *testing.T) {
 func TestSoakInOneProcess(t *testing.T) {
 	before := goleak.IgnoreCurrent()
 	w := newSerialWorld(t, llmtest.Options{Window: 16_000, Forget: true})
+	// The AWS library reads the process's environment. Left to that, it would use
+	// the developer's credentials, or ask the metadata service for some.
+	for _, entry := range append([]string{"AWS_PROFILE=", "AWS_SESSION_TOKEN=", "AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull}, w.env...) {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, value)
+		}
+	}
 	c, a := newChaos(w, 2), w.open(t, app.Options{Session: "s", Allow: []string{"seq", "sleep", "grep"}, Check: soakCheck})
 	done := make(chan struct{})
 	go func() {

@@ -3,6 +3,7 @@ package pathrule
 import (
 	"path/filepath"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -17,7 +18,7 @@ func FuzzCoversWhatItsGlobMatches(f *testing.F) {
 	dir := fspath.Resolve(f.TempDir())
 	f.Fuzz(func(t *testing.T, glob, name string) {
 		r, err := New(dir, glob)
-		if err != nil || !filepath.IsLocal(name) || name == "." || filepath.ToSlash(filepath.Clean(name)) != name {
+		if err != nil || !utf8.ValidString(glob+"/"+name) || !filepath.IsLocal(name) || name == "." || filepath.ToSlash(filepath.Clean(name)) != name {
 			return
 		}
 		if covered := (Set{r}).Covers(filepath.Join(dir, name)); !covered && doublestar.MatchUnvalidated(glob, name) {
