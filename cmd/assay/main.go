@@ -31,6 +31,7 @@ func exitFor(sig syscall.Signal) exitCode { return exitCode(128 + int(sig)) }
 
 func main() {
 	sandbox.Main()
+	delayFirstCollection()
 	err := execute(os.Args[1:])
 	if code, told := errors.AsType[exitCode](err); told {
 		os.Exit(int(code))
