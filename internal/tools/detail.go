@@ -97,9 +97,11 @@ func (o Outcome) ending() string {
 	return o.exitLine()
 }
 
+var endingToNote = strings.NewReplacer("[", "", "]", "", "\n", "; ")
+
 // note returns the ending on one line.
 func (o Outcome) note() string {
-	note := strings.NewReplacer("[", "", "]", "", "\n", "; ").Replace(o.ending())
+	note := endingToNote.Replace(o.ending())
 	if o.Blocked {
 		note += "; blocked by the sandbox"
 	}

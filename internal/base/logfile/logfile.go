@@ -74,7 +74,8 @@ func (f *File) trim() {
 	if excess <= 0 {
 		return
 	}
-	for range excess {
+	// With a tenth to spare, a full log is not written anew at the end of every run.
+	for range excess + f.maxLines/10 {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
 	}
 	_ = atomicfile.Replace(f.path, 0o600, func(file *os.File) error {

@@ -16,7 +16,7 @@ func TestTheLogKeepsItsLastLines(t *testing.T) {
 	}
 	log.Close()
 	text, _ := os.ReadFile(path)
-	if lines := strings.Split(strings.TrimSpace(string(text)), "\n"); len(lines) != 10 || lines[9] != "line 94" {
+	if lines := strings.Split(strings.TrimSpace(string(text)), "\n"); len(lines) != 9 || lines[8] != "line 94" {
 		t.Errorf("the log holds %q", lines)
 	}
 }

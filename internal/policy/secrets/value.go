@@ -42,19 +42,21 @@ func distinctive(value string) bool {
 }
 
 func isStandIn(value string) bool {
-	stock, marked := standInPatterns()
-	return digits(value) <= 4 && stock.MatchString(strings.ToLower(value)) || marked.MatchString(value)
+	return digits(value) <= 4 && stockWords().MatchString(strings.ToLower(value)) || standInMark().MatchString(value)
 }
 
-// standInPatterns know values that are made of stock words, and values that say
-// that something else belongs in their place.
-var standInPatterns = sync.OnceValues(func() (stock, marked *regexp.Regexp) {
-	stock = regexp.MustCompile(`^(?:[-_. 0-9]|my|your|the|some|a|api|app|db|key|token|secret|pass|word|pwd|user|name|here|change|replace|me|this|it|` +
+// stockWords knows values that are made of nothing else. It is apart from
+// standInMark because most values need only one of the two compiled.
+var stockWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[-_. 0-9]|my|your|the|some|a|api|app|db|key|token|secret|pass|word|pwd|user|name|here|change|replace|me|this|it|` +
 		`dev|development|local|test|testing|dummy|fake|sample|default|todo|not|no|none|null|empty|set|needed|true|false|foo|bar|` +
 		`root|admin|guest|postgres|postgresql|mysql|redis|mongo|minio|rabbitmq)*$`)
-	marked = regexp.MustCompile(`^\$[({]|^\$(?:[A-Z_0-9]+|[A-Za-z_]+)$|[$#%]?\{.*\}$|^%[svq(]|^<.*>$|^<<|\*\*\*|\.\.\.|xxxxxx|XXXXXX|EXAMPLE|` +
+})
+
+// standInMark knows values that say that something else belongs in their place.
+var standInMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$[({]|^\$(?:[A-Z_0-9]+|[A-Za-z_]+)$|[$#%]?\{.*\}$|^%[svq(]|^<.*>$|^<<|\*\*\*|\.\.\.|xxxxxx|XXXXXX|EXAMPLE|` +
 		`^your[-_ ]|^YOUR[-_ ]|[cC]hange[-_ ]?[mM]e|CHANGE[-_ ]?ME|placeholder|^-----.*-----$`)
-	return stock, marked
 })
 
 func countFunc(text string, counts func(rune) bool) (n int) {
