@@ -174,6 +174,10 @@ func (m *mirror) folder(name string) {
 	for i, kept := range ours.children {
 		path, now := filepath.Join(to, kept.name), theirs.child(kept.name)
 		switch {
+		case now != nil && kept.Size < now.Size && (kept.Size == 0 || now.changed < kept.changed):
+			// A power cut left the copy short. It must never be given back.
+			ours.children[i].Kind = absent
+			_ = os.Remove(path)
 		case now != nil && (now.Inode == kept.Inode && now.Inode != 0 || now.changed < kept.changed):
 		case now != nil && sameContent(filepath.Join(from, kept.name), path):
 			_ = os.Chtimes(path, time.Time{}, time.Now()) // so it is not compared again
@@ -292,7 +296,11 @@ func cloneFile(from, to string) error {
 		return err
 	}
 	defer f.Close()
-	return clone(f, to)
+	temp := tempBeside(to)
+	if err := clone(f, temp); err != nil {
+		return err
+	}
+	return os.Rename(temp, to)
 }
 
 func sameContent(a, b string) bool {

@@ -211,3 +211,12 @@ func TestHistoryOfManyLooseObjectsSurvives(t *testing.T) {
 		})
 	}
 }
+
+func TestACopyThatAPowerCutLeftShortIsNotGivenBack(t *testing.T) {
+	p := newRepository(t)
+	p.commandTurn("true")
+	p.sh("for f in " + p.Dir + "/history/*/kept/*/*; do : > $f; done")
+	// Git touches an object when it would write it again.
+	p.undo(p.commandTurn("touch .git/objects/??/*; git commit -q --allow-empty -m second"))
+	p.wantOutput("git fsck --no-dangling; git show HEAD:a", "old")
+}

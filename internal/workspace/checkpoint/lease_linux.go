@@ -39,14 +39,15 @@ func (s *Store) lease(path string) bool {
 		signal.Notify(wanted, unix.SIGIO)
 		parallel.Start(func() error {
 			defer signal.Stop(wanted)
-			for s.life.Err() == nil {
+			for {
 				select {
 				case <-wanted:
+					s.yieldLeases()
 				case <-s.life.Done():
+					s.yieldLeases()
+					return nil
 				}
-				s.yieldLeases()
 			}
-			return nil
 		})
 	})
 	f, _, err := edit.Open(path)
