@@ -27,6 +27,11 @@ var (
 func TestMain(m *testing.M) {
 	sandbox.Main()
 	serveMCPIfAsked()
+	// The AWS SDK reads the process's own environment, so a test that runs the app
+	// in this process could otherwise ask the machine's metadata service for keys.
+	if err := os.Setenv("AWS_EC2_METADATA_DISABLED", "true"); err != nil {
+		panic(err)
+	}
 	// These tests spend much of their time waiting for other processes. The command
 	// line is parsed later, so -parallel still counts.
 	if err := flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0))); err != nil {
