@@ -105,7 +105,7 @@ func TestKeyOrderAndWhatIsRemembered(t *testing.T) {
 	w.wantFile("~/.assay/settings.json", missing)
 
 	w.env = append(w.env, "OPENAI_API_KEY=variable-key")
-	w.plain("hi\n", "--base", w.server.URL+"/v1", "--model", "m")
+	w.plain("hi\n", "--provider", "openai", "--base", w.server.URL+"/v1", "--model", "m")
 	expect("variable-key")
 	w.run("--key", "stored-key", "-p", "hi").exits(0)
 	w.run("-p", "hi").exits(0)

@@ -120,7 +120,7 @@ func TestOnlyATrustedProjectMayRedirectAModel(t *testing.T) {
 func TestAChoiceThatRestsOnThisRunsFlagsIsNotSaved(t *testing.T) {
 	w := newWorld(t)
 	flags := Flags{Base: "http://localhost:1/v1", Model: "m"}
-	must(t, w.start(Start{Flags: flags}).Select(t.Context(), "openai:other"))
+	must(t, w.start(Start{Flags: flags}).Select(t.Context(), "localhost-1:other"))
 	equal(t, "settings saved", w.has("settings.json"), false)
 
 	w.start(Start{Flags: flags, Remember: true})

@@ -56,18 +56,41 @@ func (reg *Registry) askKey(ctx context.Context, r route, note string) (string, 
 			question.Reason = "That will not do: " + err.Error()
 			continue
 		}
-		e := reg.endpoint(r)
-		e.Key = llm.StaticKey(key)
-		switch err := reg.try(ctx, r, e); {
-		case isWrongKey(err):
-			question.Reason = fmt.Sprintf("That key is wrong, and was not saved (%v). Enter another, or nothing to stop.", reg.reword(err, ""))
-		case llm.KindOf(err) == llm.KindConnection:
-			reg.notify(true, fmt.Sprintf("the key could not be tried, and is saved as it is: %v", reg.reword(err, "")))
-			return key, nil
-		default: // Many servers have no list, or let few keys see it.
-			return key, ctx.Err()
+		err = reg.tryKey(ctx, r, key)
+		if !isWrongKey(err) {
+			return key, err
 		}
+		question.Reason = fmt.Sprintf("That key is wrong, and was not saved (%v). Enter another, or nothing to stop.", reg.reword(err, ""))
 	}
+}
+
+// tryKey returns the server's refusal of a key that is about to be saved, or the
+// context's error. It warns if the server cannot be asked.
+func (reg *Registry) tryKey(ctx context.Context, r route, key string) error {
+	e := reg.endpoint(r)
+	e.Key = llm.StaticKey(key)
+	switch err := reg.try(ctx, r, e); {
+	case isWrongKey(err):
+		return err
+	case llm.KindOf(err) == llm.KindConnection:
+		reg.notify(true, fmt.Sprintf("the key could not be tried, and is saved as it is: %v", reg.reword(err, "")))
+	}
+	return ctx.Err() // Many servers have no list, or let few keys see it.
+}
+
+// storeKey saves a provider's key, unless its server turns that down.
+func (reg *Registry) storeKey(ctx context.Context, r route, key string) error {
+	key, err := reg.keys.accept(key)
+	if err == nil {
+		err = reg.tryKey(ctx, r, key)
+	}
+	if isWrongKey(err) {
+		return fmt.Errorf("%s refused that key, so nothing was saved; copy it again (%w)", r.host(), reg.reword(err, ""))
+	}
+	if err != nil {
+		return err
+	}
+	return reg.keys.store(r.entry(), key)
 }
 
 // replaceKey follows the refusal of a key. It reports whether there is now a better

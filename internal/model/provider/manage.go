@@ -61,7 +61,7 @@ func (c *Chooser) Add(ctx context.Context, a Addition) (string, error) {
 	r, err := defs.route(p.Name, "")
 	err = cmp.Or(checkName(p.Name), err)
 	if err == nil && a.Key != "" {
-		err = c.registry.keys.store(r.entry(), a.Key)
+		err = c.registry.storeKey(ctx, r, a.Key)
 	}
 	if err != nil {
 		return "", err

@@ -9,6 +9,7 @@ import (
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/vault"
 	"github.com/assay-agent/assay/internal/model/catalog"
+	"github.com/assay-agent/assay/llm"
 )
 
 // start applies the flags.
@@ -46,7 +47,7 @@ func (c *Chooser) start(ctx context.Context) error {
 	}
 	r, _ := c.registry.definitions().route(provider, id) // Connecting has checked the route.
 	if f.Key != "" {
-		if err := c.registry.keys.store(r.entry(), f.Key); err != nil {
+		if err := c.registry.storeKey(ctx, r, f.Key); err != nil {
 			return err
 		}
 	}
@@ -103,14 +104,25 @@ func (c *Chooser) startingChoice(ctx context.Context) (provider, id string, err 
 	}
 	id = cmp.Or(f.Model, id)
 	switch {
+	case f.Base != "" && (provider == "" || provider == catalog.OpenAI && gone != nil):
+		provider = defs.providerAt(f.Base)
 	case f.Base != "":
-		provider = cmp.Or(provider, catalog.OpenAI)
 	case f.Model != "" || provider == "" && id != "":
 		provider, id = c.registry.place(ctx, provider, id)
 	case f.Proxy != "" && provider == "":
 		provider = defs.likely()
 	}
 	return provider, id, nil
+}
+
+// providerAt names the provider for a base URL that came without one. A server on
+// this machine becomes one of the user's own, so that it is sent no vendor's key.
+func (defs definitions) providerAt(base string) string {
+	base, err := catalog.ParseBase(base)
+	if err != nil || !(route{base: base}).loopback() {
+		return catalog.OpenAI
+	}
+	return defs.freeName(config.Provider{Base: base, Style: route{api: llm.ChatCompletions}.protocol().Style})
 }
 
 // firstRun looks for something that works without being set up.
