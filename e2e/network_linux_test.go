@@ -31,6 +31,8 @@ type slowProxy struct {
 	uploaded       atomic.Int64
 	// answered counts the HEAD requests and WebSocket handshakes.
 	answered atomic.Int32
+	// network changes to leave the open connections silent, as when a laptop moves.
+	network atomic.Int32
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -83,10 +85,11 @@ func (p *slowProxy) serve(listener net.Listener, server string) {
 		p.mu.Lock()
 		p.conns = append(p.conns, near, far)
 		p.mu.Unlock()
-		go carry(near, far, func(int) time.Time { return time.Now().Add(p.delay) })
+		network := p.network.Load()
+		go p.carry(near, far, network, func(int) time.Time { return time.Now().Add(p.delay) })
 		go func() {
 			time.Sleep(2 * p.delay) // TCP's handshake
-			carry(far, near, p.upload)
+			p.carry(far, near, network, p.upload)
 		}()
 	}
 }
@@ -101,7 +104,7 @@ func (p *slowProxy) upload(size int) time.Time {
 }
 
 // carry copies each piece of a stream at the time that is given for it.
-func carry(to, from net.Conn, due func(size int) time.Time) {
+func (p *slowProxy) carry(to, from net.Conn, network int32, due func(size int) time.Time) {
 	type piece struct {
 		data []byte
 		due  time.Time
@@ -119,7 +122,9 @@ func carry(to, from net.Conn, due func(size int) time.Time) {
 	}()
 	for piece := range pieces {
 		time.Sleep(time.Until(piece.due))
-		_, _ = to.Write(piece.data)
+		if p.network.Load() == network {
+			_, _ = to.Write(piece.data)
+		}
 	}
 	to.Close()
 }
@@ -162,10 +167,14 @@ func TestTypingOpensASocketAndRoundsContinueOnIt(t *testing.T) {
 		t.Errorf("the last round sent %s", clip(string(last.Message)))
 	}
 
-	proxy.hangUp()
-	w.play(say("Still here."))
-	s.do("and now?", "Still here.")
-	if requests := w.server.Requests(); len(requests) != 5 || len(w.server.Last().Results()) != 3 {
+	// Neither a closed connection nor a silent one has a request arrive twice.
+	for i, lose := range []func(){proxy.hangUp, func() { proxy.network.Add(1) }} {
+		lose()
+		answer := fmt.Sprint("Still here ", i)
+		w.play(say(answer))
+		s.do("and now?", answer)
+	}
+	if requests := w.server.Requests(); len(requests) != 6 || len(w.server.Last().Results()) != 3 {
 		t.Errorf("%d requests, the last with %d results", len(requests), len(w.server.Last().Results()))
 	}
 	s.quit()

@@ -40,6 +40,8 @@ type Connection struct {
 	inspected  chan struct{}
 	// vetted is set once no request needs to wait for the inspection.
 	vetted atomic.Bool
+	// answersKnocks is set once the server has answered [Connection.knock] in time.
+	answersKnocks atomic.Bool
 
 	mu    sync.Mutex
 	facts facts

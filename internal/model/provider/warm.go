@@ -69,13 +69,15 @@ func (c *Connection) knock(ctx context.Context) (wasDead bool) {
 	res, err := c.endpoint.Client.Do(req)
 	if err == nil {
 		res.Body.Close()
+		c.answersKnocks.Store(true)
 		return false
 	}
 	if len(reused) == 0 {
 		return false
 	}
-	// A request that has started since may be sharing it, and may be why it is slow.
-	if errors.Is(err, context.DeadlineExceeded) && c.registry.requests.Load() == 0 {
+	// Silence proves something only of a server that has answered before. A request
+	// that has since joined the connection is sent again on a new one.
+	if errors.Is(err, context.DeadlineExceeded) && c.answersKnocks.Load() {
 		(<-reused).Close()
 	}
 	return true
