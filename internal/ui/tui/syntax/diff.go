@@ -90,7 +90,12 @@ func (d *diffReader) otherLine(line string) []styled.Line {
 }
 
 func (d *diffReader) startHunk(before, after string) []styled.Line {
-	code := For(path.Base(d.file))
+	// Each new name costs 10 ms, so the extension stands for it where that is enough.
+	extension := path.Ext(d.file)
+	code := For("file" + extension)
+	if (code.lexer == nil || extension == ".txt") && d.lines < maxColoured {
+		code = For(path.Base(d.file))
+	}
 	d.before, d.after = newSide(before, code), newSide(after, code)
 	d.digits = max(3, len(strconv.Itoa(max(d.before.number+d.before.left, d.after.number+d.after.left))))
 	if d.hunks++; d.hunks == 1 {
