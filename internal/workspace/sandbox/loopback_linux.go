@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/procnet"
 )
 
 // loopback is a network with nothing in it but itself, and the relays between
@@ -148,21 +150,7 @@ func (lo *loopback) publish() []int {
 }
 
 // listeners returns the inodes of the TCP listeners in the calling thread's network, by port.
-func listeners() map[int][]string {
-	ports := map[int][]string{}
-	const listen = "0A"
-	for _, name := range []string{"tcp", "tcp6"} {
-		table, _ := os.ReadFile("/proc/thread-self/net/" + name)
-		for line := range strings.Lines(string(table)) {
-			if fields := strings.Fields(line); len(fields) > 9 && fields[3] == listen {
-				_, hex, _ := strings.Cut(fields[1], ":")
-				port, _ := strconv.ParseUint(hex, 16, 16)
-				ports[int(port)] = append(ports[int(port)], fields[9])
-			}
-		}
-	}
-	return ports
-}
+func listeners() map[int][]string { return procnet.Listeners("/proc/thread-self") }
 
 func loopbackAddresses(port int) []*net.TCPAddr {
 	return []*net.TCPAddr{{IP: net.IPv4(127, 0, 0, 1), Port: port}, {IP: net.IPv6loopback, Port: port}}
