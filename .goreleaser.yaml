@@ -7,7 +7,26 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    # Inlining adds about 2 MB to the binary, so it is turned off (-l) except in
+    # the code that loops over much data. The last pattern that matches wins.
+    gcflags:
+      - all=-l
+      - std=
+      - net/...=-l
+      - crypto/tls=-l
+      - crypto/x509=-l
+      - encoding/gob=-l
+      - encoding/xml=-l
+      - go/...=-l
+      - text/...=-l
+      - ./internal/base/...=
+      - ./internal/git/...=
+      - ./internal/policy/secrets=
+      - ./internal/search/...=
+      - ./internal/workspace/edit=
+      - ./internal/workspace/shell/...=
+      - github.com/clipperhouse/...=
+    ldflags: ["-s -w -funcalign=16 -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
