@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/policy/otheragent"
@@ -53,6 +54,6 @@ func ServerTable(cwd string, env environ.Env) (string, error) {
 			add(otheragent.Combine(item).Servers, c.dirs.Show(item.File.Path), state)
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b []string) int { return strings.Compare(a[0], b[0]) })
+	order.Stable(rows, func(a, b []string) int { return strings.Compare(a[0], b[0]) })
 	return table(rows), err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search/rank"
@@ -139,7 +140,7 @@ func (c *Corpus) outOfTime(files []*tree.Entry) (errs []error) {
 		top, _, _ := strings.Cut(file.Path[len(c.view.scope):], "/")
 		left[top]++
 	}
-	tops := slices.SortedFunc(maps.Keys(left), func(a, b string) int { return cmp.Or(left[b]-left[a], cmp.Compare(a, b)) })
+	tops := order.Sorted(maps.Keys(left), func(a, b string) int { return cmp.Or(left[b]-left[a], cmp.Compare(a, b)) })
 	for _, top := range tops {
 		err := fmt.Errorf("no time for %s; give a narrower path", words.Count(left[top], "file", "files"))
 		errs = append(errs, &fs.PathError{Op: "search", Path: c.Abs(c.view.scope + top), Err: err})

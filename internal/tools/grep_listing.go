@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search"
 	"github.com/assay-agent/assay/internal/search/outline"
@@ -81,7 +82,7 @@ func (l *grepListing) hits(report search.Report, withContext bool, limit int) {
 	if left == nil && !report.Stopped {
 		return
 	}
-	slices.SortStableFunc(left, func(a, b search.FileHits) int { return cmp.Compare(b.Hits, a.Hits) })
+	order.Stable(left, func(a, b search.FileHits) int { return cmp.Compare(b.Hits, a.Hits) })
 	var names []string
 	size := l.Len()
 	for _, f := range left {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/search"
 )
 
@@ -73,6 +73,6 @@ func (w *Workspace) namesakes(path string) (paths []string) {
 		}
 		return n
 	}
-	slices.SortStableFunc(paths, func(a, b string) int { return shared(b) - shared(a) })
+	order.Stable(paths, func(a, b string) int { return shared(b) - shared(a) })
 	return paths
 }

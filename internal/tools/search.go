@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/search/outline"
 	"github.com/assay-agent/assay/internal/search/rank"
@@ -85,7 +86,7 @@ func (w *Workspace) ListAnswer(a Answer) agent.Result {
 	fileRank := func(r rank.Region) int {
 		return slices.IndexFunc(a.Regions, func(other rank.Region) bool { return other.Path == r.Path })
 	}
-	slices.SortStableFunc(code, func(a, b rank.Region) int { return fileRank(a) - fileRank(b) })
+	order.Stable(code, func(a, b rank.Region) int { return fileRank(a) - fileRank(b) })
 	for i, r := range slices.Concat(code, pointers) {
 		if i == len(code) {
 			out.add("Also:\n")

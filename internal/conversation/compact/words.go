@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/llm"
 )
@@ -43,7 +44,7 @@ func (c Context) keepWords(items []session.Item, tokens int) []session.Item {
 	for i := range bySize {
 		bySize[i] = i
 	}
-	slices.SortStableFunc(bySize, func(a, b int) int { return Size(said[b]) - Size(said[a]) })
+	order.Stable(bySize, func(a, b int) int { return Size(said[b]) - Size(said[a]) })
 	for _, i := range bySize {
 		if size <= tokens || Size(said[i]) <= shortMessage {
 			break

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/config/toolname"
@@ -51,7 +52,7 @@ func (l Loader) Agents() []Agent {
 			byName[agent.Name] = agent
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
+	return order.Sorted(maps.Values(byName), func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 const agentHeading = "Agents that task takes:"

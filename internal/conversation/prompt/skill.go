@@ -6,9 +6,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
 
@@ -67,7 +67,7 @@ func (l Loader) readSkills(files []foundFile) []Skill {
 			byName[skill.Name] = skill
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
+	return order.Sorted(maps.Values(byName), func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // codexKeepsForUser reads Codex's form of disable-model-invocation.

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
@@ -73,7 +74,7 @@ func (l Loader) listSkills(skills []Template, room int) string {
 		return render(len(skills), tooLong-1)
 	}
 	// The project's own skills are the likeliest to be needed.
-	slices.SortStableFunc(skills, func(a, b Template) int { return cmp.Compare(b.source.Scope, a.source.Scope) })
+	order.Stable(skills, func(a, b Template) int { return cmp.Compare(b.source.Scope, a.source.Scope) })
 	tooMany := sort.Search(len(skills), func(count int) bool { return len(render(count, 0)) > room })
 	return render(max(tooMany-1, 0), 0)
 }

@@ -5,9 +5,9 @@ import (
 	_ "embed"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
 
@@ -52,7 +52,7 @@ func (l Loader) Templates() []Template {
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b Template) int { return cmp.Compare(a.Name, b.Name) })
+	return order.Sorted(maps.Values(byName), func(a, b Template) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func templateFiles(source sources.File) []string {

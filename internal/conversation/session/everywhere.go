@@ -3,9 +3,9 @@ package session
 import (
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
@@ -38,7 +38,7 @@ func Everywhere(d dirs.Dirs, limit int) ([]Located, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Located) int { return b.Modified.Compare(a.Modified) })
+	order.Stable(all, func(a, b Located) int { return b.Modified.Compare(a.Modified) })
 	return all[:min(limit, len(all))], nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
@@ -167,7 +168,7 @@ func (st Store) List(limit int) ([]Info, error) {
 			list = append(list, Info{ID: id, Modified: info.ModTime()})
 		}
 	}
-	slices.SortFunc(list, func(a, b Info) int { return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(a.ID, b.ID)) })
+	order.Sort(list, func(a, b Info) int { return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(a.ID, b.ID)) })
 	list = list[:min(limit, len(list))]
 
 	err = parallel.Share(context.Background(), len(list), parallel.AllCores, func(indexes iter.Seq[int]) error {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // Placeholder takes the place of a secret. It is written in two parts so that
@@ -165,7 +166,7 @@ func replaceAll(text string, lists ...[]mask) string {
 		return text
 	}
 	// One secret may be the start of another.
-	slices.SortFunc(present, func(a, b mask) int { return cmp.Compare(len(b.text), len(a.text)) })
+	order.Sort(present, func(a, b mask) int { return cmp.Compare(len(b.text), len(a.text)) })
 	var pairs []string
 	for _, m := range present {
 		pairs = append(pairs, m.text, m.masked)

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/tree"
 )
@@ -164,7 +165,7 @@ func (x *Index) makeRoom(limit int64) bool {
 			others = append(others, neighbour{dir, info.ModTime(), size})
 		}
 	}
-	slices.SortFunc(others, func(a, b neighbour) int { return a.used.Compare(b.used) })
+	order.Sort(others, func(a, b neighbour) int { return a.used.Compare(b.used) })
 	for _, other := range others {
 		if total > limit && os.RemoveAll(other.dir) == nil {
 			total -= other.size

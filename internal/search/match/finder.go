@@ -6,8 +6,9 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // finder looks for one literal. It tests the literal's three rarest bytes at
@@ -44,7 +45,7 @@ func newFinder(l Literal) finder {
 		}
 		return frequency(p.want)
 	}
-	slices.SortStableFunc(probes, func(a, b probe) int { return cmp.Compare(cost(a), cost(b)) })
+	order.Stable(probes, func(a, b probe) int { return cmp.Compare(cost(a), cost(b)) })
 	for i := range f.probes {
 		f.probes[i] = probes[i%len(probes)]
 	}

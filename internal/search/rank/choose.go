@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // olderVersion is the factor for a file in v1/ when there are candidates in v2/.
@@ -43,9 +45,9 @@ func (q *Query) judge(files []*file) {
 			f.chunks[j].chance *= chance
 		}
 		f.joinParts()
-		slices.SortStableFunc(f.chunks, func(a, b chunk) int { return cmp.Compare(b.chance, a.chance) })
+		order.Stable(f.chunks, func(a, b chunk) int { return cmp.Compare(b.chance, a.chance) })
 	}
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(b.chance, a.chance) })
+	order.Stable(files, func(a, b *file) int { return cmp.Compare(b.chance, a.chance) })
 }
 
 // chances turns log odds into shares of 1, in place.
@@ -118,5 +120,5 @@ func sortByMerit(chunks []*chunk, further float64) {
 		}
 		return share * math.Sqrt(k.file.chance)
 	}
-	slices.SortStableFunc(chunks, func(a, b *chunk) int { return cmp.Compare(merit(b), merit(a)) })
+	order.Stable(chunks, func(a, b *chunk) int { return cmp.Compare(merit(b), merit(a)) })
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/search/outline"
 )
 
@@ -57,7 +58,7 @@ func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
 		return onlyUses || e.chance < leastChance
 	})
 	worth := func(e *excerpt) float64 { return e.chance / float64(regionCost+len(e.path)+e.cost(e.code())) }
-	slices.SortStableFunc(rest, func(a, b *excerpt) int { return cmp.Compare(worth(b), worth(a)) })
+	order.Stable(rest, func(a, b *excerpt) int { return cmp.Compare(worth(b), worth(a)) })
 	grow(best, q.window(best.chunk, best.code(), room+best.cost(best.span)))
 	shown := []*excerpt{best}
 	for _, e := range rest {

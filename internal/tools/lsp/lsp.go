@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/environ"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/workspace/sandbox"
@@ -131,7 +132,7 @@ func (s *Servers) Fresh(ctx context.Context, patience time.Duration) (found []Er
 		}
 		found = append(found, r.fresh()...)
 	}
-	slices.SortFunc(found, func(a, b Error) int {
+	order.Sort(found, func(a, b Error) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(found)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
 )
 
@@ -118,7 +119,7 @@ func matches(servers []*server, query string) (found []match) {
 			found = append(found, match{relevance(terms, "resource "+r.uri, r.about), line, line})
 		}
 	}
-	slices.SortStableFunc(found, func(a, b match) int { return b.score - a.score })
+	order.Stable(found, func(a, b match) int { return b.score - a.score })
 	return slices.DeleteFunc(found, func(m match) bool { return m.score == 0 && len(terms) > 0 })
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/workspace/edit"
 )
@@ -189,7 +190,7 @@ func (m *mirror) folder(name string) {
 	if len(ours.children) == 0 && len(theirs.children) > 0 {
 		_ = os.MkdirAll(to, 0o700) // if this fails, so does each file
 	}
-	slices.SortFunc(theirs.children, func(a, b node) int { return cmp.Compare(a.Size, b.Size) })
+	order.Sort(theirs.children, func(a, b node) int { return cmp.Compare(a.Size, b.Size) })
 	for _, object := range theirs.children {
 		m.save(filepath.Join(from, object.name), filepath.Join(to, object.name), object.state, ours.child(object.name))
 	}

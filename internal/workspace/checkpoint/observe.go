@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
@@ -217,7 +218,7 @@ func (c *change) resume() {
 // copies the user's, which a later command may change, and git's index.
 func (s *Store) readAll(t *turn, found []difference) error {
 	files := slices.DeleteFunc(slices.Clone(found), func(d difference) bool { return !d.after.hasContent() })
-	slices.SortFunc(files, func(a, b difference) int { return cmp.Compare(a.after.Size, b.after.Size) })
+	order.Sort(files, func(a, b difference) int { return cmp.Compare(a.after.Size, b.after.Size) })
 	var unread, room atomic.Int64
 	const most = 128 << 20 // the next command waits for this
 	unread.Store(most)

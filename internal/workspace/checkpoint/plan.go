@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // Action is what a step does to its path.
@@ -126,7 +128,7 @@ func (s *Store) plan(id string, undo bool) (*Plan, error) {
 	if undo {
 		p.nameUnscanned()
 	}
-	slices.SortStableFunc(p.Steps, func(a, b *Step) int { return strings.Compare(a.Path, b.Path) })
+	order.Stable(p.Steps, func(a, b *Step) int { return strings.Compare(a.Path, b.Path) })
 	return p, nil
 }
 

@@ -5,11 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // fileCost is what a file is taken to cost on top of its size: a block of disk.
@@ -141,6 +142,6 @@ func newestFirst(dirs ...string) []listed {
 			}
 		}
 	}
-	slices.SortFunc(files, func(a, b listed) int { return b.ModTime().Compare(a.ModTime()) })
+	order.Sort(files, func(a, b listed) int { return b.ModTime().Compare(a.ModTime()) })
 	return files
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/git"
 )
 
@@ -150,7 +151,7 @@ func (r *repositoryRestorer) restoreStashes(steps []*Step, expired string) error
 	for _, step := range steps {
 		list = slices.DeleteFunc(list, func(entry git.LogEntry) bool { return entry.Object == commitOf(step) })
 	}
-	slices.SortStableFunc(steps, func(a, b *Step) int { return cmp.Compare(a.to.Size, b.to.Size) })
+	order.Stable(steps, func(a, b *Step) int { return cmp.Compare(a.to.Size, b.to.Size) })
 	for _, step := range steps {
 		if step.to.Kind == stashed {
 			list = slices.Insert(list, min(int(step.to.Size), len(list)), git.LogEntry{Object: commitOf(step), Text: step.to.Value})

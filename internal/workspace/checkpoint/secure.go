@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/words"
 )
@@ -122,7 +123,7 @@ func (sec *securer) copyAll(ctx context.Context, files []pending) error {
 		return nil
 	}
 	var classes [ignoredBulk + 1][]pending
-	slices.SortFunc(files, func(a, b pending) int { return cmp.Compare(a.Size, b.Size) })
+	order.Sort(files, func(a, b pending) int { return cmp.Compare(a.Size, b.Size) })
 	if cost(files) <= sec.limits.floor {
 		classes[essential], files = files, nil
 	}

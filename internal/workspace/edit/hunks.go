@@ -3,8 +3,9 @@ package edit
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // Patch works out the change that hunks make to f. As the format has it, each
@@ -31,8 +32,8 @@ func (l *Ledger) Patch(f *File, hunks []Hunk) (Change, error) {
 		}
 		places = append(places, place)
 	}
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
-	slices.SortStableFunc(places, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
+	order.Stable(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	order.Stable(places, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
 	for i := 1; i < len(splices); i++ {
 		if splices[i].start < splices[i-1].end {
 			return Change{}, errors.New("two of the changes are to the same lines; make them one")

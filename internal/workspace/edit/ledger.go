@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 const (
@@ -145,7 +147,7 @@ func (l *Ledger) knowsWhole(f *File) bool {
 			spans = append(spans, e.span())
 		}
 	}
-	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
+	order.Sort(spans, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
 	return f.Text.Len() == 0 || slices.Equal(merge(spans), []Span{{1, f.Text.Len()}})
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // Git must be able to replace a protected file that it tracks, or a switch would
@@ -106,7 +107,7 @@ func (k *checkout) accept(b *baseline) {
 		}
 	}
 	// That is the order of a walk.
-	slices.SortFunc(b.files, func(a, b keptFile) int {
+	order.Sort(b.files, func(a, b keptFile) int {
 		return slices.Compare(strings.Split(a.path, string(filepath.Separator)), strings.Split(b.path, string(filepath.Separator)))
 	})
 }

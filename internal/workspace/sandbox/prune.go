@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 )
 
@@ -66,7 +67,7 @@ func (u *stateUse) prune(room int64) {
 	stamp := filepath.Join(root, prunedName)
 	if time.Since(modified(stamp)) > 24*time.Hour && os.WriteFile(stamp, []byte{'\n'}, 0o600) == nil {
 		dirs := slices.DeleteFunc(foldersIn(root), isTrash)
-		slices.SortFunc(dirs, func(a, b string) int { return lastUse(b).Compare(lastUse(a)) })
+		order.Sort(dirs, func(a, b string) int { return lastUse(b).Compare(lastUse(a)) })
 		for _, dir := range dirs {
 			if time.Since(lastUse(dir)) > maxStateAge && discard(dir) {
 				continue

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // seatbeltBase denies all but what build tools need. The services are those for
@@ -71,7 +72,7 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 	add("(allow file-read* (subpath %s))", readable)
 	add("(allow file-read* file-write* (subpath %s))", resolved(l.Writable))
 	add("(deny file-read* file-write* (subpath %s))", hidden)
-	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Compare(len(a.path), len(b.path)) })
+	order.Stable(rules, func(a, b rule) int { return cmp.Compare(len(a.path), len(b.path)) })
 
 	add("(deny file-read* file-write* (subpath %s))", paths.Hidden)
 	protected := slices.Concat(paths.Protected, resolved(paths.Protected))

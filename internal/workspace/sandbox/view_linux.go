@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // The stand-ins that hide things. They live in the cell's own /dev.
@@ -62,7 +63,7 @@ func (v *view) build(overlaid []string, overlays *overlays) error {
 		return err
 	}
 	// Outer ones first. At one place the later wins, and the hidden come last.
-	slices.SortStableFunc(grafts, func(a, b graft) int { return cmp.Compare(len(a.target), len(b.target)) })
+	order.Stable(grafts, func(a, b graft) int { return cmp.Compare(len(a.target), len(b.target)) })
 	var stillWritable []tree // masked folders, until what lies in them is in place
 	for i := range grafts {
 		g := &grafts[i]
