@@ -210,7 +210,11 @@ func (s *Store) settleLocked() error {
 
 // Recover ends the turn with the tag, if its process died before it could.
 func (s *Store) Recover(tag string) (id string, err error) {
-	r, err := loadRecord(s.path("open", tag))
+	journal := s.path("open", tag)
+	if info, err := os.Stat(journal); err == nil && info.Size() == 0 {
+		return "", nil // it died before the first line, which comes before any change
+	}
+	r, err := loadRecord(journal)
 	if errors.Is(err, ErrExpired) {
 		return "", nil
 	} else if err != nil {
