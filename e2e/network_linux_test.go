@@ -206,14 +206,20 @@ func overNetwork(b *testing.B, name string, api llm.API, once func(*world, *slow
 	}
 }
 
-// timeEnter times three prompts from Enter to the request's arrival: the first, the
-// next, and one after the server has closed its idle connections.
+// timeEnter times prompts from Enter to the request's arrival: the first, the next,
+// one after the server has closed its idle connections, and one after 1 MB of history.
 func timeEnter(w *world, proxy *slowProxy, cmd *exec.Cmd, s samples) {
 	screen := w.screen(cmd, termtest.Options{})
 	screen.Wait(atRest)
-	for _, name := range []string{"first", "next", "reopened"} {
-		if name == "reopened" {
+	for _, name := range []string{"first", "next", "reopened", "long"} {
+		switch name {
+		case "reopened":
 			proxy.hangUp()
+		case "long":
+			reads := w.growingTask(100)
+			w.play(together(reads[:100]...), reads[100])
+			screen.do("read them", "All read.")
+			s.add("history-MB", float64(len(w.server.Last().Body))/1e6)
 		}
 		w.play(say("Answer to " + name))
 		for _, key := range "the " + name + " one" {
