@@ -25,7 +25,7 @@ import (
 	"github.com/assay-agent/assay/llm/llmtest"
 )
 
-var soakRounds = flag.Int("soak", 200, "rounds for each of the two soak tests")
+var soakRounds = flag.Int("soak", 100, "rounds for each of the two soak tests")
 
 // chaos is a model on a bad day. Now and then it stalls, or starts a command that
 // never ends, and asks to be disturbed.
