@@ -9,7 +9,7 @@ import (
 func TestAnAgentsModelMustBeOnTheUsersServer(t *testing.T) {
 	w := newWorldWith(t, llmtest.Options{Models: []string{"big", "small"}})
 	w.flags = []string{"--provider", "lab", "--base", w.server.URL + "/v1", "--model", "big"}
-	for named, want := range map[string]string{"haiku": "big", "small": "small"} {
+	for named, want := range map[string]string{"haiku": "big", "small": "small", "unlisted": "unlisted"} {
 		w.write(".claude/agents/critic.md", "---\nname: critic\nmodel: "+named+"\n---\nYou judge plums.\n")
 		w.play(call("task", args{"prompt": "judge", "agent": "critic"}), llmtest.Say("found"))
 		w.run("-p", "go").exits(0)

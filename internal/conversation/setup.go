@@ -61,12 +61,11 @@ func (c *Conversation) newSetup() session.Setup {
 		system.Custom = cmp.Or(setup.Custom, c.services.Settings().SystemPrompt)
 		setup.Facts["agents"] = c.agents()
 		setup.Facts["skills"] = library.SkillList(c.Model().ContextWindow)
-		system.Sections = append(system.Sections, setup.Facts["skills"], setup.Facts["agents"])
+		system.Sections = append(system.Sections, c.situationSection(setup.Facts), setup.Facts["skills"], setup.Facts["agents"])
 		// A model needs no word on the mode that it starts in, but for plan.
 		if mode := c.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)
 		}
-		system.Sections = append(system.Sections, c.situationSection(setup.Facts))
 	}
 	setup.System = valid(system.String())
 	return setup

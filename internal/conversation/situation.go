@@ -65,8 +65,8 @@ func (s *situation) close() {
 	}
 }
 
-// situationSection returns the end of a new system prompt, and records its facts
-// as told. Standing last, it leaves all before it the same from one session to the next.
+// situationSection returns a part of a new system prompt, and records its facts as
+// told. It follows the instructions, which thus stay cached from one session to the next.
 func (c *Conversation) situationSection(told map[string]string) string {
 	var lines []string
 	for _, f := range c.situationFacts() {

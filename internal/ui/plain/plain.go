@@ -139,7 +139,9 @@ func (r *repl) receive(event app.Event) {
 		r.stream(event.Text, true)
 	case app.Notice, app.ToolFinished, app.Usage:
 		r.postponed = append(r.postponed, event)
-		if !r.streaming || !r.out.MidLine() {
+		// Only a notice is worth putting an open question a second time.
+		_, urgent := event.(app.Notice)
+		if (urgent || r.question == nil) && (!r.streaming || !r.out.MidLine()) {
 			r.catchUp()
 			r.repeatPrompt()
 		}
@@ -202,6 +204,7 @@ func (r *repl) show(event app.Event) {
 	case app.Settled:
 		r.question = nil
 		r.in.restore()
+		r.catchUp()
 	case app.Idle:
 		if errors.Is(event.Err, context.Canceled) {
 			r.out.Line(lines.Dim, "[interrupted]")
