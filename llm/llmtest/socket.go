@@ -104,7 +104,7 @@ func (c *socket) respond(ctx context.Context, message []byte) error {
 		failure["type"], failure["status"] = "error", x.reply.Status
 		return c.conn.Write(ctx, websocket.MessageText, encode(failure))
 	}
-	c.latest, c.items = x.id, append(items, remembered(x)...)
+	c.latest, c.items = x.id, slices.Concat(items, remembered(x))
 	return c.stream(ctx, x)
 }
 

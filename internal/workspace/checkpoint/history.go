@@ -101,11 +101,12 @@ func (m *mirror) run() {
 	}
 	m.folder("pack")
 	visit := m.folder
-	if sample == crowd {
+	switch {
+	case sample == crowd:
 		m.crowded, m.room, visit = true, 0, m.changedFolder
-	} else if sample >= many && m.awaited {
+	case sample >= many && m.awaited:
 		m.spent, m.late, visit = max(m.spent, m.limits.floor), func() bool { return true }, m.changedFolder
-	} else if sample >= many {
+	case sample >= many:
 		visit = m.stampedFolder
 	}
 	for _, name := range loose {

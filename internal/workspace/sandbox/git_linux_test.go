@@ -128,7 +128,7 @@ func (c *confined) finish(process *Process) Exit {
 }
 
 func TestWhatTheUserMakesDuringACommandStays(t *testing.T) {
-	eachWay(t, func(t *testing.T, c *confined) {
+	eachWay(t, func(_ *testing.T, c *confined) {
 		c.initRepository()
 		c.rules.Protected = under(c.rules.Project, ".claude", ".codex", ".github/hooks", ".mcp.json")
 		process := c.startHeld("mkdir .codex; mkdir -p x/hooks; mv x .github")

@@ -34,7 +34,6 @@ func (e errand) sh(input, script string, args ...string) (output string, ok bool
 	}
 	theirInput, feed, inputErr := os.Pipe()
 	printed, theirOutput, outputErr := os.Pipe()
-	defer printed.Close()
 	var process *Process
 	err := errors.Join(inputErr, outputErr)
 	if err == nil {
@@ -44,6 +43,7 @@ func (e errand) sh(input, script string, args ...string) (output string, ok bool
 		c.Dir, c.Input, c.Output, c.Errors = e.s.policy.Project, theirInput, theirOutput, nil
 		process, err = e.s.engine.start(c, e.layout, e.paths)
 	}
+	defer printed.Close()
 	theirInput.Close()
 	theirOutput.Close()
 	if err != nil {
