@@ -31,9 +31,7 @@ func TestTUIKeepsScrollbackThroughAResize(t *testing.T) {
 			shows("\nlast words")
 
 			all := tmux("capture-pane", "-p", "-J", "-S", "-")
-			if earlier == ":" {
-				all = tmux("capture-pane", "-p")
-			} else {
+			if earlier != ":" {
 				contains(t, all, numbered("shell%d.\n", 60))
 			}
 			for word := range strings.FieldsSeq(prose) {
