@@ -35,6 +35,7 @@ var (
 // provider that rejects one rejects each later request of the session too. The
 // errors read on from the picture's name.
 func FitImage(data []byte) (_ llm.Image, size string, _ error) {
+	data = withoutDamagedExtras(data)
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	switch {
 	case errors.Is(err, image.ErrFormat):
