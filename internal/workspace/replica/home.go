@@ -1,11 +1,12 @@
 package replica
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // home is the folder of one copy. Its lock is held for as long as it is in use.
@@ -37,7 +38,7 @@ func (h *home) work() string { return filepath.Join(h.path, "work") }
 
 func (h *home) remove() {
 	_ = h.lock.Close()
-	removeAll(h.path)
+	fspath.RemoveTree(h.path) // what it cannot remove is left to a later sweep
 	h.dismiss()
 }
 
@@ -54,16 +55,4 @@ func Sweep(parent string) {
 			h.remove()
 		}
 	}
-}
-
-// removeAll also removes read-only folders, such as those of Go's modules. What
-// it cannot is left to a later sweep.
-func removeAll(path string) {
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(path)
 }

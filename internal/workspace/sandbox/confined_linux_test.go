@@ -14,6 +14,8 @@ import (
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // TestMain lets the test binary be the helper, and the probe that commands run.
@@ -92,7 +94,7 @@ func confinedIn(t *testing.T, parent string) *confined {
 	if err != nil {
 		t.Skip(err)
 	}
-	t.Cleanup(func() { removeTree(top) })
+	t.Cleanup(func() { fspath.RemoveTree(top) })
 	top, err = filepath.EvalSymlinks(top)
 	must(t, err)
 	self, err := os.Executable()

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 var mainCalled bool
@@ -254,6 +256,6 @@ func (h *helper) cleanUp() {
 	h.children.stopAll()
 	h.overlays.release()
 	for _, temp := range h.temps {
-		removeTree(temp)
+		fspath.RemoveTree(temp)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // maxSessions is how many sessions of one project can have overlays at once.
@@ -79,7 +81,7 @@ func (o *overlays) claim(state string) bool {
 
 func mountOverlay(layers string, lowers ...string) error {
 	upper, work, merged := filepath.Join(layers, "upper"), filepath.Join(layers, "work"), filepath.Join(layers, "merged")
-	removeTree(filepath.Join(work, "work"))
+	fspath.RemoveTree(filepath.Join(work, "work"))
 	if err := errors.Join(os.MkdirAll(upper, 0o755), os.MkdirAll(work, 0o700), os.MkdirAll(merged, 0o700)); err != nil {
 		return err
 	}
@@ -112,7 +114,7 @@ func (o *overlays) refresh() {
 func (o *overlays) release() {
 	for _, merged := range o.merged {
 		if merged != "" {
-			removeTree(filepath.Join(filepath.Dir(merged), "work", "work"))
+			fspath.RemoveTree(filepath.Join(filepath.Dir(merged), "work", "work"))
 		}
 	}
 	o.lock.Close()

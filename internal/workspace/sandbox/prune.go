@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 )
@@ -84,7 +85,7 @@ func (u *stateUse) prune(room int64) {
 	}
 	for _, dir := range foldersIn(root) {
 		if isTrash(dir) {
-			removeTree(dir)
+			fspath.RemoveTree(dir)
 		}
 	}
 }

@@ -13,7 +13,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -200,7 +199,7 @@ func (s *Sandbox) Close() {
 	s.engine.close()
 	s.watcher.sweepLeftovers()
 	if s.temp != "" {
-		removeTree(s.temp)
+		fspath.RemoveTree(s.temp)
 	}
 	s.state.end()
 }
@@ -216,26 +215,6 @@ func (s *Sandbox) makeTemp() error {
 	}
 	s.temp = fspath.Resolve(temp)
 	return nil
-}
-
-// removeTree removes a folder, with the read-only folders that Go's module
-// cache and others leave in it.
-func removeTree(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }
 
 // exitCode counts as shells do.
