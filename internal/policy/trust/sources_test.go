@@ -29,6 +29,9 @@ func TestEverySourceThatLoosensOrRunsIsTrustedByContent(t *testing.T) {
 	for row := range sources.All(project(t)) {
 		d := project(t)
 		source := sources.All(d)[row]
+		if source.Scope == sources.Above { // these lie outside the test's folder, and only instruct
+			continue
+		}
 		check := func(value string) Status {
 			path, text := sample(source, value)
 			return put(t, d, path, text)
