@@ -29,6 +29,8 @@ func TestRender(t *testing.T) {
 		{"\n\na\r\n\r\n\r\nb\n\n", "a\n\nb"},
 		{"text\n## Title\n#hash", "text\n\nTitle\n#hash"},
 		{"**b** *i* ~~s~~ `a*b*` 2 * 3", "b i s a*b* 2 * 3"},
+		{"~/a and 1~2~3", "~/a and 1~2~3"},
+		{"a &amp; \\* `&amp; \\*`", "a & * &amp; \\*"},
 		{`snake_case_name List<T> \*`, "snake_case_name List<T> *"},
 		{"[x](http://y) <http://z> a[0]", "x (http://y) http://z a[0]"},
 		{"&amp; &#27;[2J \a", "& ␛[2J ␇"},
