@@ -24,7 +24,7 @@ func Open(c guard.Config, progress func(text string)) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.Guard, w.Sandbox = g, sandbox.New(g.Policy())
+	w.Guard, w.Sandbox = g, sandbox.New(g.Policy)
 	w.Shell = shell.NewRunner(shell.Options{Sandbox: w.Sandbox, OutputDir: guard.OutputFolder(c.Dirs), Env: g.Environ(), Redact: g.Redactor().RedactOutput})
 	w.Search = newSearch(c.Dirs, g, search.Options{Progress: progress})
 	if !c.Dirs.Broad() { // a whole home folder is too much to analyse unasked

@@ -53,7 +53,7 @@ func TestEverySourceIsProtectedFromCommands(t *testing.T) {
 				w.write(path, before)
 			}
 		}
-		box := sandbox.New(w.guard().Policy())
+		box := sandbox.New(w.guard().Policy)
 		t.Cleanup(box.Close)
 		if strength := box.Strength(); strength.Level == sandbox.None {
 			t.Skip("there is no sandbox here:", strength.Why)

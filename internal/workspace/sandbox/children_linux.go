@@ -50,15 +50,15 @@ func (c *children) startReaping() {
 
 // fork starts a program in a session of its own, as confined as the calling thread.
 // The first three files are its stdout, its stderr and its stdin.
-func (c *children) fork(args, env []string, dir string, files []int) (child, error) {
+func (c *children) fork(path string, args, env []string, dir string, files []int) (child, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	pid, err := syscall.ForkExec(args[0], args, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{
 		Dir: dir, Env: env, Files: []uintptr{uintptr(files[2]), uintptr(files[0]), uintptr(files[1])},
 		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
-		return child{}, fmt.Errorf("%s in %s: %w", args[0], dir, err)
+		return child{}, fmt.Errorf("%s in %s: %w", path, dir, err)
 	}
 	exit := make(chan syscall.WaitStatus, 1)
 	c.exits[pid] = exit

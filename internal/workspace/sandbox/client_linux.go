@@ -189,7 +189,7 @@ func (c *client) call(req request) (reply, error) {
 func (c *client) run(command Command, req runRequest) (*Process, error) {
 	c.started++
 	req.ID, req.Profile, req.Dir = c.started, command.Profile, []byte(command.Dir)
-	req.Args, req.Env = []byte(strings.Join(command.Args, "\x00")), []byte(strings.Join(command.Env, "\x00"))
+	req.Args, req.Plain, req.Env = pack(command.Args), pack(command.Plain), pack(command.Env)
 	files := []*os.File{command.Output, cmp.Or(command.Errors, command.Output)}
 	if command.Input != nil {
 		files = append(files, command.Input)

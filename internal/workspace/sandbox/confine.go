@@ -28,7 +28,7 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	if strength := s.Strength(); strength.Level == None {
 		return nil, errors.New("there is no sandbox: " + strength.Why)
 	}
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if s.policy.Rules != nil {
 		s.ruled = s.policy.Rules()
@@ -84,7 +84,7 @@ func (s *Sandbox) startConfined(c Command) (*Process, error) {
 	wait := process.wait
 	process.wait = func() (Exit, error) {
 		exit, err := wait()
-		s.mu.Lock()
+		s.lock()
 		defer s.mu.Unlock()
 		// Git's own paths come first, since it is about to be asked.
 		gitNotes := s.watcher.end(exit.others)

@@ -105,7 +105,7 @@ func confinedIn(t *testing.T, parent string) *confined {
 	c.write("outside/file", "precious")
 	c.write("project/.git/config", "")
 	c.rules.Env = []string{"PATH=" + os.Getenv("PATH")}
-	c.Sandbox = New(c.rules)
+	c.Sandbox = New(func() Policy { return c.rules })
 	t.Cleanup(c.Close)
 	return c
 }

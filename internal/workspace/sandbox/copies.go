@@ -11,7 +11,7 @@ import (
 // DropMountPoints removes from the commands' home the empty folders that stood
 // for those in parent which are gone, such as private copies of the project.
 func (s *Sandbox) DropMountPoints(parent string) {
-	s.mu.Lock()
+	s.lock()
 	p := s.policy
 	s.mu.Unlock()
 	below, err := filepath.Rel(p.User, parent)

@@ -81,7 +81,7 @@ func (s *Sandbox) Explain(a Attempt) Block {
 	if r == nil || a.Exit.Code == 0 {
 		return Block{}
 	}
-	s.mu.Lock()
+	s.lock()
 	policy, ports := s.policy, s.engine.blockedPorts(a.Exit)
 	s.mu.Unlock()
 	if len(ports) > 0 {

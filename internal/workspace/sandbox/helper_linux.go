@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
@@ -195,10 +197,9 @@ func (h *helper) run(req *runRequest, files []int) func() (reply, error) {
 
 func (h *helper) start(req *runRequest, files []int) (started child, lo *loopback, err error) {
 	fork := func(null *os.File) (err error) {
-		env := strings.Split(string(req.Env), "\x00")
 		h.journal.mu.Lock() // so that the command's first call finds its entry
 		defer h.journal.mu.Unlock()
-		started, err = h.children.fork(strings.Split(string(req.Args), "\x00"), lastOfEach(env), string(req.Dir), append(files, int(null.Fd())))
+		started, err = h.fork(req, append(files, int(null.Fd())))
 		if err == nil {
 			h.journal.entries[started.pid] = &reply{}
 		}
@@ -224,6 +225,33 @@ func (h *helper) start(req *runRequest, files []int) (started child, lo *loopbac
 	}
 	err = c.run(req.Paths, fork)
 	return started, c.loopback, err
+}
+
+// fork starts the plain form of a command if it can. Otherwise the shell does what
+// it can, or says in its usual words why it cannot.
+func (h *helper) fork(req *runRequest, files []int) (child, error) {
+	env, args, plain := lastOfEach(unpack(req.Env)), unpack(req.Args), unpack(req.Plain)
+	if path := onPath(env, plain[0]); path != "" {
+		// A shell tells each program its own path in this variable.
+		if started, err := h.children.fork(path, plain, lastOfEach(append(slices.Clone(env), "_="+path)), string(req.Dir), files); err == nil {
+			return started, nil
+		}
+	}
+	return h.children.fork(args[0], args, env, string(req.Dir), files)
+}
+
+// onPath returns the first entry of a name in the folders of PATH. It gives up at a
+// relative folder, which starts at the command's working directory and not at ours.
+func onPath(env environ.Env, name string) string {
+	for _, folder := range filepath.SplitList(env.Get("PATH")) {
+		if name == "" || !filepath.IsAbs(folder) {
+			break
+		}
+		if path := strings.TrimSuffix(folder, "/") + "/" + name; fspath.Exists(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 // lastOfEach keeps the last value of each variable; programs disagree on which counts.

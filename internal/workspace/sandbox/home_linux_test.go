@@ -130,7 +130,7 @@ func TestWithoutMountsACacheThatTheUserCleanedLeavesNoDeadLinks(t *testing.T) {
 	c.write("user/.m2/a/1.0/a.jar", "")
 	c.allows("test -f ~/.m2/a/1.0/a.jar")
 	must(t, os.RemoveAll(c.path("user/.m2/a")))
-	c.Sandbox, c.inForce = New(c.rules), ""
+	c.Sandbox, c.inForce = New(func() Policy { return c.rules }), ""
 	t.Cleanup(c.Close)
 	c.engine.partial = true
 	c.allows("mkdir -p ~/.m2/a/1.0")

@@ -40,7 +40,7 @@ func (e errand) sh(input, script string, args ...string) (output string, ok bool
 		c := e.command
 		// The variables are set when assay runs from a hook, and may name another repository.
 		c.Args = slices.Concat([]string{"/bin/sh", "-c", "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; exec 2>/dev/null; " + script, "sh"}, args)
-		c.Dir, c.Input, c.Output, c.Errors = e.s.policy.Project, theirInput, theirOutput, nil
+		c.Plain, c.Dir, c.Input, c.Output, c.Errors = nil, e.s.policy.Project, theirInput, theirOutput, nil
 		process, err = e.s.engine.start(c, e.layout, e.paths)
 	}
 	defer printed.Close()

@@ -17,7 +17,7 @@ func (s *Sandbox) view() (layout, bool) {
 	if s.Strength().Level == None {
 		return layout{}, false
 	}
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	l, err := s.layout(Workspace, s.repository())
 	return l, err == nil
@@ -29,7 +29,7 @@ func (s *Sandbox) private(l layout, path string) string {
 	if fspath.WithinAny(l.Writable, path) {
 		return ""
 	}
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	for dir, upper := range s.engine.layers() {
 		if fspath.Within(dir, path) {
@@ -87,7 +87,7 @@ func (s *Sandbox) Destination(path string) string {
 // Owns reports whether a resolved path holds only what commands have written
 // for themselves.
 func (s *Sandbox) Owns(path string) bool {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	return fspath.Within(s.temp, path) || fspath.Within(s.policy.State, path)
 }
@@ -105,7 +105,7 @@ func (s *Sandbox) Shows(path string) bool {
 
 // Hides reports whether a resolved path is a secret inside a place that commands see.
 func (s *Sandbox) Hides(path string) bool {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	return s.survey != nil && slices.Contains(s.survey.secrets, path)
 }

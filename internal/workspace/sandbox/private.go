@@ -18,7 +18,7 @@ func (s *Sandbox) KeptPrivate(a Attempt) (paths []string) {
 	if r == nil || r.User == "" || !containsAny(a.Line, "~", "HOME", "..", r.User, "install", "--global", " -g", " link") {
 		return nil
 	}
-	s.mu.Lock()
+	s.lock()
 	env := s.policy.Env
 	s.mu.Unlock()
 	programs := slices.Concat(filepath.SplitList(env.Get("PATH")), under(r.User, ".local/bin", ".cargo/bin", "go/bin"))
@@ -44,7 +44,7 @@ func (s *Sandbox) KeptPrivate(a Attempt) (paths []string) {
 		}
 	}
 	// The command before may have ended within that tick.
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	paths = slices.DeleteFunc(outermost(paths), func(path string) bool { return slices.Contains(s.told.paths, path) && s.told.at.After(since) })
 	s.told.paths, s.told.at = paths, time.Now()

@@ -32,6 +32,7 @@ type Sandbox struct {
 	warming  parallel.Group
 
 	mu     sync.Mutex
+	first  func() Policy // until the first use
 	policy Policy
 	opened Policy // the ports and sockets of [Sandbox.Allow]
 	temp   string // made at the first need
@@ -54,15 +55,24 @@ type Sandbox struct {
 	closed  bool
 }
 
-// New returns a sandbox. It does no work until it is first used.
-func New(policy Policy) *Sandbox {
-	s := &Sandbox{policy: policy, layouts: map[Profile]layout{}, copied: map[string]string{}, linked: Unconfined}
+// New returns a sandbox. It does no work, and does not ask for its policy, until
+// it is first used.
+func New(policy func() Policy) *Sandbox {
+	s := &Sandbox{first: policy, layouts: map[Profile]layout{}, copied: map[string]string{}, linked: Unconfined}
 	s.strength = sync.OnceValue(func() Strength {
-		s.mu.Lock()
+		s.lock()
 		defer s.mu.Unlock()
 		return s.engine.probe(func() (layout, error) { return s.layout(Workspace, s.repository()) })
 	})
 	return s
+}
+
+// lock takes s.mu, with the policy in place.
+func (s *Sandbox) lock() {
+	s.mu.Lock()
+	if s.first != nil {
+		s.policy, s.first = s.first(), nil
+	}
 }
 
 func (s *Sandbox) repository() git.Repository { return git.Open(s.policy.Project) }
@@ -72,7 +82,7 @@ func (s *Sandbox) Strength() Strength { return s.strength() }
 
 // SetPolicy replaces the policy for the commands that start from now on.
 func (s *Sandbox) SetPolicy(policy Policy) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.policy, s.opened, s.survey, s.linked = policy, Policy{}, nil, Unconfined
 	s.generation++
@@ -81,7 +91,7 @@ func (s *Sandbox) SetPolicy(policy Policy) {
 
 // Allow lets a host service through, until the policy is replaced.
 func (s *Sandbox) Allow(service Service) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	clear(s.layouts)
 	if service.Socket != "" {
@@ -93,7 +103,7 @@ func (s *Sandbox) Allow(service Service) {
 
 // Show lets commands read a folder, until the policy is replaced.
 func (s *Sandbox) Show(folder string) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.policy.Readable, s.survey = append(slices.Clip(s.policy.Readable), folder), nil
 	clear(s.layouts)
@@ -107,7 +117,7 @@ func (s *Sandbox) Warm(profile Profile) {
 			s.Strength()
 			return
 		}
-		s.mu.Lock()
+		s.lock()
 		defer s.mu.Unlock()
 		if !s.closed {
 			s.engine.warmUnconfined()
@@ -119,8 +129,11 @@ func (s *Sandbox) Warm(profile Profile) {
 type Command struct {
 	// Args[0] is the program's path. Of two variables with one name the later wins.
 	Args, Env []string
-	Dir       string
-	Profile   Profile
+	// Plain, if it is set, is a program's name and arguments that do what Args does,
+	// with less work. On Linux it is tried first, by the PATH as the command sees it.
+	Plain   []string
+	Dir     string
+	Profile Profile
 	// Output becomes stdout, and stderr too if Errors is nil. Input may be nil for
 	// none. The caller closes them after the start.
 	Input, Output, Errors *os.File
@@ -168,7 +181,7 @@ func (s *Sandbox) Start(c Command) (*Process, error) {
 	if c.Profile != Unconfined {
 		return s.startConfined(c)
 	}
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, errClosed
@@ -182,7 +195,7 @@ func (s *Sandbox) Start(c Command) (*Process, error) {
 // Publish makes the servers that confined commands run reachable on the host's
 // loopback, and withdraws those that have gone. It returns the ports now open.
 func (s *Sandbox) Publish() []int {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	return s.engine.publish()
 }
@@ -190,7 +203,7 @@ func (s *Sandbox) Publish() []int {
 // Close ends every command, and what the commands left running.
 func (s *Sandbox) Close() {
 	_ = s.warming.Wait() // see Warm
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.engine.close()
 	s.skipped.users = 0

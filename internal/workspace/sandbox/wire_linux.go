@@ -1,5 +1,7 @@
 package sandbox
 
+import "strings"
+
 // assay and a helper share one socket. For each request assay sends over it one
 // end of a new socket pair, and for a command its input and outputs too. The request
 // and its reply then travel as JSON on that pair. When the shared socket
@@ -36,12 +38,16 @@ type buildRequest struct {
 type runRequest struct {
 	ID      int
 	Profile Profile
-	// Args and Env are joined by NULs. They need not be UTF-8, as JSON strings must.
-	Args, Env, Dir []byte
-	Paths          guarded
+	// The lists are joined by NULs. They need not be UTF-8, as JSON strings must.
+	Args, Plain, Env, Dir []byte
+	Paths                 guarded
 	// Refresh says that the real caches may have changed below their overlays.
 	Refresh bool
 }
+
+func pack(list []string) []byte { return []byte(strings.Join(list, "\x00")) }
+
+func unpack(packed []byte) []string { return strings.Split(string(packed), "\x00") }
 
 type reply struct {
 	Error       string       `json:",omitempty"`

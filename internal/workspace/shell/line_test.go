@@ -23,7 +23,7 @@ func TestDataIsNeverFolded(t *testing.T) {
 
 func TestFailuresInsidePipes(t *testing.T) {
 	t.Parallel()
-	box := sandbox.New(sandbox.Policy{Env: os.Environ()})
+	box := sandbox.New(func() sandbox.Policy { return sandbox.Policy{Env: os.Environ()} })
 	defer box.Close()
 	runner := NewRunner(Options{Sandbox: box, Env: os.Environ(), OutputDir: t.TempDir()})
 	defer runner.Close()

@@ -159,7 +159,7 @@ func (r *Runner) start(c Command, background bool) (*Job, error) {
 	}
 	args, env := r.interpreter().invoke(line)
 	process, err := r.options.Sandbox.Start(sandbox.Command{
-		Args: args, Env: append(unattended(c.Env, c.Dir), env...), Dir: c.Dir,
+		Args: args, Plain: plainWords(c.Line, c.Env), Env: append(unattended(c.Env, c.Dir), env...), Dir: c.Dir,
 		Profile: c.Profile, Output: writer, Background: background,
 	})
 	if err != nil {

@@ -16,7 +16,7 @@ func TestMain(m *testing.M) {
 
 func TestAPanicWhileReadingBecomesTheCommandsError(t *testing.T) {
 	t.Parallel()
-	box := sandbox.New(sandbox.Policy{Env: os.Environ()})
+	box := sandbox.New(func() sandbox.Policy { return sandbox.Policy{Env: os.Environ()} })
 	defer box.Close()
 	runner := NewRunner(Options{Sandbox: box, Env: os.Environ(), OutputDir: t.TempDir(), Redact: func(text string) string {
 		if text != "" {
