@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +23,7 @@ func acpCommand() *cobra.Command {
 			if err := f.settle(cmd); err != nil {
 				return err
 			}
-			ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			ctx := untilSignalled(cmd.Context(), endSignals...)
 			if err := acp.Serve(ctx, os.Stdin, os.Stdout, f.options, cmd.Root().Version); err != nil {
 				return err
 			}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -41,7 +40,7 @@ func accountCommand(verb, short string, act func(context.Context, *provider.Choo
 	return &cobra.Command{
 		Use: verb + " [PROVIDER]", Short: short, Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			ctx := untilSignalled(cmd.Context(), endSignals...)
 			models, done, err := app.OpenModels(".", os.Environ(), lineAsker(), func(_ bool, text string) { cmd.PrintErrln(termtext.Clean(text)) })
 			if err != nil {
 				return err

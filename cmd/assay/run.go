@@ -9,15 +9,18 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/assay-agent/assay/internal/ui/selftest"
-
 	"github.com/spf13/cobra"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/ui/headless"
 	"github.com/assay-agent/assay/internal/ui/plain"
+	"github.com/assay-agent/assay/internal/ui/selftest"
 	"github.com/assay-agent/assay/internal/ui/tui"
 )
+
+// endSignals end a run, unless its front end has a use for one.
+var endSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
 // run holds a conversation in the front end that the flags and the terminal call for.
 func (f *flags) run(cmd *cobra.Command, args []string) error {
@@ -49,8 +52,7 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 		f.verbose && isTerminal(os.Stderr): // the log would be written across the TUI
 		return f.runPlain(cmd.Context(), message)
 	}
-	ctx := untilSignalled(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	return f.withApp(ctx, func(a *app.App) error {
+	return f.withApp(cmd.Context(), endSignals, func(ctx context.Context, a *app.App) error {
 		return tui.Run(ctx, a, tui.Options{
 			Env: os.Environ(), First: message, Color: f.color(os.Stdout), Version: cmd.Root().Version, HistoryFile: a.HistoryFile(), Folder: a.Folder(),
 		})
@@ -67,8 +69,7 @@ func (f *flags) runHeadless(ctx context.Context, message string) (err error) {
 	if strings.TrimSpace(task.Text+task.Data) == "" {
 		return errors.New(`there is no task; give one with -p "TEXT" or on standard input`)
 	}
-	ctx = untilSignalled(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	return f.withApp(ctx, func(a *app.App) error {
+	return f.withApp(ctx, endSignals, func(ctx context.Context, a *app.App) error {
 		err := headless.Run(ctx, a, task, headless.Options{Stdout: os.Stdout, Stderr: os.Stderr, JSON: f.json, Color: f.color(os.Stderr)})
 		_, limited := errors.AsType[*app.LimitError](err)
 		_, failed := errors.AsType[*app.FailedError](err)
@@ -93,8 +94,7 @@ func (f *flags) runPlain(ctx context.Context, first string) error {
 	} else {
 		fatal = append(fatal, os.Interrupt)
 	}
-	ctx = untilSignalled(ctx, fatal...)
-	return f.withApp(ctx, func(a *app.App) error {
+	return f.withApp(ctx, fatal, func(ctx context.Context, a *app.App) error {
 		err := plain.Run(ctx, a, plain.Options{In: os.Stdin, Out: os.Stdout, First: first, Color: f.color(os.Stdout), Interrupts: interrupts})
 		if errors.Is(err, plain.ErrInterrupted) {
 			return exitFor(syscall.SIGINT)
@@ -103,13 +103,17 @@ func (f *flags) runPlain(ctx context.Context, first string) error {
 	})
 }
 
-// withApp opens the app for a front end, and closes it when that returns.
-func (f *flags) withApp(ctx context.Context, frontEnd func(*app.App) error) error {
+// withApp opens the app for a front end, and closes it when that returns. The
+// front end's context ends at the first of the signals.
+func (f *flags) withApp(ctx context.Context, signals []os.Signal, frontEnd func(context.Context, *app.App) error) error {
+	// To catch a signal means to wait for another thread, so the app opens meanwhile.
+	var catching parallel.Group
+	catching.Run(func() { ctx = untilSignalled(ctx, signals...) })
 	a, err := app.Open(f.options)
-	if err != nil {
+	if err := errors.Join(err, catching.Wait()); err != nil {
 		return err
 	}
-	err = frontEnd(a)
+	err = frontEnd(ctx, a)
 	if closeErr := a.Close(); err == nil {
 		err = closeErr
 	}

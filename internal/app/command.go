@@ -76,7 +76,7 @@ const longestHelp = 120
 // written returns the commands that are files. Of those with one name, the user's
 // own template goes first, then a skill, then another agent's or a built-in template.
 func (c *commands) written() (templates []prompt.Template) {
-	library := c.config.library.Load()
+	library := c.config.library()
 	var last []prompt.Template
 	for _, template := range library.Templates() {
 		if template.Path != "" && template.Owner == sources.Assay {

@@ -19,7 +19,7 @@ type configuration struct {
 	trusted bool
 
 	loaded  atomic.Pointer[config.Settings]
-	library atomic.Pointer[prompt.Library]
+	loading atomic.Pointer[func() *prompt.Library]
 	others  atomic.Pointer[otherAgents]
 }
 
@@ -51,6 +51,9 @@ func (c *configuration) readSettings() (config.Settings, []string, error) {
 }
 
 func (c *configuration) settings() config.Settings { return *c.loaded.Load() }
+
+// library waits, if need be, until the library has been read.
+func (c *configuration) library() *prompt.Library { return (*c.loading.Load())() }
 
 // change alters the settings for this run only.
 func (c *configuration) change(change func(*config.Settings)) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
-	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config"
 	"github.com/assay-agent/assay/internal/config/sources"
@@ -91,7 +90,7 @@ func (t *tally) lines() (lines []string) {
 
 // inUse says what assay takes from other agents' files.
 func (c *configuration) inUse() []string {
-	library, found := c.library.Load(), new(tally)
+	library, found := c.library(), new(tally)
 	for _, section := range slices.Concat(library.Standing, library.Waiting) {
 		found.add(section.Owner, "instruction file")
 	}
@@ -137,12 +136,13 @@ func (a *App) introduce() {
 }
 
 func (c *configuration) findsOtherAgents() bool {
-	return slices.ContainsFunc(sources.All(c.dirs), func(f sources.File) bool { return f.Owner != sources.Assay && fspath.Exists(f.Path) })
+	others := c.others.Load()
+	return len(others.Items)+len(others.Unusable) > 0 || c.library().FromOtherAgents
 }
 
 // sourceTable names each file that adds to the prompt, with its size, for /context.
 func (c *configuration) sourceTable(window int) string {
-	library := c.library.Load()
+	library := c.library()
 	rows := [][]string{{"source", "tokens (estimated)", "joins"}}
 	add := func(section prompt.Section) {
 		joins := cmp.Or(strings.Join(section.Paths, ", "), "always")

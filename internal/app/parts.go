@@ -115,7 +115,7 @@ func (a *App) connect(store session.Store, schema *outputSchema) {
 	a.sessions.relay = &relay{console: out, questions: a.questions, settings: c.settings, describe: a.sessions.describe, replied: a.sessions.replied, checks: new(checkLog)}
 	a.sessions.services = &conversation.Services{
 		Workspace: *p.Workspace, Sessions: store, Hooks: p.hooks, Meter: &usage.Meter{MaxCost: c.options.MaxCost},
-		Log: out.log, Settings: c.settings, Library: c.library.Load, Warn: out.warn,
+		Log: out.log, Settings: c.settings, Library: c.library, Warn: out.warn,
 		OpenModel: func(ctx context.Context, name, usual string) (conversation.Model, error) {
 			return p.providers.OpenServed(ctx, name, usual)
 		},
@@ -130,7 +130,7 @@ func (a *App) connect(store session.Store, schema *outputSchema) {
 		OnCompaction: func(done conversation.Compaction) { out.emit(Compaction(done)) },
 		TakeInput:    a.turns.steer, GoOn: a.turns.askToGoOn, Accept: a.turns.accept,
 	}
-	a.reloading = reloadCommands{loader: loader{console: out, config: c, parts: p, modes: a.modes}, ask: a.questions.ask, sessions: a.sessions}
+	a.reloading = reloadCommands{loader: loader{console: out, config: c, parts: p, modes: a.modes, work: &a.work}, ask: a.questions.ask, sessions: a.sessions}
 	a.shell = shellCommands{console: out, sessions: a.sessions, shell: p.Shell, sandbox: p.Sandbox}
 	a.commands = a.newCommands()
 }

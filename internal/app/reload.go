@@ -3,8 +3,10 @@ package app
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
@@ -18,19 +20,25 @@ type loader struct {
 	config  *configuration
 	parts   *parts
 	modes   *modes
+	work    *parallel.Group
 }
 
-// loadLibrary reads the instructions, skills, templates and hooks, and tells the
-// hub which MCP servers there are. It starts none.
+// loadLibrary reads the hooks, and tells the hub which MCP servers there are. It
+// starts none. Instructions, skills and templates are read in the background.
 func (l loader) loadLibrary() {
 	c := l.config
 	guard, others := l.parts.Guard, c.others.Load()
-	library := prompt.Loader{
+	files := prompt.Loader{
 		Dirs: c.dirs, OtherAgents: c.settings().OtherAgents, Plugins: others.Plugins,
 		Private: guard.Private, Readable: guard.ReadsUnasked, Warn: l.console.warn,
-	}.Load()
-	library.Instructions = l.console.redactor.Redact(words.Paragraphs(library.Instructions, c.options.AppendSystem))
-	c.library.Store(library)
+	}
+	read := sync.OnceValue(func() *prompt.Library {
+		library := files.Load()
+		library.Instructions = l.console.redactor.Redact(words.Paragraphs(library.Instructions, c.options.AppendSystem))
+		return library
+	})
+	c.loading.Store(&read)
+	l.work.Run(func() { read() })
 	folders := slices.DeleteFunc(sources.Find(c.dirs, sources.Hooks), func(f sources.File) bool { return f.NeedsTrust() && !c.trusted })
 	l.parts.hooks.Load(folders, otheragent.Combine(others.Admitted...).Hooks...)
 	servers, err := c.servers()
@@ -59,6 +67,7 @@ func (l loader) reload() error {
 	l.config.loaded.Store(&settings)
 	l.parts.models.Reload(settings, l.config.trusted)
 	l.loadLibrary()
+	l.config.library() // its warnings belong to this command
 	return nil
 }
 

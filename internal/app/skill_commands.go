@@ -19,7 +19,7 @@ type skillCommands struct {
 
 func (c skillCommands) skillOptions(context.Context) []ask.Option {
 	var options []ask.Option
-	for _, skill := range c.config.library.Load().Skills() {
+	for _, skill := range c.config.library().Skills() {
 		options = append(options, ask.Option{Value: skill.Name, Description: skill.Description})
 	}
 	return options
@@ -41,7 +41,7 @@ func (c skillCommands) listSkills(ctx context.Context, _ string) error {
 
 // loadSkill is /skill.
 func (c skillCommands) loadSkill(ctx context.Context, args string) error {
-	for _, skill := range c.config.library.Load().Skills() {
+	for _, skill := range c.config.library().Skills() {
 		// A name may have spaces in it.
 		n := len(skill.Name)
 		if len(args) < n || !strings.EqualFold(skill.Name, args[:n]) || len(args) > n && !unicode.IsSpace(rune(args[n])) {

@@ -161,11 +161,11 @@ func (s Source) inUserHome(d dirs.Dirs) File {
 
 // All returns the files of every source for a run in d, least specific first. It
 // does not touch the disk, and so knows of no plugin.
-func All(d dirs.Dirs) []File { return locate(d, func(Source) bool { return true }) }
+func All(d dirs.Dirs) []File { return Where(d, func(Source) bool { return true }) }
 
 // Find returns those of [All] that have one of the formats.
 func Find(d dirs.Dirs, formats ...Format) []File {
-	return locate(d, func(s Source) bool { return slices.Contains(formats, s.Format) })
+	return Where(d, func(s Source) bool { return slices.Contains(formats, s.Format) })
 }
 
 // Wanted leaves out the files of other agents, unless the "otherAgents" setting
@@ -177,18 +177,18 @@ func Wanted(files []File, otherAgents bool) []File {
 // Paths returns the paths of the files that [Find] gives. Unless the project is
 // trusted, it leaves out those that need trust.
 func Paths(d dirs.Dirs, format Format, trusted bool) []string {
-	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && (trusted || !s.NeedsTrust()) }))
+	return pathsOf(Where(d, func(s Source) bool { return s.Format == format && (trusted || !s.NeedsTrust()) }))
 }
 
 // HomePaths returns the paths of the user's own files of one format.
 func HomePaths(d dirs.Dirs, format Format) []string {
-	return pathsOf(locate(d, func(s Source) bool { return s.Format == format && !s.InProject() }))
+	return pathsOf(Where(d, func(s Source) bool { return s.Format == format && !s.InProject() }))
 }
 
 // SkillFolders returns the user's folders that the model may read for their
 // skills. Claude Code's commands count as such.
 func SkillFolders(d dirs.Dirs) []string {
-	return pathsOf(locate(d, func(s Source) bool {
+	return pathsOf(Where(d, func(s Source) bool {
 		return !s.InProject() && (s.Format == Skills || s.Format == PluginFolders || s.Format == Templates && s.Owner == Claude)
 	}))
 }
@@ -216,7 +216,8 @@ func inScope(scope Scope, folder string, wanted func(Source) bool) (files []File
 	return files
 }
 
-func locate(d dirs.Dirs, wanted func(Source) bool) (files []File) {
+// Where returns those of [All] whose source is wanted.
+func Where(d dirs.Dirs, wanted func(Source) bool) (files []File) {
 	for _, s := range table {
 		switch {
 		case !wanted(s):

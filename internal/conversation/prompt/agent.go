@@ -9,7 +9,6 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
-	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/config/toolname"
 )
 
@@ -31,26 +30,25 @@ type Agent struct {
 	FromProject bool
 }
 
-// Agents returns the agents by name. The project's wins over the user's.
-func (l Loader) Agents() []Agent {
+// readAgents returns the agents by name. The project's wins over the user's.
+func (l Loader) readAgents(files []foundFile) []Agent {
 	byName := map[string]Agent{}
-	for _, source := range l.find(sources.Agents) {
-		for _, path := range markdownFiles(source.Path, maxDepth) {
-			text, ok := l.read(source, path)
-			doc := parseDocument(text)
-			if !ok || doc.fields == nil {
-				continue
-			}
-			agent := Agent{
-				Name: qualified(source, cmp.Or(doc.text("name"), stem(path))), Description: doc.description(),
-				Tools: doc.tools("tools"), Without: doc.tools("disallowedtools"),
-				Body: l.withFolders(source, doc.body), Origin: Origin{path, source.Owner}, FromProject: source.InProject(),
-			}
-			if model := doc.text("model"); !strings.EqualFold(model, "inherit") {
-				agent.Model = model
-			}
-			byName[agent.Name] = agent
+	for _, file := range files {
+		source, path := file.source, file.path
+		text, ok := l.read(source, path)
+		doc := parseDocument(text)
+		if !ok || doc.fields == nil {
+			continue
 		}
+		agent := Agent{
+			Name: qualified(source, cmp.Or(doc.text("name"), stem(path))), Description: doc.description(),
+			Tools: doc.tools("tools"), Without: doc.tools("disallowedtools"),
+			Body: l.withFolders(source, doc.body), Origin: Origin{path, source.Owner}, FromProject: source.InProject(),
+		}
+		if model := doc.text("model"); !strings.EqualFold(model, "inherit") {
+			agent.Model = model
+		}
+		byName[agent.Name] = agent
 	}
 	return order.Sorted(maps.Values(byName), func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
 }

@@ -26,7 +26,11 @@ type foundFile struct {
 // filesIn returns the Markdown files below the sources.
 func filesIn(folders []sources.File) (files []foundFile) {
 	for _, source := range folders {
-		for _, path := range markdownFiles(source.Path, maxDepth) {
+		depth := maxDepth
+		if source.Scope == sources.WorkingFolder {
+			depth = 0 // a program's own prompts may well lie below
+		}
+		for _, path := range markdownFiles(source.Path, depth) {
 			if info, err := os.Stat(path); err == nil {
 				files = append(files, foundFile{source, path, info})
 			}

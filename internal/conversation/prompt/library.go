@@ -17,6 +17,8 @@ type Library struct {
 	Standing     []Section
 	// Waiting holds the rules for certain paths; see [Library.Joining].
 	Waiting []Section
+	// FromOtherAgents says that some of the files were written for other agents.
+	FromOtherAgents bool
 	// These are read on first use: most runs need none.
 	Skills    func() []Skill
 	Templates func() []Template
@@ -39,19 +41,23 @@ type Library struct {
 // Load reads the library.
 func (l Loader) Load() *Library {
 	library := &Library{loader: l, skillLists: map[int]string{}, subfolders: map[string]subfolder{}}
-	var skillFiles, agentFiles []foundFile
+	var skillFiles []foundFile
 	found := parallel.Start(func() error {
-		commands := slices.DeleteFunc(l.find(sources.Templates), func(f sources.File) bool { return f.Owner != sources.Claude })
-		skillFiles, agentFiles = l.findSkills(), filesIn(l.find(sources.Agents))
-		library.offerFiles = slices.Concat(skillFiles, filesIn(commands))
+		skillFiles = l.findSkills()
 		return nil
 	})
 	library.known = l.gatherStanding()
+	templateFiles, agentFiles := filesIn(l.find(sources.Templates)), filesIn(l.find(sources.Agents))
 	if err := <-found; err != nil {
-		l.Warn("the skills and agents are left out: " + err.Error())
+		l.Warn("the skills are left out: " + err.Error())
 	}
+	commands := slices.DeleteFunc(slices.Clone(templateFiles), func(f foundFile) bool { return f.source.Owner != sources.Claude })
+	library.offerFiles = slices.Concat(skillFiles, commands)
+	library.FromOtherAgents = slices.ContainsFunc(library.known.sections, func(s Section) bool { return s.Owner != sources.Assay }) ||
+		slices.ContainsFunc(slices.Concat(skillFiles, templateFiles, agentFiles), func(f foundFile) bool { return f.source.Owner != sources.Assay })
 	library.Skills = sync.OnceValue(func() []Skill { return l.readSkills(skillFiles) })
-	library.Templates, library.Agents = sync.OnceValue(l.Templates), sync.OnceValue(l.Agents)
+	library.Templates = sync.OnceValue(func() []Template { return l.readTemplates(templateFiles) })
+	library.Agents = sync.OnceValue(func() []Agent { return l.readAgents(agentFiles) })
 	library.AgentList = sync.OnceValue(func() string {
 		return l.cachedList("agents", agentHeading, agentFiles, func() string { return listAgents(library.Agents()) })
 	})

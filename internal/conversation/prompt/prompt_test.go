@@ -198,7 +198,7 @@ func TestAgents(t *testing.T) {
 		"top/.claude/agents/b.md":  "---\ndescription: Use when: <example>\nuser: \"hi\ntools: [\"Write\"]\nmodel: inherit\n---\n",
 		"top/.assay/agents/c.md":   "---\ntools: WebSearch\n---\n",
 		"home/agents/d.md":         "---\ndisallowedTools: Edit\n---\n",
-	}).Agents() {
+	}).Load().Agents() {
 		got += fmt.Sprintln(a.Name, a.Tools, a.Tools == nil, a.Without, a.Model, a.FromProject)
 	}
 	if want := "b [write] false []  true\nc [] false []  true\nd [] true [apply_patch edit]  false\nx [bash read] false [] haiku false\n"; got != want {

@@ -35,31 +35,22 @@ type Template struct {
 	names []string
 }
 
-// Templates returns the templates by name. The most specific wins: those of the
+// readTemplates returns the templates by name. The most specific wins: those of the
 // working directory, the project, home, and the built-in ones.
-func (l Loader) Templates() []Template {
+func (l Loader) readTemplates(files []foundFile) []Template {
 	byName := map[string]Template{}
 	for name, text := range map[string]string{"init": initTemplate, "review": reviewTemplate} {
 		byName[name] = l.newTemplate(sources.File{Source: sources.Source{Owner: sources.Assay}}, "", name, parseDocument(text))
 	}
-	for _, source := range l.find(sources.Templates) {
-		for _, path := range templateFiles(source) {
-			if text, _ := l.read(source, path); text != "" {
-				template := l.newTemplate(source, path, templateName(path[len(source.Path)+1:]), parseDocument(text))
-				if template.replaces(byName[template.Name]) {
-					byName[template.Name] = template
-				}
+	for _, file := range files {
+		if text, _ := l.read(file.source, file.path); text != "" {
+			template := l.newTemplate(file.source, file.path, templateName(file.path[len(file.source.Path)+1:]), parseDocument(text))
+			if template.replaces(byName[template.Name]) {
+				byName[template.Name] = template
 			}
 		}
 	}
 	return order.Sorted(maps.Values(byName), func(a, b Template) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-func templateFiles(source sources.File) []string {
-	if source.Scope == sources.WorkingFolder {
-		return markdownFiles(source.Path, 0) // a program's own prompts may well lie below
-	}
-	return markdownFiles(source.Path, maxDepth)
 }
 
 // replaces reports whether t takes the place of an earlier one of its name. It

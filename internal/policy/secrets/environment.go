@@ -7,15 +7,21 @@ import (
 	"github.com/assay-agent/assay/internal/base/environ"
 )
 
-// WatchEnvironment makes the secrets in the variables of env known.
+// WatchEnvironment makes the secrets in the variables of env known. It looks at
+// none until there is text to redact.
 func (r *Redactor) WatchEnvironment(env environ.Env) {
 	k := &r.known
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for _, entry := range env {
+	k.variables = append(k.variables, env...)
+}
+
+func (k *known) learnVariables() {
+	for _, entry := range k.variables {
 		name, value, _ := strings.Cut(entry, "=")
 		k.learn(valueSecrets(name, strings.TrimSpace(value)))
 	}
+	k.variables = nil
 }
 
 // WithoutKeys returns env less each variable that holds a provider key, unless keep

@@ -27,6 +27,8 @@ type known struct {
 	folders  listing.Cache
 	searched bool
 	checked  time.Time
+	// variables are those that have yet to be looked at.
+	variables []string
 	// files holds those being watched, with the time of change that each had when it was read.
 	files map[string]time.Time
 	// inOutput holds every mask, and everywhere those that apply beyond a command's
@@ -63,6 +65,7 @@ func (r *Redactor) Folders() *listing.Cache { return &r.known.folders }
 func (k *known) masks() (everywhere, inOutput []mask) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.learnVariables()
 	if time.Since(k.checked) > recheck {
 		k.search(k.roots, len(k.roots))
 		k.refresh()
@@ -168,6 +171,7 @@ func (r *Redactor) Reveal(path string) {
 	k := &r.known
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.learnVariables()
 	k.learn(found)
 	k.everywhere = slices.DeleteFunc(slices.Clone(k.everywhere), func(m mask) bool {
 		return slices.ContainsFunc(found, func(s secret) bool { return s.value == m.text })

@@ -33,9 +33,9 @@ const (
 type item struct{ text, digest string }
 
 func items(d dirs.Dirs) (found []item) {
-	for _, source := range sources.All(d) {
-		// Other agents' items each have an answer of their own; see [Others].
-		if source.Owner == sources.Assay && source.NeedsTrust() && fspath.Exists(source.Path) {
+	// Other agents' items each have an answer of their own; see [Others].
+	for _, source := range sources.Where(d, func(s sources.Source) bool { return s.Owner == sources.Assay && s.NeedsTrust() }) {
+		if fspath.Exists(source.Path) {
 			found = append(found, itemsOf(d, source)...)
 		}
 	}
