@@ -21,6 +21,9 @@ type Endpoint struct {
 	// Silence is how long a reply may stall before it fails; 5 minutes if zero.
 	// It may stall four times as long inside a tool call.
 	Silence time.Duration
+	// Getenv is for a provider that finds its own address and credentials, as
+	// Bedrock's does. Nil stands for the process's environment.
+	Getenv func(name string) string
 }
 
 // StaticKey returns an [Endpoint.Key] that always gives the same key.

@@ -1,11 +1,16 @@
 package llm_test
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/synctest"
 	"time"
 
@@ -134,5 +139,34 @@ func TestOnlyAToolCallMayBeSilentForLong(t *testing.T) {
 				t.Errorf("after %s: %v", start, err)
 			}
 		})
+	}
+}
+
+func TestBedrockGoesByTheEnvironmentThatItIsHanded(t *testing.T) {
+	server, home := serve(t), t.TempDir()
+	if err := os.CopyFS(home, fstest.MapFS{
+		".aws/config":      {Data: []byte("[profile work]\nregion = ap-south-1\n")},
+		".aws/credentials": {Data: []byte("[work]\naws_access_key_id = AKIDWORK\naws_secret_access_key = secret\n")},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_REGION", "")
+	for want, env := range map[string]map[string]string{
+		`AKIDWORK/\d+/ap-south-1/`: {"AWS_PROFILE": "work", "AWS_ENDPOINT_URL": server.URL},
+		`AKIDHANDED/\d+/sa-east-1/`: {"AWS_PROFILE": "work", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": server.URL,
+			"AWS_ACCESS_KEY_ID": "AKIDHANDED", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_REGION": "sa-east-1"},
+	} {
+		env["HOME"], env["USERPROFILE"] = home, home
+		// Whatever address the provider settles on, only the test's server is dialled.
+		client := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
+		}}}
+		p := bedrock.New(llm.Endpoint{Client: client, Getenv: func(name string) string { return env[name] }})
+		if _, err := llm.Complete(t.Context(), p, hello(llm.Converse)); err != nil {
+			t.Fatal(err)
+		}
+		if signed := server.Last().Header.Get("Authorization"); !regexp.MustCompile(want).MatchString(signed) {
+			t.Errorf("%v signed with %s", env, signed)
+		}
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/internal/claude"
@@ -42,9 +41,10 @@ type Provider struct {
 // there is none, signs with the credentials of the AWS default chain. Without a
 // base URL it uses that of the AWS configuration, else the region's own.
 func New(endpoint llm.Endpoint) *Provider {
-	return &Provider{endpoint: endpoint, behind: map[string]string{}, aws: sync.OnceValues(func() (aws.Config, error) {
-		return config.LoadDefaultConfig(context.Background(), config.WithDefaultRegion("us-east-1"))
-	})}
+	if endpoint.Getenv == nil {
+		endpoint.Getenv = os.Getenv
+	}
+	return &Provider{endpoint: endpoint, behind: map[string]string{}, aws: sync.OnceValues(func() (aws.Config, error) { return loadConfig(endpoint.Getenv) })}
 }
 
 // Stream implements [llm.Provider].
@@ -138,7 +138,7 @@ func (p *Provider) address(cfg aws.Config, service string) (base, region string)
 	}
 	variable := "AWS_ENDPOINT_URL_" + strings.ToUpper(strings.ReplaceAll(service, "-", "_"))
 	own := "https://" + service + "." + cfg.Region + ".amazonaws.com"
-	return cmp.Or(p.endpoint.BaseURL, os.Getenv(variable), aws.ToString(cfg.BaseEndpoint), own), cfg.Region
+	return cmp.Or(p.endpoint.BaseURL, p.endpoint.Getenv(variable), aws.ToString(cfg.BaseEndpoint), own), cfg.Region
 }
 
 type modelPage struct {

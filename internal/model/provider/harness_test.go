@@ -51,7 +51,7 @@ type world struct {
 func newWorld(t *testing.T, env ...string) *world {
 	project := t.TempDir()
 	w := &world{t: t, env: env, dirs: dirs.Dirs{Cwd: project, Project: project, Home: t.TempDir(), Cache: t.TempDir()}}
-	w.env = append(w.env, "ASSAY_NO_KEYRING=1")
+	w.env = append(w.env, "ASSAY_NO_KEYRING=1", "AWS_EC2_METADATA_DISABLED=true")
 	w.server = llmtest.NewServer(llmtest.Options{}, llmtest.Replies())
 	t.Cleanup(w.server.Close)
 	return w

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/llm"
@@ -20,7 +21,7 @@ const (
 
 // endpoint reaches a provider for all but replies. It never puts a question.
 func (reg *Registry) endpoint(r route) llm.Endpoint {
-	e := llm.Endpoint{BaseURL: r.base, Client: reg.client(r.proxy), Header: r.headers}
+	e := llm.Endpoint{BaseURL: r.base, Client: reg.client(r.proxy), Header: r.headers, Getenv: reg.definitions().env.Get}
 	e.Key = func(ctx context.Context) (string, error) { return reg.keys.find(ctx, r, true) }
 	if r.nearby() {
 		e.Silence = localSilence
@@ -57,7 +58,7 @@ func get[T any](ctx context.Context, e llm.Endpoint, address string, answer *T) 
 	}
 	// A missing key is left for the request itself to report.
 	if key, _ := e.Key(ctx); key != "" {
-		req.Header.Set("Authorization", "Bearer "+key)
+		req.Header.Set("Authorization", "Bearer "+strings.TrimPrefix(key, "Bearer "))
 	}
 	maps.Copy(req.Header, e.Header)
 	resp, err := e.Client.Do(req)
