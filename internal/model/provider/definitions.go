@@ -91,7 +91,7 @@ func (defs definitions) route(name, id string) (route, error) {
 		}
 	}
 	if defs.flagged.Name == name {
-		r.proxy = cmp.Or(defs.flagged.Proxy, r.proxy)
+		r.proxy, saved.Style = cmp.Or(defs.flagged.Proxy, r.proxy), cmp.Or(saved.Style, defs.flagged.Style)
 		if defs.flagged.Base != "" {
 			r.base, r.baseFrom = defs.flagged.Base, baseFlag
 		}

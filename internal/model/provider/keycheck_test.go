@@ -1,10 +1,12 @@
 package provider
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/assay-agent/assay/internal/config"
+	"github.com/assay-agent/assay/llm"
 )
 
 func TestAGivenKeyIsTriedBeforeItIsSaved(t *testing.T) {
@@ -36,4 +38,27 @@ func TestALocalBaseAloneIsSentNoVendorsKey(t *testing.T) {
 	equal(t, "once remembered", w.keySent(w.start(Start{}).Chosen()), "")
 	flags.Provider = "openai"
 	equal(t, "as openai", w.keySent(w.start(Start{Flags: flags}).Chosen()), exportedKey)
+}
+
+func TestASavedVendorsKeyDoesNotFollowALocalBase(t *testing.T) {
+	for vendor, api := range map[string]llm.API{"openai": llm.ChatCompletions, "anthropic": llm.Messages, "groq": llm.ChatCompletions, "bedrock": llm.ChatCompletions} {
+		for _, base := range []string{"http://localhost:1/v1", "http://0.0.0.0:1/v1"} {
+			w := newWorld(t, exported, "ANTHROPIC_API_KEY="+exportedKey, "GROQ_API_KEY="+exportedKey, "AWS_BEARER_TOKEN_BEDROCK="+exportedKey)
+			w.write("settings.json", `{"provider": "`+vendor+`", "model": "m"}`)
+			first := w.start(Start{Flags: Flags{Base: base}}).Chosen()
+			resumed := Used{first.Model().Origin(), true}
+			for _, start := range []Start{{Flags: Flags{Base: base}}, {Flags: Flags{Base: base}, Resumed: resumed}, {Flags: Flags{Base: base}, Remember: true}, {}} {
+				chosen := w.start(start).Chosen()
+				equal(t, fmt.Sprint(vendor, start), w.keySent(chosen), "")
+				equal(t, fmt.Sprint(vendor, start), chosen.Model().Origin(), llm.Origin{API: api, Provider: resumed.Provider, Model: "m"})
+			}
+		}
+	}
+}
+
+func TestAVendorThatWasPointedAtThisMachineKeepsItsKey(t *testing.T) {
+	w := newWorld(t, exported)
+	w.start(Start{Flags: Flags{Provider: "openai", Base: "http://localhost:1/v1", Model: "m"}, Remember: true})
+	equal(t, "the same server", w.keySent(w.start(Start{Flags: Flags{Base: "http://localhost:1/v1"}}).Chosen()), exportedKey)
+	equal(t, "another port", w.keySent(w.start(Start{Flags: Flags{Base: "http://localhost:2/v1"}}).Chosen()), "")
 }

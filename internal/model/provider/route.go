@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -117,10 +116,7 @@ func (r route) atVendor() bool { return !r.vendor.Local && r.hostedBy(r.vendor) 
 // isPlan reports whether requests are made on a ChatGPT sign-in.
 func (r route) isPlan() bool { return r.vendor.Name == catalog.ChatGPT }
 
-func (r route) loopback() bool {
-	name := r.url().Hostname()
-	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
-}
+func (r route) loopback() bool { return llm.IsLoopback(r.url().Hostname()) }
 
 // nearby reports whether the server is likely to be the user's own.
 func (r route) nearby() bool { return r.vendor.Local || r.loopback() || r.url().Scheme == "http" }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/config"
@@ -19,6 +20,11 @@ func (c *Chooser) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	flagged := config.Provider{Name: provider, Base: f.Base, Proxy: f.Proxy}
+	if f.Base != "" && f.Provider == "" {
+		flagged.Name, flagged.Style = c.registry.definitions().providerAt(f.Base, provider, c.resumed.Origin)
+		provider = flagged.Name
+	}
 	if provider == "" {
 		if f.Key == "" {
 			return nil
@@ -27,7 +33,7 @@ func (c *Chooser) start(ctx context.Context) error {
 		return c.registry.keys.store(vault.Entry{Name: genericKey}, f.Key)
 	}
 	if f.Base != "" || f.Proxy != "" {
-		c.registry.locked(func() { c.registry.defined.flagged = config.Provider{Name: provider, Base: f.Base, Proxy: f.Proxy} })
+		c.registry.locked(func() { c.registry.defined.flagged = flagged })
 	}
 	if err := c.connect(provider, id); err != nil {
 		if f == (Flags{}) {
@@ -104,8 +110,6 @@ func (c *Chooser) startingChoice(ctx context.Context) (provider, id string, err 
 	}
 	id = cmp.Or(f.Model, id)
 	switch {
-	case f.Base != "" && (provider == "" || provider == catalog.OpenAI && gone != nil):
-		provider = defs.providerAt(f.Base)
 	case f.Base != "":
 	case f.Model != "" || provider == "" && id != "":
 		provider, id = c.registry.place(ctx, provider, id)
@@ -115,14 +119,33 @@ func (c *Chooser) startingChoice(ctx context.Context) (provider, id string, err 
 	return provider, id, nil
 }
 
-// providerAt names the provider for a base URL that came without one. A server on
-// this machine becomes one of the user's own, so that it is sent no vendor's key.
-func (defs definitions) providerAt(base string) string {
-	base, err := catalog.ParseBase(base)
-	if err != nil || !(route{base: base}).loopback() {
-		return catalog.OpenAI
+// providerAt names the provider for a base URL that came without one. That is the
+// usual provider, unless this would bring a vendor's key to a server on this
+// machine. Such a server becomes one of the user's own, in the vendor's style.
+func (defs definitions) providerAt(base, usual string, resumed llm.Origin) (name, style string) {
+	defs.flagged = config.Provider{Name: cmp.Or(usual, catalog.OpenAI), Base: base}
+	r, err := defs.route(defs.flagged.Name, "")
+	if err != nil {
+		return defs.flagged.Name, "" // Connecting will report it.
 	}
-	return defs.freeName(config.Provider{Base: base, Style: route{api: llm.ChatCompletions}.protocol().Style})
+	defs.flagged = config.Provider{}
+	before, err := defs.route(r.name, "")
+	switch {
+	case err != nil && r.vendor.Name == "" && r.name == resumed.Provider:
+		return r.name, styleOf(resumed.API) // Only the session remembers this server.
+	case !r.loopback() || r.vendor.Name == "" || r.vendor.Local || err == nil && before.host() == r.host():
+		return r.name, ""
+	}
+	style = styleOf(r.api)
+	base, _ = catalog.ParseBase(base) // The route has checked it.
+	return defs.freeName(config.Provider{Base: base, Style: style}), style
+}
+
+// styleOf returns the style in which a server of the user's speaks an API. Those
+// that only a vendor has become the most common one.
+func styleOf(api llm.API) string {
+	styles := catalog.Styles()
+	return styles[max(slices.IndexFunc(styles, func(p catalog.Protocol) bool { return p.API == api }), 0)].Style
 }
 
 // firstRun looks for something that works without being set up.
