@@ -48,6 +48,9 @@ type Request struct {
 	// ForceTool names a tool that the model must call. Ollama and the newest
 	// Claude models cannot be forced, and choose for themselves.
 	ForceTool string
+	// Without names optional parts to leave out from the start, as a [Mended] that
+	// is Lasting has named them. It spares a new provider the same refusal.
+	Without []string
 }
 
 // Tool describes a tool to the model.
@@ -86,6 +89,8 @@ type CallReady struct{ Call ToolCall }
 type Mended struct {
 	// Without names the part, as in "reasoning summaries".
 	Without string
+	// Lasting is set if the part is a field, which any conversation would have.
+	Lasting bool
 	Err     error
 }
 

@@ -52,6 +52,9 @@ func (c Catalog) Providers(id string) (providers []string) {
 	return slices.Compact(providers)
 }
 
+// Has reports whether any provider has a model with this ID.
+func (c Catalog) Has(id string) bool { return c.Owns(id) || findRow(id, anyRow) != nil }
+
 // Describe returns what is known of a provider's model. sure is false if that is
 // only what its name suggests, or nothing.
 //
@@ -71,7 +74,7 @@ func (c Catalog) Describe(provider, id string, gateway bool) (m llm.Model, sure 
 	}
 	sure = r != nil
 	if r == nil {
-		r = findRow(id, func(*row) bool { return true })
+		r = findRow(id, anyRow)
 	}
 	if r == nil {
 		r = relative(provider, id)
@@ -92,6 +95,8 @@ func (c Catalog) Describe(provider, id string, gateway bool) (m llm.Model, sure 
 
 // Unknown returns what is assumed of a model of which nothing is known.
 func Unknown(id string) llm.Model { return llm.Model{ID: id, Input: []string{"text", "image"}} }
+
+func anyRow(*row) bool { return true }
 
 func isMakers(r *row) bool {
 	return slices.ContainsFunc(vendors, func(v Vendor) bool { return v.Maker && v.Name == r.provider })
@@ -167,7 +172,7 @@ func (c Catalog) CheckNotLost(id string) error {
 	}
 	lost := slices.Contains(c.skipped, id)
 	if c.unreadable && !lost {
-		lost = c.Providers(id) == nil
+		lost = !c.Has(id)
 	}
 	if lost {
 		return fmt.Errorf("models.json has a fault, so the server of %s is not known; correct the file, or name another model", id)

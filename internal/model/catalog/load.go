@@ -16,6 +16,10 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
+// The window that OpenAI advertises for GPT includes the longest reply, and a
+// user who copies that figure would otherwise be refused before a compaction.
+const gptWindow, gptInput = 1_050_000, 922_000
+
 // Load reads home's models.json and then, if it is trusted, the project's. A
 // file or an entry that is wrong is left out, with a warning.
 func Load(d dirs.Dirs, env environ.Env, trusted bool) (c Catalog, warnings []string) {
@@ -68,6 +72,9 @@ func decodeEntry(entry json.RawMessage) (llm.Model, error) {
 	case negative(m.Cost):
 		return m, errors.New("a price cannot be negative")
 	}
+	if m.GPT() >= 50 && m.ContextWindow <= gptWindow {
+		m.ContextWindow = min(m.ContextWindow, gptInput)
+	}
 	if m.BaseURL != "" {
 		m.BaseURL, err = ParseBase(m.BaseURL)
 	}
@@ -78,7 +85,9 @@ func decodeEntry(entry json.RawMessage) (llm.Model, error) {
 // an entry which only widens the window keeps the prices.
 func overlay(builtIn, own llm.Model, entry json.RawMessage) llm.Model {
 	// Decoding writes through pointers, and those of Compat are the vendor's.
-	builtIn.Compat = llm.Compat{ThinkingFormat: builtIn.Compat.ThinkingFormat, ChatGPTPlan: builtIn.Compat.ChatGPTPlan}
+	compat, _ := json.Marshal(builtIn.Compat) // It holds only strings and flags.
+	builtIn.Compat = llm.Compat{}
+	_ = json.Unmarshal(compat, &builtIn.Compat)
 	if own.Cost != nil {
 		builtIn.Cost = nil
 	}

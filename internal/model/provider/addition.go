@@ -15,12 +15,10 @@ type Addition struct {
 	Key string
 }
 
-// The error quotes nothing, since a word that is out of place may be a key.
-var errAddition = errors.New("write it as /provider add STYLE:URL [key:K] [proxy:URL] [name:N], where STYLE is " + catalog.StyleNames())
-
 // ParseAddition reads STYLE:URL [key:K] [proxy:URL] [name:N]. A blank may follow
 // any colon. After an error the fields that could be read are still set.
 func ParseAddition(words []string) (a Addition, err error) {
+	stray := false
 	for i := 0; i < len(words); i++ {
 		label, value, hasLabel := strings.Cut(words[i], ":")
 		if hasLabel && value == "" && i+1 < len(words) {
@@ -39,11 +37,12 @@ func ParseAddition(words []string) (a Addition, err error) {
 		case notStyle == nil && a.Base == "":
 			a.Style, a.Base = label, value
 		default:
-			err = errAddition
+			stray = true
 		}
 	}
-	if a.Base == "" {
-		err = errAddition
+	if stray || a.Base == "" {
+		// The error quotes nothing, since a word that is out of place may be a key.
+		err = errors.New("write it as /provider add STYLE:URL [key:K] [proxy:URL] [name:N], where STYLE is " + catalog.StyleNames())
 	}
 	return a, err
 }

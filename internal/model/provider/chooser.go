@@ -16,8 +16,8 @@ import (
 )
 
 // errNoProvider is the error of a first run that has found nothing to use.
-var errNoProvider = fmt.Errorf("%w. Run `assay login`, export a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, "+
-	"name a server with --base URL --model ID, or run assay with no arguments to be guided", ErrNoModel)
+const errNoProvider = noModel(". Run `assay login`, export a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, " +
+	"name a server with --base URL --model ID, or run assay with no arguments to be guided")
 
 // Flags holds what the command line says about the provider.
 type Flags struct{ Provider, Base, Model, Proxy, Key string }

@@ -35,6 +35,8 @@ type Connection struct {
 	declared llm.Model
 	guessed  bool
 	endpoint llm.Endpoint
+	// earlier is what the server refused in earlier runs. The clients remember this run's.
+	earlier refusals
 
 	inspection sync.Once
 	inspected  chan struct{}
@@ -42,6 +44,8 @@ type Connection struct {
 	vetted atomic.Bool
 	// answersKnocks is set once the server has answered [Connection.knock] in time.
 	answersKnocks atomic.Bool
+	// caching keeps an older entry from being written over a newer one.
+	caching sync.Mutex
 
 	mu    sync.Mutex
 	facts facts
@@ -62,6 +66,7 @@ type facts struct {
 	// listed is the model as the server describes it.
 	listed                         llm.Model
 	noTools, noImages, noReasoning bool
+	refused                        refusals
 
 	// The rest is for Ollama. longest is the most that the model and the memory
 	// allow the window to be, and sized says that the window is settled.
@@ -87,7 +92,8 @@ func (reg *Registry) connect(provider, id string) (*Connection, error) {
 	}
 	c := &Connection{registry: reg, route: r, endpoint: reg.endpoint(r), inspected: make(chan struct{}), streams: map[llm.API]llm.Provider{}}
 	c.declared, c.guessed = defs.describe(r, id)
-	c.facts = facts{software: r.software(), api: c.declared.API, listed: c.readCache()}
+	c.facts = facts{software: r.software(), api: c.declared.API}
+	c.recall()
 	return c, nil
 }
 
@@ -170,7 +176,9 @@ func (c *Connection) model(wantsThinking bool) llm.Model {
 		inherited := m.ContextWindow > 0
 		m.Reasoning = m.Reasoning || f.listed.Reasoning || f.thinks || wantsThinking && !inherited
 		m.Cost, m.MaxTokens = cmp.Or(m.Cost, f.listed.Cost), min(cmp.Or(f.listed.MaxTokens, m.MaxTokens), catalog.MaxReply)
-		m.ContextWindow = cmp.Or(f.window, m.ContextWindow)
+		if m.GPT() == 0 { // GPT's listed window includes its dearer tier, and its reply.
+			m.ContextWindow = cmp.Or(f.window, m.ContextWindow)
+		}
 		m.Compat.ForceAdaptiveThinking = f.listed.Compat.ForceAdaptiveThinking
 		if f.listed.ThinkingLevelMap != nil {
 			m.ThinkingLevelMap = f.listed.ThinkingLevelMap

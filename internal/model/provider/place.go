@@ -17,7 +17,7 @@ func (reg *Registry) Open(ctx context.Context, name, usual string) (*Connection,
 		return nil, ErrNoModel
 	}
 	defs := reg.definitions()
-	if defs.catalog.Providers(name) != nil && !defs.catalog.Owns(name) && reg.listing(usual) == nil {
+	if defs.catalog.Has(name) && !defs.catalog.Owns(name) && reg.listing(usual) == nil {
 		if r, err := defs.route(usual, ""); err == nil && !r.atVendor() {
 			_, _ = reg.list(ctx, r) // A gateway may serve it too, and without a list it is taken to.
 		}
@@ -83,7 +83,7 @@ func (reg *Registry) firstSetUp(providers []string) string {
 // provider, and any other name as it is.
 func (reg *Registry) complete(provider, id string) string {
 	models, listed := reg.definitions().catalog, reg.listing(provider)
-	if _, ok := findModel(listed, id); ok || id == "" || strings.Contains(id, "/") || models.Providers(id) != nil {
+	if _, ok := findModel(listed, id); ok || id == "" || strings.Contains(id, "/") || models.Has(id) {
 		return id
 	}
 	var ids []string

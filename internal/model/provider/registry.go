@@ -28,6 +28,12 @@ import (
 // /provider or /model.
 var ErrNoModel = errors.New("no model is set")
 
+// noModel is [ErrNoModel] with the next step after it.
+type noModel string
+
+func (step noModel) Error() string { return ErrNoModel.Error() + string(step) }
+func (noModel) Unwrap() error      { return ErrNoModel }
+
 // Options is what a [Registry] works with.
 type Options struct {
 	Dirs     dirs.Dirs

@@ -13,7 +13,7 @@ import (
 
 const keyIsOptional = "Leave it empty to use none."
 
-var errSetUpLeft = fmt.Errorf("%w; choose one with /provider, or send a message to be asked again", ErrNoModel)
+const errSetUpLeft = noModel("; choose one with /provider, or send a message to be asked again")
 
 // SetUp asks the user for a provider and its key, tries the key, and saves them.
 func (c *Chooser) SetUp(ctx context.Context) error {

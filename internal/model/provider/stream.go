@@ -56,7 +56,11 @@ func (c *Connection) send(ctx context.Context, req llm.Request, yield func(llm.E
 		return sent, err
 	}
 	sent.Model.API = c.route.api
-	if second := c.relay(ctx, sent, yield); missing || llm.KindOf(second) != llm.KindRequest {
+	second := c.relay(ctx, sent, yield)
+	if second == nil && c.declared.API == llm.Responses {
+		c.noteRefusal(func(r *refusals) { r.Responses = true })
+	}
+	if missing || llm.KindOf(second) != llm.KindRequest {
 		err = second
 	}
 	return sent, err
@@ -74,6 +78,9 @@ func (c *Connection) relay(ctx context.Context, req llm.Request, yield func(llm.
 			event = e
 		case llm.Mended:
 			c.registry.warnOnce(fmt.Sprintf("going on without %s, as %s refused: %v", e.Without, req.Model.ID, c.registry.reword(e.Err, "")))
+			if e.Lasting {
+				c.noteRefusal(func(r *refusals) { r.add(req.Thinking, e.Without) })
+			}
 			continue
 		case llm.Done:
 			c.servedOver(req.Model.API)
@@ -112,6 +119,10 @@ func (c *Connection) shape(ctx context.Context, req llm.Request) llm.Request {
 		c.sizeOllama(ctx)
 	}
 	req.Model = c.model(c.registry.wantsThinking.Load() && req.Thinking != llm.ThinkingOff)
+	req.Without = c.earlier.Parts[req.Thinking]
+	for _, part := range req.Without {
+		c.registry.warnOnce(fmt.Sprintf("going on without %s, which %s refused in the last day", part, req.Model.ID))
+	}
 	if c.known().noTools && len(req.Tools) > 0 {
 		c.registry.warnOnce(req.Model.ID + " cannot call tools, so it can only talk; /model switches to one that can")
 		req.Tools, req.ForceTool = nil, ""

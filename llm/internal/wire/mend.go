@@ -32,6 +32,13 @@ func (m *Mender) keep(change mend) {
 
 // recall returns the request with the changes that earlier ones needed.
 func (m *Mender) recall(req llm.Request) llm.Request {
+	for _, name := range req.Without {
+		for _, o := range options() {
+			if o.name == name {
+				o.drop(&req.Model)
+			}
+		}
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, change := range m.kept {
@@ -88,7 +95,8 @@ func mendFor(req llm.Request, sent Payload, err error, tried []mend) (mend, bool
 	var candidates []mend
 	offer := func(without string, apply func(*llm.Request)) {
 		if apply != nil {
-			candidates = append(candidates, mend{llm.Mended{Without: without, Err: err}, req.Model.ID, apply})
+			lasting := slices.ContainsFunc(options(), func(o option) bool { return o.name == without })
+			candidates = append(candidates, mend{llm.Mended{Without: without, Lasting: lasting, Err: err}, req.Model.ID, apply})
 		}
 	}
 	says := func(pattern string) bool { return matches("(?i)"+pattern, refusal.Message) }
