@@ -4,7 +4,7 @@ import "strings"
 
 // In these languages blocks close with "end".
 
-func (s *scanner) lua() bool {
+func skipLua(s *scanner) bool {
 	comment := s.starts("--")
 	rest := strings.TrimPrefix(s.text[s.at:], "--")
 	if level, ok := strings.CutPrefix(rest, "["); ok {
@@ -13,15 +13,21 @@ func (s *scanner) lua() bool {
 			return s.exactly(literal{opener: len(s.text[s.at:]) - len(level) + len(equals) + 1, closer: "]" + equals + "]", raw: true, long: true})
 		}
 	}
-	// "\z" lets a string run on, and Luau has expressions that start with "if".
-	s.unsure = s.starts("`") || !comment && (s.starts(`"`) || s.starts("'")) && strings.Contains(s.restOfLine(), `\z`)
-	return comment && s.toLineEnd() || s.plain(`"'`)
+	if comment {
+		return s.toLineEnd()
+	}
+	// Luau has strings in backticks, and "\z" lets a string run on.
+	start, backtick := s.at, s.starts("`")
+	isString := s.plain(`"'`)
+	s.unsure = backtick || strings.Contains(s.text[start:s.at], `\z`)
+	return isString
 }
 
-func (s *scanner) luaWord(word string) {
+func luaWord(s *scanner, word string) {
 	at := s.at - len(word)
 	switch word {
 	case "function", "if", "do":
+		// Luau has expressions that start with "if".
 		s.unsure = word == "if" && (s.lastWord == "return" || s.lastWord == "" && strings.IndexByte("=(,", s.before()) >= 0)
 		s.open = append(s.open, opening{at, word, "end"})
 	case "repeat":
@@ -31,7 +37,7 @@ func (s *scanner) luaWord(word string) {
 	}
 }
 
-func (s *scanner) elixir() bool {
+func skipElixir(s *scanner) bool {
 	switch c := s.peek(0); {
 	case c == '#':
 		return s.toLineEnd()
@@ -46,14 +52,14 @@ func (s *scanner) elixir() bool {
 			return false
 		}
 		s.at += 1 + len(name)
-		return s.elixirString(name[0] >= 'a')
+		return elixirString(s, name[0] >= 'a')
 	case c == '"' || c == '\'':
-		return s.elixirString(true)
+		return elixirString(s, true)
 	}
 	return false
 }
 
-func (s *scanner) elixirString(holes bool) bool {
+func elixirString(s *scanner, holes bool) bool {
 	l := literal{opener: 1, closer: closerOf(s.peek(0)), long: true}
 	if holes {
 		l.hole = "#{"
@@ -64,7 +70,7 @@ func (s *scanner) elixirString(holes bool) bool {
 	return s.quoted(l)
 }
 
-func (s *scanner) elixirWord(word string) {
+func elixirWord(s *scanner, word string) {
 	at := s.at - len(word)
 	isName := strings.IndexByte(":?!", s.peek(0)) >= 0 || strings.IndexByte(":@", s.peek(-len(word)-1)) >= 0 ||
 		s.peek(-len(word)-1) == '.' && s.peek(-len(word)-2) != '.'
@@ -77,8 +83,8 @@ func (s *scanner) elixirWord(word string) {
 	}
 }
 
-// ruby follows only brackets and strings, as most words that open a block can also stand alone.
-func (s *scanner) ruby() bool {
+// skipRuby follows only brackets and strings, as most words that open a block can also stand alone.
+func skipRuby(s *scanner) bool {
 	c, next := s.peek(0), s.peek(1)
 	// After a name and a blank, as in "match /x/", only a grammar could tell an argument from an operator.
 	argument := s.lastWord != "" && s.peek(-1) == ' ' && next != ' ' && next != '='
@@ -98,14 +104,14 @@ func (s *scanner) ruby() bool {
 	case c == '"', c == '`' && strings.IndexByte(":.", s.peek(-1)) < 0 && s.lastWord != "def", c == '/' && isValue && s.lastWord != "def":
 		return s.quoted(literal{opener: 1, closer: string(rune(c)), long: true, hole: "#{"})
 	case c == '%' && isValue && s.lastWord != "def":
-		return s.percentLiteral()
+		return percentLiteral(s)
 	case s.starts("<<"):
-		return s.rubyHeredoc()
+		return rubyHeredoc(s)
 	}
 	return false
 }
 
-func (s *scanner) percentLiteral() bool {
+func percentLiteral(s *scanner) bool {
 	kind := wordAt(s.text[s.at+1:])
 	opener := s.peek(1 + len(kind))
 	if len(kind) > 1 || opener <= ' ' || opener == '=' {
@@ -135,7 +141,7 @@ func (s *scanner) percentLiteral() bool {
 	return true
 }
 
-func (s *scanner) rubyHeredoc() bool {
+func rubyHeredoc(s *scanner) bool {
 	rest := s.restOfLine()[2:]
 	marked := strings.TrimLeft(rest, "~-")
 	word, size := wordAt(marked), 0

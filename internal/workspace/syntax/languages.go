@@ -5,42 +5,42 @@ import "strings"
 func languageOf(extension string) *language {
 	switch extension {
 	case ".py", ".pyi", ".pyw", ".bzl":
-		return &language{skip: (*scanner).python, lineStart: (*scanner).pythonLine, twoReadings: true}
+		return &language{skip: skipPython, lineStart: pythonLine, twoReadings: true}
 	case ".ts", ".mts", ".cts":
-		return &language{skip: (*scanner).script, twoReadings: true}
+		return &language{skip: skipScript, twoReadings: true}
 	case ".js", ".jsx", ".mjs", ".cjs", ".tsx":
-		return &language{skip: func(s *scanner) bool { return s.element() || s.script() }, twoReadings: true}
+		return &language{skip: func(s *scanner) bool { return skipJSX(s) || skipScript(s) }, twoReadings: true}
 	case ".c", ".h", ".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".cu", ".cuh":
-		return &language{skip: (*scanner).c, twoReadings: true}
+		return &language{skip: skipC, twoReadings: true}
 	case ".cs":
-		return &language{skip: (*scanner).cSharp, twoReadings: true}
+		return &language{skip: skipCSharp, twoReadings: true}
 	case ".rs":
-		return &language{skip: (*scanner).rust}
+		return &language{skip: skipRust}
 	case ".java":
-		return &language{skip: (*scanner).java}
+		return &language{skip: skipJava}
 	case ".kt", ".kts":
-		return &language{skip: (*scanner).kotlin}
+		return &language{skip: skipKotlin}
 	case ".scala", ".sc":
-		return &language{skip: (*scanner).scala}
+		return &language{skip: skipScala}
 	case ".swift":
-		return &language{skip: (*scanner).swift}
+		return &language{skip: skipSwift}
 	case ".zig":
-		return &language{skip: (*scanner).zig}
+		return &language{skip: skipZig}
 	case ".php":
-		return &language{skip: (*scanner).php}
+		return &language{skip: skipPHP}
 	case ".lua":
-		return &language{skip: (*scanner).lua, word: (*scanner).luaWord}
+		return &language{skip: skipLua, word: luaWord}
 	case ".ex", ".exs":
-		return &language{skip: (*scanner).elixir, word: (*scanner).elixirWord}
+		return &language{skip: skipElixir, word: elixirWord}
 	case ".rb", ".rake", ".gemspec":
-		return &language{skip: (*scanner).ruby, twoReadings: true}
+		return &language{skip: skipRuby, twoReadings: true}
 	}
 	return nil
 }
 
 const triple = `"""`
 
-func (s *scanner) c() bool {
+func skipC(s *scanner) bool {
 	switch {
 	case s.starts(`"`) && among("R LR uR UR u8R", s.prefix()):
 		tag, _, _ := strings.Cut(s.restOfLine()[1:], "(")
@@ -50,19 +50,12 @@ func (s *scanner) c() bool {
 	case s.starts("//"):
 		return s.continuedLine()
 	}
-	return s.directive() || s.slashComment(false) || s.plain(`"'`)
-}
-
-func (s *scanner) continuedLine() bool {
-	for s.toLineEnd(); s.at < len(s.text) && strings.HasSuffix(strings.TrimSuffix(s.text[:s.at], "\r"), `\`); s.toLineEnd() {
-		s.at++
-	}
-	return true
+	return directive(s) || s.slashComment(false) || s.plain(`"'`)
 }
 
 // directive passes over a line for the preprocessor. The first reading takes only
 // the first branch of each #if, and the second takes them all.
-func (s *scanner) directive() bool {
+func directive(s *scanner) bool {
 	if !s.starts("#") || !s.firstOnLine() {
 		return false
 	}
@@ -98,11 +91,11 @@ func (s *scanner) directive() bool {
 	return true
 }
 
-func (s *scanner) cSharp() bool {
+func skipCSharp(s *scanner) bool {
 	marks := s.text[len(strings.TrimRight(s.text[:s.at], "@$")):s.at]
 	switch {
 	case !s.starts(`"`):
-		return s.directive() || s.slashComment(false) || s.plain("'")
+		return directive(s) || s.slashComment(false) || s.plain("'")
 	case strings.Contains(marks, "@"):
 		for s.starts(`"`) && s.going() { // a doubled quote joins two parts
 			s.quoted(literal{opener: 1, closer: `"`, raw: true, long: true, hole: holeIf(s.second && len(marks) > 1)})
@@ -125,10 +118,7 @@ func holeIf(wanted bool) string {
 	return ""
 }
 
-// hashes returns the run of # before the scanner's place.
-func (s *scanner) hashes() string { return s.text[len(strings.TrimRight(s.text[:s.at], "#")):s.at] }
-
-func (s *scanner) rust() bool {
+func skipRust(s *scanner) bool {
 	if !s.starts(`"`) {
 		return s.slashComment(true) || s.character()
 	}
@@ -148,32 +138,32 @@ func (s *scanner) exactly(l literal) bool {
 	return s.quoted(l)
 }
 
-func (s *scanner) java() bool {
+func skipJava(s *scanner) bool {
 	if s.starts(triple) {
 		return s.quoted(literal{opener: 3, closer: triple, long: true})
 	}
 	return s.slashComment(false) || s.plain(`"'`)
 }
 
-func (s *scanner) kotlin() bool {
+func skipKotlin(s *scanner) bool {
 	hole := "${"
 	if s.peek(-1) == '$' { // it takes several dollars to open a hole
 		hole = ""
 	}
-	return s.jvmString(hole, false) || s.slashComment(true) || s.plain("'") || s.backticked()
+	return jvmString(s, hole, false) || s.slashComment(true) || s.plain("'") || s.backticked()
 }
 
-func (s *scanner) scala() bool {
+func skipScala(s *scanner) bool {
 	hole := ""
 	if s.prefix() != "" {
 		hole = "${"
 	}
 	// XML and "$$" in a string with holes are not followed.
 	s.unsure = s.unsure || s.starts("</") || s.starts("/>") || s.starts(`"`) && hole != "" && strings.Contains(s.restOfLine(), `$"`)
-	return s.jvmString(hole, s.prefix() == "raw") || s.slashComment(true) || s.character() || s.backticked()
+	return jvmString(s, hole, s.prefix() == "raw") || s.slashComment(true) || s.character() || s.backticked()
 }
 
-func (s *scanner) jvmString(hole string, raw bool) bool {
+func jvmString(s *scanner, hole string, raw bool) bool {
 	if s.starts(triple) {
 		return s.quoted(literal{opener: 3, closer: triple, raw: true, long: true, hole: hole})
 	}
@@ -184,7 +174,7 @@ func (s *scanner) backticked() bool {
 	return s.starts("`") && s.quoted(literal{opener: 1, closer: "`", raw: true})
 }
 
-func (s *scanner) swift() bool {
+func skipSwift(s *scanner) bool {
 	if s.starts("/") && s.peek(1) != '/' && s.peek(1) != '*' && s.peek(1) != ' ' && (s.expectsValue() || s.peek(-1) == '#') {
 		return s.regex()
 	}
@@ -198,11 +188,11 @@ func (s *scanner) swift() bool {
 	return s.exactly(literal{opener: len(quotes), closer: quotes + hashes, raw: hashes != "", long: quotes == triple, hole: `\(`})
 }
 
-func (s *scanner) zig() bool {
+func skipZig(s *scanner) bool {
 	return (s.starts("//") || s.starts(`\\`)) && s.toLineEnd() || s.plain(`"'`)
 }
 
-func (s *scanner) php() bool {
+func skipPHP(s *scanner) bool {
 	switch {
 	case !strings.HasPrefix(s.text, "<?php") || s.starts("?>"): // a page with code in it
 		s.unsure = true

@@ -2,7 +2,7 @@ package syntax
 
 import "strings"
 
-func (s *scanner) python() bool {
+func skipPython(s *scanner) bool {
 	if s.starts("#") {
 		return s.toLineEnd()
 	}
@@ -19,14 +19,16 @@ func (s *scanner) python() bool {
 
 // pythonLine checks the indentation of a statement against the one before it.
 // It is called at the end of the text too.
-func (s *scanner) pythonLine() {
+func pythonLine(s *scanner) {
 	line := s.restOfLine()
 	code := strings.TrimLeft(line, " \t")
 	if trimmed := strings.TrimSpace(code); s.at < len(s.text) && (trimmed == "" || trimmed[0] == '#') {
 		return
 	}
 	depth := len(line) - len(code)
-	if strings.HasPrefix(code, "\f") || strings.HasPrefix(code, `\`) || strings.Contains(line[:depth], "\t") && strings.Contains(s.text, "\n    ") {
+	by := &s.indentedBy
+	by.tab, by.space = by.tab || strings.Contains(line[:depth], "\t"), by.space || strings.Contains(line[:depth], " ")
+	if strings.HasPrefix(code, "\f") || strings.HasPrefix(code, `\`) || by.tab && by.space {
 		s.unsure = true // only plain indentation of one kind is followed
 		return
 	}

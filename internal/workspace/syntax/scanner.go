@@ -17,23 +17,21 @@ type language struct {
 	twoReadings bool
 }
 
-// scanner follows the brackets of a text.
+// scanner follows the brackets, strings and comments of a text.
 type scanner struct {
 	*language
-	text string
-	at   int
+	cursor
 	// second says that this is the second reading.
-	second bool
-	open   []opening
-	// last is where the last piece of code ended, and lastWord that piece if it was a word.
-	last     int
-	lastWord string
-	nesting  int
+	second  bool
+	open    []opening
+	nesting int
 	// heredocs end the texts that start on the next line.
 	heredocs []string
 	// indents are the depths of Python's open blocks, and statement is where the last one began.
 	indents   []int
 	statement int
+	// indentedBy holds the kinds of blank that Python's statements have started with.
+	indentedBy struct{ tab, space bool }
 
 	failure *Error
 	// unsure says that the text holds something which the scanner cannot follow.
@@ -55,7 +53,7 @@ func (l *language) check(text string) *Error {
 }
 
 func (l *language) read(text string, second bool) *Error {
-	s := &scanner{language: l, text: text, second: second}
+	s := &scanner{language: l, cursor: cursor{text: text}, second: second}
 	if s.starts("#!") && !s.starts("#![") {
 		s.toLineEnd()
 	}
@@ -114,11 +112,6 @@ func (s *scanner) code(inner bool) {
 	}
 }
 
-func (s *scanner) endPiece() { s.last, s.lastWord = min(s.at, len(s.text)), "" }
-
-// continued reports whether the line before ends in a backslash that is code.
-func (s *scanner) continued() bool { return s.before() == '\\' && s.at-s.last <= len("\r\n") }
-
 func (s *scanner) close(at int, closer string) {
 	if len(s.open) == 0 {
 		s.fail(at, "%q closes nothing", closer)
@@ -140,49 +133,6 @@ func (s *scanner) interpolation(closer string) {
 	s.unsure = s.unsure || s.nesting > maxNesting
 	s.code(true)
 	s.nesting--
-}
-
-func (s *scanner) starts(prefix string) bool { return strings.HasPrefix(s.text[s.at:], prefix) }
-
-// peek returns the byte so far from the scanner's place, or 0.
-func (s *scanner) peek(offset int) byte {
-	if at := s.at + offset; at >= 0 && at < len(s.text) {
-		return s.text[at]
-	}
-	return 0
-}
-
-// before returns the last byte of code, or 0.
-func (s *scanner) before() byte { return s.peek(s.last - 1 - s.at) }
-
-// prefix returns the word that touches the scanner's place, as r does in r"text".
-func (s *scanner) prefix() string {
-	if s.last == s.at {
-		return s.lastWord
-	}
-	return ""
-}
-
-func (s *scanner) restOfLine() string {
-	line, _, _ := strings.Cut(s.text[s.at:], "\n")
-	return line
-}
-
-func (s *scanner) firstOnLine() bool {
-	head := strings.TrimRight(s.text[:s.at], " \t")
-	return head == "" || head[len(head)-1] == '\n'
-}
-
-func (s *scanner) toLineEnd() bool {
-	s.at += len(s.restOfLine())
-	return true
-}
-
-// pass goes over so many bytes, which are one piece of code.
-func (s *scanner) pass(n int) bool {
-	s.at = min(s.at+n, len(s.text))
-	s.endPiece()
-	return true
 }
 
 // slashComment passes over // and /* */.

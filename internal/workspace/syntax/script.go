@@ -2,8 +2,8 @@ package syntax
 
 import "strings"
 
-// script is for JavaScript and TypeScript.
-func (s *scanner) script() bool {
+// skipScript is for JavaScript and TypeScript.
+func skipScript(s *scanner) bool {
 	switch {
 	case s.starts("`"):
 		return s.quoted(literal{opener: 1, closer: "`", long: true, hole: "${"})
@@ -17,35 +17,8 @@ func (s *scanner) script() bool {
 	return s.plain(`"'`)
 }
 
-// expectsValue reports whether what comes next cannot be an operator.
-func (s *scanner) expectsValue() bool {
-	if s.lastWord != "" {
-		return among("return typeof case in of void delete throw else do yield await default if unless when and or not while until", s.lastWord) &&
-			s.peek(s.last-len(s.lastWord)-1-s.at) != '.'
-	}
-	return s.last == 0 || strings.IndexByte("([{,;=:?!&|+-*%<>~^", s.before()) >= 0
-}
-
-// regex passes over a pattern between slashes, if one ends on this line.
-func (s *scanner) regex() bool {
-	inClass := false
-	for i := 1; s.peek(i) != 0 && s.peek(i) != '\n'; i++ {
-		switch c := s.peek(i); {
-		case c == '\\':
-			i++
-		case c == '[' || c == ']':
-			inClass = c == '['
-		case c == '/' && !inClass:
-			s.pass(i + 1)
-			s.lastWord = "/" // like a word, it is a value
-			return true
-		}
-	}
-	return false
-}
-
-// element passes over JSX. Its text is no code, but its holes are.
-func (s *scanner) element() bool {
+// skipJSX passes over JSX. Its text is no code, but its holes are.
+func skipJSX(s *scanner) bool {
 	if !s.starts("<") || !s.expectsValue() || s.peek(-1) == '<' || !isLetter(s.peek(1)) && s.peek(1) != '>' {
 		return false
 	}
@@ -60,7 +33,7 @@ func (s *scanner) element() bool {
 		case s.starts("{"):
 			s.interpolation("}")
 		case s.starts("<"):
-			depth += s.tag()
+			depth += jsxTag(s)
 			if depth <= 0 {
 				s.lastWord = ">" // like a word, it is a value
 				return true
@@ -75,8 +48,8 @@ func (s *scanner) element() bool {
 	return true
 }
 
-// tag passes over a tag, and returns by how much it changes the depth.
-func (s *scanner) tag() (change int) {
+// jsxTag passes over a tag, and returns by how much it changes the depth.
+func jsxTag(s *scanner) (change int) {
 	change = 1
 	if s.starts("</") {
 		change = -1

@@ -17,6 +17,7 @@ var samples = map[string]string{
 	"b.py":    "def f()«:¦»\n    return 1\n",
 	"c.py":    "if a:\n    b\n«    ¦  »c\n",
 	"d.py":    "if a:\n«    pass¦»\n# end\n",
+	"e.py":    "if a:\n\tb = '''\n    text'''\n«\t¦\t\t»c\n",
 	"a.ts":    "const r = /[)/]'/g, h = (a) / 2, t = `${`}`}(`;\nif (a) /\\(/.test(<T>b);\nf(«)¦»;\n",
 	"a.tsx":   "const f = <T,>(x: T) => <p a='(' {...x}>it's :) {a < b && <br/>}</p>;\nf(«)¦»;\n",
 	"a.rs":    "fn f<'a>(x: &'a str) { /* /* ) */ */ g('(', r#\"\")\"#, b'\\''); «}¦»\n",
@@ -111,6 +112,22 @@ func BenchmarkTwoThousandLines(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				if found := Check(name, text, text); found != nil {
+					b.Fatal(found)
+				}
+			}
+		})
+	}
+}
+
+// The time for these must grow only with their length.
+func BenchmarkLongTexts(b *testing.B) {
+	for name, text := range map[string]string{
+		"tabs.py":      strings.Repeat("if a:\n\tb\n", 20_000),
+		"one-line.lua": strings.Repeat(`f("a") `, 40_000),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if found := Check(name, text, ""); found != nil {
 					b.Fatal(found)
 				}
 			}
