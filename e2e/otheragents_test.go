@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/llm"
+	"github.com/assay-agent/assay/llm/llmtest"
 )
 
 // hooksOf returns Claude Code's settings for hooks, each given as event, matcher and command.
@@ -318,4 +319,40 @@ func TestAnEditorIsAskedToSignIn(t *testing.T) {
 	contains(t, answer, "-32000")
 	must(t, e.in.Close())
 	must(t, cmd.Wait())
+}
+
+func TestAHookEndsTheTurn(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	const halt = `echo '{"continue": false, "stopReason": "out of budget"}'`
+	w.write(".claude/settings.json", hooksOf(
+		[3]string{"PreToolUse", "Write|Read", "grep -q 'file_path[^,]*early' && " + halt + "; true"},
+		[3]string{"PostToolUse", "Write", "grep -q 'file_path[^,]*late' && " + halt + "; true"},
+		[3]string{"Stop", "", "echo not yet >&2; exit 2"},
+		[3]string{"Stop", "", halt},
+	))
+	for name, c := range map[string]struct {
+		replies  []llmtest.Reply
+		requests int
+	}{
+		"before a call":  {[]llmtest.Reply{together(write("early", ""), write("next", ""))}, 1},
+		"after a call":   {[]llmtest.Reply{together(write("late", "kept"), write("next", ""))}, 1},
+		"in a sub-agent": {[]llmtest.Reply{call("task", args{"prompt": "look"}), read("early")}, 2},
+	} {
+		before := len(w.server.Requests())
+		w.play(c.replies...)
+		w.run("--trust", "-p", "go").exits(1).says("hook ended the turn: out of budget")
+		if n := len(w.server.Requests()) - before; n != c.requests {
+			t.Errorf("%s: got %d requests", name, n)
+		}
+	}
+	w.wantFile("early", missing)
+	w.wantFile("late", "kept")
+	w.wantFile("next", missing)
+
+	// The next turn goes on, and ends although one stop hook objects.
+	w.play(write("early", ""), write("next", "made"))
+	w.plain("go\nagain\n", "--trust")
+	w.wantFile("next", "made")
+	lacks(t, w.server.Last().Text(), "not yet")
 }

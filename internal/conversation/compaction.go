@@ -89,7 +89,7 @@ func (c compactor) adopt(result compact.Result) error {
 	if err != nil {
 		return err
 	}
-	if err := c.tellNews(); err != nil {
+	if err := c.briefing.tellNews(); err != nil {
 		return err
 	}
 	done := Compaction{Summarised: result.Summarised, Before: before, After: c.Context().Used()}

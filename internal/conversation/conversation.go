@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/config"
@@ -104,13 +105,8 @@ type Conversation struct {
 	archive   compact.Archive
 	ending    ending
 	killer    guard.LoopKiller
-	situation situation
-	// stale says that the system prompt is to be written afresh.
-	stale bool
-	// visited holds the paths that tools have worked on since the last request.
-	visited []string
-	// hookContext holds, by a call's id, what hooks said before it, for its result.
-	hookContext sync.Map
+	briefing  *briefing
+	hooks     *userHooks
 	// delegated holds what sub-agents have spent, until the session is told.
 	delegated spending
 	// replyStored is closed once the reply that is arriving is in the transcript.
@@ -128,6 +124,10 @@ func New(s *session.Session, spec Spec, services *Services, host Host) *Conversa
 	c.workspace, c.archive = &workspace, ArchiveOf(workspace.Dirs, s.ID)
 	c.toolbox.all = tools.Builtin(c.workspace)
 	c.killer.Repeatable = c.toolbox.all.Repeatable
+	c.hooks = &userHooks{
+		runner: services.Hooks, session: s, workspace: c.workspace, tools: c.toolbox.all, redactor: c.redactor,
+		halt: new(atomic.Pointer[IncompleteError]),
+	}
 	c.agent = &agent.Agent{
 		Provider: spec.Model,
 		OnEvent:  host.OnEvent,
@@ -138,7 +138,7 @@ func New(s *session.Session, spec Spec, services *Services, host Host) *Conversa
 		},
 	}
 	c.recallSeen(s.Items)
-	c.lookAround()
+	c.briefing = newBriefing(c)
 	return c
 }
 
@@ -168,12 +168,18 @@ func (c *Conversation) Run(ctx context.Context) (string, error) {
 	if err := (compactor{c}).tellWhereArchiveIs(); err != nil {
 		return "", err
 	}
+	if c.parent == nil {
+		defer c.hooks.halt.Store(nil)
+	}
 	_, err := c.agent.Run(ctx, history{c})
 	return c.redactor.Redact(c.ending.answer), err
 }
 
 // beforeRequest brings the conversation up to date, and inside its limits.
 func (c *Conversation) beforeRequest(ctx context.Context) error {
+	if halt := c.hooks.halt.Load(); halt != nil {
+		return halt
+	}
 	if err := c.services.Meter.Allows(c.Model()); err != nil {
 		return err
 	}
@@ -221,7 +227,7 @@ func (c *Conversation) recallSeen(items []session.Item) {
 
 // Close stores what has been spent, and gives up the session.
 func (c *Conversation) Close() error {
-	c.situation.close()
+	c.briefing.situation.close()
 	return errors.Join(c.SaveUsage(), c.Session.Close())
 }
 

@@ -140,7 +140,7 @@ func (d *delegation) run(ctx context.Context, services *Services) (string, error
 		}
 	}
 	child = New(services.Sessions.Tasks(d.parent.Session.ID, services.Workspace.Dirs.Cwd).New(), d.spec, services, host)
-	child.parent = d.parent
+	child.parent, child.hooks.halt = d.parent, d.parent.hooks.halt
 	defer child.Session.Close()
 
 	if err := child.Prepare(); err != nil {

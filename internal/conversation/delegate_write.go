@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
-	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/policy/guard"
@@ -99,14 +98,4 @@ func (d *delegation) keep(changes []replica.Change) string {
 		folder += ", but for " + termtext.Line(strings.Join(lacking, ", "), 1000)
 	}
 	return fmt.Sprintf("Its versions of the files are in %s; apply what is needed, or give the task again.", folder)
-}
-
-// inOriginal returns the project's own path for one in a private copy. The
-// instructions for a folder are found by it.
-func (c *Conversation) inOriginal(path string) string {
-	own := c.workspace.Dirs.Project
-	if c.parent == nil || !fspath.Within(own, path) {
-		return path
-	}
-	return filepath.Join(c.parent.workspace.Dirs.Project, path[len(own):])
 }

@@ -14,11 +14,12 @@ import (
 // maxReminders is how often in a row a model is asked again for an answer.
 const maxReminders = 3
 
-// IncompleteError says that the model stopped without giving an answer.
+// IncompleteError says that the model stopped, or was stopped by a hook, without
+// giving an answer.
 type IncompleteError struct {
 	// Stop is how its last reply ended.
 	Stop llm.Stop
-	// Reason says what was wrong with that reply, and what to do.
+	// Reason says why that was not the answer, and what to do.
 	Reason string
 }
 
@@ -45,6 +46,9 @@ type finisher struct{ *Conversation }
 // afterRound is the loop's [agent.Hooks.TakeInput]. It reports whether the model
 // has been told something that it must go on with.
 func (c finisher) afterRound(ctx context.Context) (bool, error) {
+	if halt := c.hooks.halt.Load(); halt != nil {
+		return false, halt
+	}
 	last := c.ending.last
 	if last.Stop == llm.StopRefusal {
 		return false, &IncompleteError{last.Stop, "the model, or its provider's filter, declined to go on; reword the request, or try another model"}

@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/agent"
@@ -68,7 +69,7 @@ func (c *Conversation) addShowing(item session.Item, detail tools.Detail) error 
 	}
 	c.workspace.Seen.Add(detail.Shown...)
 	if detail.Path != "" {
-		c.visited = append(c.visited, c.inOriginal(detail.Path))
+		c.briefing.visit(detail.Path)
 	}
 	return nil
 }
@@ -123,3 +124,13 @@ func (c *Conversation) answerInterrupted() error {
 // valid returns text as a transcript gives it back, so that a resumed session
 // sends the same bytes as this one.
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// LastReply returns the text of the model's latest message that has any.
+func (c *Conversation) LastReply() string {
+	for _, item := range slices.Backward(c.Session.Items) {
+		if item.Kind == session.Reply && item.Message.Text() != "" {
+			return c.redactor.Redact(item.Message.Text())
+		}
+	}
+	return ""
+}

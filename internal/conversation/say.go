@@ -8,7 +8,6 @@ import (
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
-	"github.com/assay-agent/assay/internal/config/hooks"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
@@ -35,7 +34,7 @@ type Message struct {
 // Say adds a prompt or steering, with the files that it attaches.
 func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) error {
 	c.redactor.Disclose(m.Typed)
-	added, err := c.hooksOnPrompt(ctx, m)
+	added, err := c.hooks.onPrompt(ctx, m)
 	if err == nil && m.Template != nil {
 		m.Text, err = c.Fill(ctx, m.Template, m.Typed)
 	}
@@ -58,7 +57,7 @@ func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) er
 		images = append(images, result.Images...)
 		if attached, ok := result.Detail.(tools.Detail); ok {
 			detail.Shown = append(detail.Shown, attached.Shown...)
-			c.visited = append(c.visited, attached.Path)
+			c.briefing.visit(attached.Path)
 		}
 	}
 	message := llm.UserText(valid(c.redactor.Redact(text)))
@@ -76,9 +75,7 @@ func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) er
 		return err
 	}
 	c.killer.Reset(c.services.Settings().MaxRepeats) // the user may well ask for the same call again
-	payload := c.payload(hooks.UserPromptSubmit)
-	payload.Prompt = new(c.redactor.Redact(said))
-	c.services.Hooks.Observe(payload)
+	c.services.Hooks.Observe(c.hooks.promptPayload(said))
 	return nil
 }
 

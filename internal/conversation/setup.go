@@ -10,6 +10,23 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
+// briefing keeps the model informed. It writes the system prompt, and adds a
+// message when something in that changes, or other instructions come to apply.
+type briefing struct {
+	*Conversation
+	situation situation
+	// stale says that the system prompt is to be written afresh.
+	stale bool
+	// visited holds the paths that tools have worked on since the last request.
+	visited []string
+}
+
+func newBriefing(c *Conversation) *briefing {
+	b := &briefing{Conversation: c}
+	b.lookAround()
+	return b
+}
+
 // isSmall reports whether a model gets a shorter prompt and fewer tools, as the
 // full set would take a third of a 4,096-token window.
 func isSmall(model llm.Model) bool { return model.ContextWindow < 8000 }
@@ -18,9 +35,9 @@ func isSmall(model llm.Model) bool { return model.ContextWindow < 8000 }
 // model has yet to be told.
 func (c *Conversation) Prepare() error {
 	c.chooseTools()
-	setup := c.Session.Setup
-	if c.needsNewSetup() {
-		setup, c.stale = c.newSetup(), false
+	b, setup := c.briefing, c.Session.Setup
+	if b.needsNewSetup() {
+		setup, b.stale = b.newSetup(), false
 	}
 	setup.Tools = c.toolbox.digest
 	if !reflect.DeepEqual(setup, c.Session.Setup) {
@@ -28,42 +45,42 @@ func (c *Conversation) Prepare() error {
 			return err
 		}
 	}
-	if err := c.joinInstructions(); err != nil {
+	if err := b.joinInstructions(); err != nil {
 		return err
 	}
-	return c.tellNews()
+	return b.tellNews()
 }
 
 // RenewSetup has the system prompt written afresh for the next request, at the
 // cost of the provider's cache.
-func (c *Conversation) RenewSetup() { c.stale = true }
+func (c *Conversation) RenewSetup() { c.briefing.stale = true }
 
-func (c *Conversation) needsNewSetup() bool {
-	s := c.Session
+func (b *briefing) needsNewSetup() bool {
+	s := b.Session
 	unstarted := len(s.Items) == 0 && !s.Saved() || s.Setup.System == ""
-	otherPrompt := c.spec.System != "" && c.spec.System != s.Setup.Custom
-	return c.stale || unstarted || c.toldFolder() != c.workspace.Dirs.Cwd || otherPrompt || s.Setup.Small != isSmall(c.Model())
+	otherPrompt := b.spec.System != "" && b.spec.System != s.Setup.Custom
+	return b.stale || unstarted || b.toldFolder() != b.workspace.Dirs.Cwd || otherPrompt || s.Setup.Small != isSmall(b.Model())
 }
 
 // newSetup writes the system prompt afresh.
-func (c *Conversation) newSetup() session.Setup {
-	library := c.services.Library()
-	setup := session.Setup{Small: isSmall(c.Model()), Facts: map[string]string{"instructions": library.Instructions}}
-	setup.Custom = cmp.Or(c.spec.System, c.Session.Setup.Custom)
+func (b *briefing) newSetup() session.Setup {
+	library := b.services.Library()
+	setup := session.Setup{Small: isSmall(b.Model()), Facts: map[string]string{"instructions": library.Instructions}}
+	setup.Custom = cmp.Or(b.spec.System, b.Session.Setup.Custom)
 	system := prompt.System{
-		Role: c.spec.Role, Custom: setup.Custom, Cwd: c.workspace.Dirs.Cwd, Shell: c.workspace.Shell.Name(),
+		Role: b.spec.Role, Custom: setup.Custom, Cwd: b.workspace.Dirs.Cwd, Shell: b.workspace.Shell.Name(),
 		Sections: []string{library.Instructions},
 	}
-	if c.spec.Role == prompt.Engineer {
+	if b.spec.Role == prompt.Engineer {
 		if setup.Small {
 			system.Role = prompt.EngineerInBrief
 		}
-		system.Custom = cmp.Or(setup.Custom, c.services.Settings().SystemPrompt)
-		setup.Facts["agents"] = c.agents()
-		setup.Facts["skills"] = library.SkillList(c.Model().ContextWindow)
-		system.Sections = append(system.Sections, c.situationSection(setup.Facts), setup.Facts["skills"], setup.Facts["agents"])
+		system.Custom = cmp.Or(setup.Custom, b.services.Settings().SystemPrompt)
+		setup.Facts["agents"] = b.agents()
+		setup.Facts["skills"] = library.SkillList(b.Model().ContextWindow)
+		system.Sections = append(system.Sections, b.situationSection(setup.Facts), setup.Facts["skills"], setup.Facts["agents"])
 		// A model needs no word on the mode that it starts in, but for plan.
-		if mode := c.mode(); mode != guard.Plan {
+		if mode := b.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
-	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/git"
 )
 
@@ -26,19 +25,19 @@ type situation struct {
 }
 
 // lookAround starts that search, in a new conversation of the user's.
-func (c *Conversation) lookAround() {
+func (b *briefing) lookAround() {
 	const patience = 10 * time.Second
-	w := c.workspace
-	fresh := c.spec.Role == prompt.Engineer && c.spec.System == "" && len(c.Session.Items) == 0
+	w := b.workspace
+	fresh := b.spec.Role == prompt.Engineer && b.spec.System == "" && len(b.Session.Items) == 0
 	// Without an index, nothing has ever been added, and a list would say no more than ls.
 	if !fresh || !fspath.Exists(filepath.Join(git.Dir(w.Dirs.Project), "index")) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	c.situation.stop = cancel
-	c.situation.done = parallel.Start(func() error {
+	b.situation.stop = cancel
+	b.situation.done = parallel.Start(func() error {
 		lines, err := git.Uncommitted(ctx, w.Guard.Environ(), w.Dirs.Cwd)
-		c.situation.uncommitted = listChanges(lines)
+		b.situation.uncommitted = listChanges(lines)
 		return err
 	})
 }
@@ -67,26 +66,26 @@ func (s *situation) close() {
 
 // situationSection returns a part of a new system prompt, and records its facts as
 // told. It follows the instructions, which thus stay cached from one session to the next.
-func (c *Conversation) situationSection(told map[string]string) string {
+func (b *briefing) situationSection(told map[string]string) string {
 	var lines []string
-	for _, f := range c.situationFacts() {
+	for _, f := range b.situationFacts() {
 		told[f.topic], lines = f.value, append(lines, f.news(""))
 	}
-	return c.redactor.Redact(strings.Join(lines, "\n"))
+	return b.redactor.Redact(strings.Join(lines, "\n"))
 }
 
 // situationFacts returns the date, the branch and what was uncommitted. A user's
 // own system prompt stays as it was written.
-func (c *Conversation) situationFacts() []fact {
-	if cmp.Or(c.spec.System, c.Session.Setup.Custom, c.services.Settings().SystemPrompt) != "" {
+func (b *briefing) situationFacts() []fact {
+	if cmp.Or(b.spec.System, b.Session.Setup.Custom, b.services.Settings().SystemPrompt) != "" {
 		return nil
 	}
 	today := "Today is " + time.Now().Format("Monday, 2006-01-02") + "."
-	if branch := git.Branch(c.workspace.Dirs.Project); branch != "" {
+	if branch := git.Branch(b.workspace.Dirs.Project); branch != "" {
 		today += " Checked out: " + branch + "."
 	}
 	facts := []fact{{"today", today, func(string) string { return "[" + today + "]" }}}
-	s := &c.situation
+	s := &b.situation
 	select {
 	case <-s.done: //nolint:errcheck // if git failed, there is nothing to tell
 		s.done = nil
@@ -98,12 +97,4 @@ func (c *Conversation) situationFacts() []fact {
 		}})
 	}
 	return facts
-}
-
-// tellOfJobs adds a message on the jobs that have ended.
-func (c *Conversation) tellOfJobs() error {
-	if news := c.workspace.JobNews(); news != "" {
-		return c.tell(session.News, "", "", news)
-	}
-	return nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/assay-agent/assay/agent"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
-	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/internal/tools"
 	"github.com/assay-agent/assay/llm"
 )
@@ -60,7 +59,7 @@ func (c *Conversation) callForTemplate(ctx context.Context, name string, args te
 	call := llm.ToolCall{ID: "template", Name: name, Arguments: string(arguments)}
 	result, err := agent.Result{}, fmt.Errorf("the tool %s is off", name)
 	if at := slices.IndexFunc(c.agent.Tools, func(t agent.Tool) bool { return t.Name == name }); at >= 0 {
-		err = c.hooksBeforeCall(ctx, &call)
+		err = c.hooks.beforeCall(ctx, &call)
 		if err == nil {
 			result, err = c.agent.Tools[at].Run(ctx, call)
 		}
@@ -72,24 +71,4 @@ func (c *Conversation) callForTemplate(ctx context.Context, name string, args te
 		return strings.TrimSpace(detail.Command.Output(result.Text))
 	}
 	return result.Text
-}
-
-// joinInstructions adds the instructions that apply to the paths on which tools
-// have worked since the last request, unless the model has them.
-func (c *Conversation) joinInstructions() error {
-	library, visited := c.services.Library(), c.visited
-	c.visited = nil
-	slices.Sort(visited)
-	for _, path := range slices.Compact(visited) {
-		for _, section := range library.Joining(path) {
-			topic := "instructions in " + section.Path
-			if _, told := c.Session.Told(topic); told {
-				continue
-			}
-			if err := c.tell(session.Pinned, topic, "", section.Text); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -60,7 +60,7 @@ func (c *Conversation) beforeTool(ctx context.Context, call *llm.ToolCall) (*age
 	if err := c.killer.Before(*call); err != nil {
 		return nil, err
 	}
-	if err := c.hooksBeforeCall(ctx, call); err != nil {
+	if err := c.hooks.beforeCall(ctx, call); err != nil {
 		c.killer.After(*call, err.Error())
 		return &agent.Result{Text: c.redactor.RedactOutput(err.Error()), IsError: true}, nil
 	}
@@ -73,7 +73,7 @@ func (c *Conversation) afterTool(ctx context.Context, call llm.ToolCall, result 
 	}
 	c.killer.After(call, result.Text)
 	if ctx.Err() == nil {
-		c.hooksAfterCall(ctx, call, result)
+		c.hooks.afterCall(ctx, call, result)
 	}
 }
 

@@ -58,6 +58,8 @@ type Answer struct {
 	Question string
 	// Input replaces the call's arguments, if it is set.
 	Input json.RawMessage
+	// Halt is why the turn must end, whatever else has been said. It is for the user.
+	Halt string
 }
 
 // Runner runs hooks. It is safe for concurrent use.
@@ -159,7 +161,7 @@ func (r *Runner) steer(ctx context.Context, p Payload) (all Answer) {
 		for _, answer := range r.run(ctx, h, p) {
 			all.Context = words.Paragraphs(all.Context, labelled(h, answer.Context))
 			all.Objection = words.Paragraphs(all.Objection, labelled(h, answer.Objection))
-			all.Question = cmp.Or(all.Question, answer.Question)
+			all.Question, all.Halt = cmp.Or(all.Question, answer.Question), cmp.Or(all.Halt, answer.Halt)
 			if answer.Input != nil {
 				all.Input, p.Input = answer.Input, answer.Input
 			}
@@ -226,19 +228,22 @@ func (r *Runner) Before(ctx context.Context, p Payload) (Answer, error) {
 	return answer, refusal(ctx, "refused by the user's ", answer.Objection)
 }
 
-// After runs the post-tool-use hooks, and returns what they add to the result.
-func (r *Runner) After(ctx context.Context, p Payload) string {
+// After runs the post-tool-use hooks.
+func (r *Runner) After(ctx context.Context, p Payload) Answer {
 	p.Event = PostToolUse
 	r.Observe(p)
-	answer := r.steer(ctx, p)
-	return words.Paragraphs(answer.Context, answer.Objection)
+	return r.steer(ctx, p)
 }
 
 // Stopping runs the steering hooks for a model that means to stop. It returns the
 // text with which they send it back to work, or "" if it may stop.
 func (r *Runner) Stopping(ctx context.Context, p Payload) string {
 	p.Event = Stop
-	return r.steer(ctx, p).Objection
+	answer := r.steer(ctx, p)
+	if answer.Halt != "" {
+		return ""
+	}
+	return answer.Objection
 }
 
 // Close waits for the hooks in the background. Those of the closing events get

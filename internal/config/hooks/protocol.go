@@ -180,9 +180,9 @@ func (f *foreign) answer(p Payload, printed string) (answer Answer, message stri
 	specific := out.HookSpecificOutput
 	answer.Context = specific.AdditionalContext
 	switch decision := cmp.Or(specific.PermissionDecision, out.Decision); {
-	case out.Continue != nil && !*out.Continue && p.Event == Stop:
 	case out.Continue != nil && !*out.Continue:
-		answer.Objection = strings.TrimSpace("Stop working now. " + out.StopReason)
+		answer.Objection = cmp.Or(out.StopReason, noReason)
+		answer.Halt = "your " + f.place.Event + " hook ended the turn: " + clipped(answer.Objection)
 	case decision == "deny" || decision == "block":
 		answer.Objection = cmp.Or(specific.PermissionDecisionReason, out.Reason, out.SystemMessage, noReason)
 	case decision == "ask":
