@@ -38,10 +38,9 @@ type Connection struct {
 	// earlier is what the server refused in earlier runs. The clients remember this run's.
 	earlier refusals
 
-	inspection sync.Once
-	inspected  chan struct{}
-	// vetted is set once no request needs to wait for the inspection.
-	vetted atomic.Bool
+	// These belong to [Connection.inspect] and [Connection.askIfOllama].
+	inspection, vetting sync.Once
+	inspected, vetted   chan struct{}
 	// answersKnocks is set once the server has answered [Connection.knock] in time.
 	answersKnocks atomic.Bool
 	// caching keeps an older entry from being written over a newer one.
@@ -90,7 +89,10 @@ func (reg *Registry) connect(provider, id string) (*Connection, error) {
 	if id == "" {
 		return new(Connection), nil
 	}
-	c := &Connection{registry: reg, route: r, endpoint: reg.endpoint(r), inspected: make(chan struct{}), streams: map[llm.API]llm.Provider{}}
+	c := &Connection{
+		registry: reg, route: r, endpoint: reg.endpoint(r), streams: map[llm.API]llm.Provider{},
+		inspected: make(chan struct{}), vetted: make(chan struct{}),
+	}
 	c.declared, c.guessed = defs.describe(r, id)
 	c.facts = facts{software: r.software(), api: c.declared.API}
 	c.recall()

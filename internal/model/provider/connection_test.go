@@ -142,6 +142,17 @@ func TestOllamaUnderAnotherNameIsNotSentALongRequestThatItWouldCut(t *testing.T)
 	equal(t, "window", w.server.Last().Window, ollamaWindow)
 }
 
+func TestALongRequestWaitsOnlyToHearThatTheServerIsNotOllama(t *testing.T) {
+	w := newWorld(t)
+	w.gateway("http://localhost:1/v1")
+	w.others = map[string]http.HandlerFunc{"/api/ps": http.NotFound}
+	connection := w.open(w.registry(), "gateway:m")
+	_, err := llm.Complete(t.Context(), connection, llm.Request{Messages: []*llm.Message{llm.UserText(strings.Repeat("word ", 5000))}})
+	must(t, err)
+	<-connection.inspect()
+	equal(t, "the first two requests", w.sent[0].URL.Path+" "+w.sent[1].URL.Path, "/api/ps /v1/chat/completions")
+}
+
 func TestAShortNameDoesNotLeadToACloudLoginMeantForOtherWork(t *testing.T) {
 	w := newWorld(t, exported, "AWS_PROFILE=work", "GOOGLE_CLOUD_PROJECT=work")
 	for _, name := range []string{"sonnet", catalog.Catalog{}.Default(catalog.Anthropic)} {

@@ -30,8 +30,11 @@ func (c *Connection) inspect() <-chan struct{} {
 			if c.route.atVendor() && !c.guessed || c.known().software != catalog.OtherSoftware {
 				return
 			}
-			if c.route.nearby() {
-				c.identify(ctx)
+			if c.mayHideOllama() {
+				<-c.askIfOllama()
+				if c.known().software == catalog.OtherSoftware {
+					c.readLlamaProps(ctx)
+				}
 			}
 			if c.known().software == catalog.OtherSoftware && (c.guessed || c.route.nearby()) {
 				if c.registry.listing(c.route.name) == nil {
@@ -47,37 +50,46 @@ func (c *Connection) inspect() <-chan struct{} {
 	return c.inspected
 }
 
-func (c *Connection) identify(ctx context.Context) {
-	limited, cancel := context.WithTimeout(ctx, askTime)
-	defer cancel()
-	if _, err := ollama.New(c.endpoint).Loaded(limited); err == nil {
-		c.learn(func(f *facts) { f.software, f.api = catalog.OllamaSoftware, llm.OllamaChat })
-	} else {
-		c.readLlamaProps(ctx)
-	}
+// mayHideOllama reports whether only asking can tell if the server is Ollama.
+func (c *Connection) mayHideOllama() bool {
+	return c.hasModel() && c.route.software() == catalog.OtherSoftware && c.route.nearby()
+}
+
+// askIfOllama asks that once, in the background. The channel is closed when the
+// answer is known.
+func (c *Connection) askIfOllama() <-chan struct{} {
+	c.vetting.Do(func() {
+		c.registry.work.Run(func() {
+			defer close(c.vetted)
+			ctx, cancel := context.WithTimeout(c.registry.life, askTime)
+			defer cancel()
+			if _, err := ollama.New(c.endpoint).Loaded(ctx); err == nil {
+				c.learn(func(f *facts) { f.software, f.api = catalog.OllamaSoftware, llm.OllamaChat })
+			}
+		})
+	})
+	return c.vetted
 }
 
 // ruleOutTruncation holds back a request that is too long for Ollama's default
 // window, for a moment, while an unknown server might still prove to be Ollama.
 // Over any protocol but its own, it would cut the request in silence.
 func (c *Connection) ruleOutTruncation(ctx context.Context, req llm.Request) {
-	if c.vetted.Load() || c.route.software() != catalog.OtherSoftware || !c.route.nearby() {
+	if !c.mayHideOllama() {
 		return
 	}
 	select {
-	case <-c.inspected:
+	case <-c.vetted:
+		return
 	default:
-		if (llm.Estimator{Scan: true}).Request(req) < localWindow {
-			return
-		}
+	}
+	if (llm.Estimator{Scan: true}).Request(req) >= localWindow {
 		select {
-		case <-c.inspect():
+		case <-c.askIfOllama():
 		case <-time.After(discoveryTime):
 		case <-ctx.Done():
-			return
 		}
 	}
-	c.vetted.Store(true)
 }
 
 // measure finds the window of a local server.
