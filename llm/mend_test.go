@@ -29,6 +29,7 @@ func TestARefusedFieldIsLeftOutFromThenOn(t *testing.T) {
 		{llm.Responses, `"summary":"auto"`, "Your organization must be verified to generate reasoning summaries.", `"effort"`},
 		{llm.Responses, `"effort"`, "Unsupported value for 'reasoning.effort'", `"summary"`},
 		{llm.Responses, "prompt_cache_key", "Unknown parameter: prompt_cache_key", `"effort"`},
+		{llm.Responses, `"store"`, "Unknown parameter: 'store'.", `"effort"`},
 		{llm.Messages, "eager_input_streaming", "tools.0.custom.eager_input_streaming: Extra inputs are not permitted", "adaptive"},
 		{llm.Messages, "output_config", "output_config: Extra inputs are not permitted", "adaptive"},
 		{llm.Messages, "summarized", "thinking.adaptive.display: Extra inputs are not permitted", "adaptive"},
@@ -122,5 +123,39 @@ func TestAnUnexplainedRefusalOfAFullWindowIsAnOverflow(t *testing.T) {
 		if _, err := llm.Complete(t.Context(), server.provider(llm.ChatCompletions), req); llm.KindOf(err) != want {
 			t.Errorf("with a window of %d: %#v", window, err)
 		}
+	}
+}
+
+func TestACapThatIsTooHighForAHostIsDropped(t *testing.T) {
+	for api, message := range map[llm.API]string{
+		llm.ChatCompletions: "max_tokens is too large: 64000. This model supports at most 16384 completion tokens, whereas you provided 64000.",
+		llm.Messages:        "max_tokens: 64000 > 32000, which is the maximum allowed number of output tokens",
+		llm.Converse:        "The maximum tokens you requested exceeds the model limit of 32000. Try again with a maximum tokens value that is lower than 32000.",
+	} {
+		server, req := serve(t), hello(api)
+		server.Play(refusing(`okens":64000`, message))
+		req.Model.MaxTokens, req.Model.ContextWindow = 64_000, 200_000
+		if _, err := llm.Complete(t.Context(), providerFor(api, llm.Endpoint{BaseURL: server.URL}), req); err != nil || len(server.Requests()) != 2 {
+			t.Errorf("%s: %d requests gave %v", api, len(server.Requests()), err)
+		}
+	}
+}
+
+func TestRedactedThinkingThatIsRefusedIsDropped(t *testing.T) {
+	server, req := serve(t), hello(llm.Messages)
+	server.Play(refusing("redacted_thinking", "messages.1.content.0: Invalid `data` in `redacted_thinking` block"))
+	reply := []llm.Block{llm.Reasoning{Echo: "redacted:from another account"}, llm.Text{Text: "hm"}}
+	req.Messages = append(req.Messages, &llm.Message{Role: llm.Assistant, Origin: req.Model.Origin(), Content: reply}, llm.UserText("more"))
+	if _, err := llm.Complete(t.Context(), providerFor(llm.Messages, llm.Endpoint{BaseURL: server.URL}), req); err != nil || len(server.Requests()) != 2 {
+		t.Errorf("%d requests gave %v", len(server.Requests()), err)
+	}
+}
+
+func TestADeploymentThatDoesNotReasonIsAskedForNoReasoning(t *testing.T) {
+	server, req := serve(t), hello(llm.Responses)
+	server.Play(refusing("encrypted_content", "Encrypted content is not supported with this model."))
+	req.Model.ID = "our-deployment"
+	if _, err := llm.Complete(t.Context(), providerFor(llm.Responses, llm.Endpoint{BaseURL: server.URL}), req); err != nil {
+		t.Error(err)
 	}
 }

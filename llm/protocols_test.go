@@ -157,7 +157,7 @@ func TestEveryThinkingLevelSuitsEveryModel(t *testing.T) {
 	gpts := []string{"o3", "gpt-5", "gpt-5.4", "gpt-5.6-sol"}
 	server := serve(t)
 	for api, ids := range map[llm.API][]string{
-		llm.Messages: claudes, llm.Converse: append(claudes, "openai.gpt-oss-120b"), llm.Responses: append(gpts, "gpt-5.1", "gpt-5.3-codex", "gpt-6.2-sol"), llm.ChatCompletions: append(gpts, "gemini-3-pro"),
+		llm.Messages: claudes, llm.Converse: append(claudes, "openai.gpt-oss-120b"), llm.Responses: append(gpts, "gpt-5.1", "gpt-5.2", "gpt-5.3-codex", "gpt-6.1-sol", "gpt-6.2-sol"), llm.ChatCompletions: append(gpts, "gemini-3-pro"),
 	} {
 		p := providerFor(api, llm.Endpoint{BaseURL: server.URL})
 		for _, id := range ids {

@@ -177,3 +177,12 @@ func TestOnlyAVendorThatReportsItsBillNeedsNoPrice(t *testing.T) {
 		equal(t, name, w.open(w.registry(), name).Model().Cost != nil, priced)
 	}
 }
+
+func TestOpenRoutersDialectStaysAtOpenRouter(t *testing.T) {
+	w := newWorld(t, exported, "GROQ_API_KEY="+exportedKey, "OPENROUTER_API_KEY="+exportedKey)
+	w.gateway("http://localhost:1/v1")
+	for provider, want := range map[string]bool{"openrouter": true, "groq": false, "gateway": false} {
+		must(t, w.send(w.open(w.registry(), provider+":openai/gpt-oss-120b")))
+		equal(t, provider, strings.Contains(string(w.server.Last().Body), `"reasoning":{`), want)
+	}
+}

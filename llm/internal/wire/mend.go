@@ -69,7 +69,7 @@ func options() []option {
 			drop: func(m *llm.Model) { m.Compat.SupportsReasoningSummary = no }},
 		{name: "this reasoning effort", refusal: `effort|output_config|reasoning is mandatory`, sent: []string{`effort":"`}, perLevel: true,
 			drop: func(m *llm.Model) { m.Compat.SupportsReasoningEffort = no }},
-		{name: "this thinking level", refusal: `support (thinking|reasoning)|adaptive|thinking[.:]type|enable_thinking|think value|['"](thinking|reasoning)['"]`,
+		{name: "this thinking level", refusal: `support (thinking|reasoning)|adaptive|thinking[.:]type|enable_thinking|think value|encrypted content is not supported|['"](thinking|reasoning)['"]`,
 			sent: []string{`"thinking":{`, `"reasoning":{`, `"reasoning_effort":`, `"enable_thinking":`, `"think":`}, perLevel: true,
 			drop: func(m *llm.Model) { m.Reasoning = false }},
 		{name: "streamed tool arguments", refusal: `eager_input_streaming|anthropic_beta|beta flag`, sent: []string{`"eager_input_streaming":`, `"anthropic_beta":`},
@@ -82,6 +82,12 @@ func options() []option {
 			drop: func(m *llm.Model) { m.Compat.SupportsTemperature = no }},
 		{name: "max_tokens", refusal: `use .?max_completion_tokens`, sent: []string{`"max_tokens":`},
 			drop: func(m *llm.Model) { m.Compat.MaxTokensField = "max_completion_tokens" }},
+		// A host may allow a shorter reply than the model's maker, or than its family has.
+		{name: "so high a cap on the reply", refusal: `max_?\w*tokens.*(too large|at most|less than|maximum|range)|maximum tokens you requested`,
+			sent: []string{`"max_tokens":`, `"max_completion_tokens":`, `"maxTokens":`},
+			drop: func(m *llm.Model) { m.MaxTokens = 0 }},
+		{name: "the field store", refusal: `\bstore\b`, sent: []string{`"store":false`},
+			drop: func(m *llm.Model) { m.Compat.SupportsStore = no }},
 	}
 }
 
@@ -113,7 +119,7 @@ func mendFor(req llm.Request, sent Payload, err error, tried []mend) (mend, bool
 		offer("the newest image", withoutImages(newest, note))
 	}
 	if refusal.Kind == llm.KindRequest {
-		if says("bound to a different conversation|invalid .signature|encrypted content|thought.signature|thinking.*cannot be modified") {
+		if says("bound to a different conversation|invalid .signature|redacted_thinking|encrypted content|thought.signature|thinking.*cannot be modified") {
 			offer("its earlier reasoning", withoutReasoning(req.Messages))
 		}
 		for _, o := range options() {
