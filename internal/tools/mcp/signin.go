@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/browser"
@@ -47,6 +48,8 @@ type grant struct {
 	TokenURL     string           `json:"tokenUrl"`
 	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
 	Token        *oauth2.Token    `json:"token"`
+	// Resource is the server that the token is for, which each renewal must name.
+	Resource string `json:"resource,omitempty"`
 }
 
 // signIn is OAuth for one connection. The SDK speaks the protocol; this asks
@@ -64,6 +67,7 @@ type signIn struct {
 	flow     sync.Mutex // one sign-in at a time; guards the rest
 	handler  *auth.AuthorizationCodeHandler
 	listener net.Listener
+	resource string
 }
 
 func (s *server) newSignIn(c *connection, entry config.MCPServer) *signIn {
@@ -113,9 +117,14 @@ func (in *signIn) Token() (*oauth2.Token, error) {
 		return in.grant.Token, nil
 	}
 	g := *in.grant
-	client := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
+	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}}
+	if g.Resource != "" {
+		form.Set("resource", g.Resource)
+	}
+	// Only this kind of client lets a request for a token have parameters of ours.
+	client := clientcredentials.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle, EndpointParams: form}
 	var err error
-	g.Token, err = client.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, in.client), g.Token).Token()
+	g.Token, err = client.Token(context.WithValue(context.Background(), oauth2.HTTPClient, in.client))
 	if _, revoked := errors.AsType[*oauth2.RetrieveError](err); revoked {
 		in.grant = nil
 		return nil, nil
@@ -179,7 +188,7 @@ func (in *signIn) settings() *auth.AuthorizationCodeHandlerConfig {
 		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			in.mu.Lock()
 			defer in.mu.Unlock()
-			in.save(&grant{grantVersion, client.ClientID, client.ClientSecret, client.Endpoint.TokenURL, client.Endpoint.AuthStyle, token})
+			in.save(&grant{grantVersion, client.ClientID, client.ClientSecret, client.Endpoint.TokenURL, client.Endpoint.AuthStyle, token, in.resource})
 			return oauth2.StaticTokenSource(token), nil
 		},
 	}
@@ -201,6 +210,7 @@ func (in *signIn) visit(ctx context.Context, args *auth.AuthorizationArgs) (*aut
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 		return nil, fmt.Errorf("its sign-in page %q is not a web page", args.URL)
 	}
+	in.resource = page.Query().Get("resource")
 	answers := make(chan url.Values, 1)
 	callback := &http.Server{ReadHeaderTimeout: tokenTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("state") != page.Query().Get("state") {

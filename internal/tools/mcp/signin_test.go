@@ -94,12 +94,12 @@ func (s *service) authorize(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=granted&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
 }
 
-// token takes each refresh token only once.
+// token takes each refresh token only once, and must always be told the resource.
 func (s *service) token(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	signsIn := r.FormValue("code") == "granted" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == s.challenge
-	if renews := s.refresh != "" && r.FormValue("refresh_token") == s.refresh; !signsIn && !renews {
+	if renews := s.refresh != "" && r.FormValue("refresh_token") == s.refresh; !signsIn && !renews || r.FormValue("resource") != s.URL+"/mcp" {
 		reply(w, http.StatusBadRequest, `{"error": %q}`, "invalid_grant")
 		return
 	}
