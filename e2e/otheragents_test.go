@@ -292,8 +292,10 @@ func TestPlanCommandTakesATask(t *testing.T) {
 func TestEditorsSignInAndPick(t *testing.T) {
 	w := newWorld(t)
 	e, cmd := w.startEditor(args{})
-	hello, _ := e.request("initialize", args{"protocolVersion": 1, "clientCapabilities": args{"auth": args{"terminal": true}}})
-	contains(t, hello, `"type":"terminal"`, "--login")
+	for _, capabilities := range []args{{"_meta": args{"terminal-auth": true}}, {"auth": args{"terminal": true}}} {
+		hello, _ := e.request("initialize", args{"protocolVersion": 1, "clientCapabilities": capabilities})
+		contains(t, hello, `"type":"terminal"`, "--login")
+	}
 	opened, _ := e.request("session/new", args{"cwd": w.dir, "mcpServers": []args{}})
 	contains(t, opened, `"category":"model"`, `"category":"mode"`)
 	var session struct{ SessionID string }

@@ -62,10 +62,11 @@ func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.I
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files, s.signsIn = req.ClientCapabilities.Fs, req.ClientCapabilities.Auth.Terminal
+	_, olderForm := req.ClientCapabilities.Meta["terminal-auth"] // The protocol's registry asks in this way.
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "assay", Version: s.version},
-		AuthMethods:     authMethods(s.signsIn),
+		AuthMethods:     authMethods(s.signsIn || olderForm),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			McpCapabilities:    sdk.McpCapabilities{Http: true},
