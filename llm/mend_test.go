@@ -2,9 +2,12 @@ package llm_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -141,13 +144,33 @@ func TestACapThatIsTooHighForAHostIsDropped(t *testing.T) {
 	}
 }
 
+func TestAServerThatWouldStoreIsNeverAllowedTo(t *testing.T) {
+	server := serve(t)
+	server.Play(refusing(`"store"`, "Items are not persisted when `store` is set to false. Try again with `store` set to true."))
+	if _, err := llm.Complete(t.Context(), providerFor(llm.Responses, llm.Endpoint{BaseURL: server.URL}), hello(llm.Responses)); err == nil {
+		t.Errorf("it was sent %s", server.Last().Body)
+	}
+}
+
 func TestRedactedThinkingThatIsRefusedIsDropped(t *testing.T) {
-	server, req := serve(t), hello(llm.Messages)
-	server.Play(refusing("redacted_thinking", "messages.1.content.0: Invalid `data` in `redacted_thinking` block"))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte("redacted_thinking")) {
+			http.Error(w, fault("messages.1.content.0: Invalid `data` in `redacted_thinking` block"), http.StatusBadRequest)
+			return
+		}
+		fmt.Fprint(w, `{"content": [{"type": "text", "text": "done"}]}`)
+	}))
+	defer server.Close()
+	req := hello(llm.Messages)
+	req.Model.API = llm.Messages
 	reply := []llm.Block{llm.Reasoning{Echo: "redacted:from another account"}, llm.Text{Text: "hm"}}
 	req.Messages = append(req.Messages, &llm.Message{Role: llm.Assistant, Origin: req.Model.Origin(), Content: reply}, llm.UserText("more"))
-	if _, err := llm.Complete(t.Context(), providerFor(llm.Messages, llm.Endpoint{BaseURL: server.URL}), req); err != nil || len(server.Requests()) != 2 {
-		t.Errorf("%d requests gave %v", len(server.Requests()), err)
+	events, _, err := collect(t.Context(), providerFor(llm.Messages, llm.Endpoint{BaseURL: server.URL}), req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, told := events[0].(llm.Mended); !told {
+		t.Errorf("the reply began with %+v", events[0])
 	}
 }
 

@@ -86,7 +86,8 @@ func options() []option {
 		{name: "so high a cap on the reply", refusal: `max_?\w*tokens.*(too large|at most|less than|maximum|range)|maximum tokens you requested`,
 			sent: []string{`"max_tokens":`, `"max_completion_tokens":`, `"maxTokens":`},
 			drop: func(m *llm.Model) { m.MaxTokens = 0 }},
-		{name: "the field store", refusal: `\bstore\b`, sent: []string{`"store":false`},
+		// Only a server that does not know the field: any other would keep the conversation.
+		{name: "the field store", refusal: `(unknown|unrecognized|unsupported) (\w+ ){0,2}\w+\W+store\b|\bstore\W+extra inputs`, sent: []string{`"store":false`},
 			drop: func(m *llm.Model) { m.Compat.SupportsStore = no }},
 	}
 }

@@ -22,7 +22,7 @@ const overflowWords = `(prompt|input) (is )?too long|request_too_large|too many 
 // against each other, and are not about the reply's cap.
 func overflowByFigures(message string) bool {
 	message = strings.ToLower(message)
-	return len(figures(message)) >= 2 && containsAny(message, "token", "context") && !matches(`max_?tokens|output|completion|budget|image`, message)
+	return len(figures(message)) >= 2 && containsAny(message, "token", "context") && !matches(`max(imum |_)?tokens|output|completion|budget|image`, message)
 }
 
 // overflowBySize takes a refusal that says nothing known for an overflow, if the
