@@ -10,6 +10,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/parallel"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/git"
 )
@@ -44,12 +45,9 @@ func (b *briefing) lookAround() {
 
 func listChanges(lines []string) string {
 	const most, width = 15, 100
-	var list []string
-	for _, line := range lines[:min(len(lines), most)] {
-		list = append(list, fmt.Sprintf("%.*s", width, line))
-	}
-	if len(lines) > most {
-		list = append(list, fmt.Sprintf("and %d more", len(lines)-most))
+	list := words.AtMost(lines, most)
+	for i, line := range list {
+		list[i] = fmt.Sprintf("%.*s", width, line)
 	}
 	return strings.Join(list, "\n")
 }

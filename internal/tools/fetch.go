@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/assay-agent/assay/agent"
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/workspace/web"
 )
 
@@ -71,13 +71,8 @@ func (doc *document) show(number, size int) (agent.Result, error) {
 // ends where it can.
 func paginate(text string, size int) (pages []string) {
 	for len(text) > size {
-		end := strings.LastIndexByte(text[:size], '\n') + 1
-		if end < size/2 {
-			for end = size; end > size-utf8.UTFMax && !utf8.RuneStart(text[end]); {
-				end--
-			}
-		}
-		pages, text = append(pages, text[:end]), text[end:]
+		page := words.FirstPage(text, size)
+		pages, text = append(pages, page), text[len(page):]
 	}
 	return append(pages, text)
 }

@@ -109,14 +109,11 @@ func (w *Workspace) name(path string) string { return quoteOdd(w.Dirs.Show(path)
 // someOf joins the first few of the items.
 func someOf[T any](items []T, describe func(T) string) string {
 	const few = 3
-	var texts []string
-	for _, item := range items[:min(len(items), few)] {
-		texts = append(texts, describe(item))
+	texts := make([]string, len(items))
+	for i, item := range items[:min(len(items), few)] {
+		texts[i] = describe(item)
 	}
-	if len(items) > few {
-		texts = append(texts, fmt.Sprintf("%d more", len(items)-few))
-	}
-	return strings.Join(texts, ", ")
+	return strings.Join(words.AtMost(texts, few), ", ")
 }
 
 // unreadableNote returns a whole line, or nothing.

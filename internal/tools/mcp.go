@@ -110,7 +110,7 @@ func (w *Workspace) Fit(text string) string {
 	if len(text) <= size {
 		return text
 	}
-	return fmt.Sprintf("%s\n[cut from %d bytes; %s]", paginate(text, size)[0], len(text), w.keep(text))
+	return fmt.Sprintf("%s\n[cut from %d bytes; %s]", words.FirstPage(text, size), len(text), w.keep(text))
 }
 
 // keep saves text where the model may read it, and says where.

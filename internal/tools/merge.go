@@ -16,6 +16,9 @@ import (
 	"github.com/assay-agent/assay/internal/workspace/replica"
 )
 
+// mostMerged is how many files of a merge are named.
+const mostMerged = 40
+
 // Merge brings the changes that were made in a private copy into the project,
 // through the path that every change takes: all of them, or none. It refuses if
 // one of their files has changed in the project since it was copied.
@@ -38,7 +41,7 @@ func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.
 		proposals, named, lines = append(proposals, p), append(named, path), append(lines, fmt.Sprintf("%s +%d -%d", w.Dirs.Show(path), more, fewer))
 	}
 	if clashes != nil {
-		return agent.Result{}, fmt.Errorf("there is a conflict in %s", listSome(clashes))
+		return agent.Result{}, fmt.Errorf("there is a conflict in %s", strings.Join(words.AtMost(clashes, mostMerged), ", "))
 	}
 	if proposals == nil {
 		return agent.Result{Text: "[The project already has its changes.]", Detail: Detail{Note: "no changes"}}, nil
@@ -47,7 +50,7 @@ func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.
 	if err != nil {
 		return agent.Result{}, err
 	}
-	text := fmt.Sprintf("[Its changes are now in the project: %s]", listSome(lines)) + w.tellObservers(ctx, saved)
+	text := fmt.Sprintf("[Its changes are now in the project: %s]", strings.Join(words.AtMost(lines, mostMerged), ", ")) + w.tellObservers(ctx, saved)
 	note := fmt.Sprintf("%s +%d -%d", words.Plural(len(proposals), "file"), added, removed)
 	return agent.Result{Text: text, Detail: Detail{Note: note, Diff: wholeDiff(proposals)}}, nil
 }
@@ -61,14 +64,6 @@ var errNotNeeded = errors.New("the project's own version will do")
 func isBuilt(change replica.Change) bool {
 	_, notText := edit.Decode(change.Content)
 	return notText != nil && (change.Perm&0o100 != 0 || filepath.Ext(change.Name) == ".exe" || filepath.Ext(change.Name) == ".pyc")
-}
-
-func listSome(items []string) string {
-	const most = 40
-	if len(items) > most {
-		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(items, ", ")
 }
 
 func (w *Workspace) proposeMerge(ctx context.Context, path string, change replica.Change) (p proposal, err error) {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/conversation/session"
 	"github.com/assay-agent/assay/llm"
 )
@@ -61,7 +61,7 @@ type summariser struct {
 // ones if the server refuses those. Each part comes with the notes so far.
 func (s summariser) summarise(ctx context.Context, items []session.Item, budget int) (notes string, err error) {
 	for rest := record(items, budget); rest != ""; {
-		part := firstPart(rest, max(budget-len(notes), smallestPart))
+		part := words.FirstPage(rest, max(budget-len(notes), smallestPart))
 		next, err := s.notes(ctx, notes, part)
 		switch {
 		case llm.KindOf(err) == llm.KindOverflow && len(part) > smallestPart:
@@ -82,8 +82,8 @@ func (s summariser) notes(ctx context.Context, soFar, part string) (notes string
 	if soFar != "" {
 		message = "<notes>\n" + soFar + "\n</notes>\nThe conversation went on:\n" + message
 	}
-	for _, words := range []int{s.length / 2, s.length / 4} {
-		ask := fmt.Sprintf("Write the notes on all of the conversation above, in at most %d words.", words)
+	for _, most := range []int{s.length / 2, s.length / 4} {
+		ask := fmt.Sprintf("Write the notes on all of the conversation above, in at most %d words.", most)
 		if s.focus != "" {
 			ask += " Dwell on: " + s.focus
 		}
@@ -96,20 +96,6 @@ func (s summariser) notes(ctx context.Context, soFar, part string) (notes string
 		err = errors.New("the model's answer was empty")
 	}
 	return notes, err
-}
-
-// firstPart returns at most size bytes of text, up to a line's end where it can.
-func firstPart(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	if end := strings.LastIndexByte(text[:size], '\n'); end > size/2 {
-		return text[:end+1]
-	}
-	for size > 1 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
 }
 
 // record writes the items out as plain text. What tools took and gave is
