@@ -8,7 +8,10 @@ import (
 )
 
 func TestTUIApprovesByNumberOrArrow(t *testing.T) {
-	for name, keys := range map[string]string{"a number": "1", "a number and enter": "1" + enter, "the arrows": up + up + enter} {
+	for name, keys := range map[string]string{
+		"a number": "1", "a number and enter": "1" + enter, "the arrows": up + up + enter,
+		"the word": "Yes" + enter, "a wide number": "１" + enter,
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			reply := bash("touch made")
@@ -29,6 +32,10 @@ func TestPlainApprovesByNumber(t *testing.T) {
 	w.plain("work\n1\n3\n", "--mode", "ask").says("1. yes  2. always  3. no")
 	w.wantFile("made", "")
 	contains(t, w.server.Last().LastResult(), "the user refused. ")
+
+	w.play(say("1. Add it.\n2. Test it."))
+	w.plain("work\n1\n", "--mode", "plan")
+	contains(t, w.lastPrompt(), "Carry out the plan.")
 }
 
 func TestTUIPlanCanBeChangedOrEdited(t *testing.T) {
@@ -104,6 +111,8 @@ func TestTUIShortcutsOnAnyLayout(t *testing.T) {
 	for _, ctrlU := range []string{
 		"\x1b[1075::117;5u", // Russian, in kitty's protocol
 		"\x1b[27;5;1075~",   // Russian, in xterm's
+		"\x1b[27;5;1043~",   // the same with Caps Lock
+		"\x1b[27;5;952~",    // Greek
 		"\x1b[117::102;5u",  // Dvorak, whose U is on the US layout's F
 	} {
 		s.Type("junk")
@@ -111,6 +120,24 @@ func TestTUIShortcutsOnAnyLayout(t *testing.T) {
 		s.Type(ctrlU)
 		s.Wait(atRest)
 	}
+	s.do("!true", "✓")
+	s.Type(ctrlO)
+	s.Wait("q close")
+	s.Type("й")
+	s.Wait(atRest)
+}
+
+func TestTUIFoldsALongDiff(t *testing.T) {
+	w := newWorld(t)
+	w.play(bash("seq -f row%g. 100 > rows.txt"), say("Written."))
+	s := w.tui("--mode", "full")
+	s.do("count", "Written.")
+	s.do("/diff", "the rest: ctrl+o")
+	s.Wait("+100  −0  rows.txt (new)")
+	s.Type(ctrlO + "G")
+	s.Wait("row100.")
+	s.Paste("not lost")
+	s.waitForDraft("not lost")
 }
 
 func TestTUIReceiptDiffAndRewind(t *testing.T) {

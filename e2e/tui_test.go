@@ -125,6 +125,8 @@ func TestTUIApprovesOnlyOnPurpose(t *testing.T) {
 		"n":                   {[]string{"n"}, "refused"},
 		"a word begun with y": {[]string{"you should not", enter}, "you should not"},
 		"a pasted y":          {[]string{"\x1b[200~y\r\x1b[201~", enter}, "says: y"},
+		"a pasted yes":        {[]string{"\x1b[200~yes\x1b[201~", enter}, "says: yes"},
+		"yes, but":            {[]string{"yes, but later", enter}, "says: yes, but later"},
 		"a numbered list":     {[]string{"1. use make", enter}, "says: 1. use make"},
 		"the arrows, on no":   {[]string{up, down, enter}, "refused"},
 	} {

@@ -31,7 +31,9 @@ func TestTUIKeepsScrollbackThroughAResize(t *testing.T) {
 			shows("\nlast words")
 
 			all := tmux("capture-pane", "-p", "-J", "-S", "-")
-			if earlier != ":" {
+			if earlier == ":" {
+				all = tmux("capture-pane", "-p")
+			} else {
 				contains(t, all, numbered("shell%d.\n", 60))
 			}
 			for word := range strings.FieldsSeq(prose) {

@@ -29,8 +29,13 @@ const (
 
 const subjectLength = 160
 
-// ScriptLines is how many lines of a command are shown with its call.
-const ScriptLines = 8
+// Script splits a command, such as one with a here-document, into its first line,
+// the next few, and the number that are left.
+func Script(command string) (first string, next []string, more int) {
+	const shown = 8
+	all := strings.Split(strings.ReplaceAll(strings.TrimSpace(command), "\r\n", "\n"), "\n")
+	return all[0], all[1:min(len(all), shown)], max(len(all)-shown, 0)
+}
 
 // Printer writes text that cannot act on a terminal.
 type Printer struct {
@@ -110,16 +115,17 @@ func (p *Printer) Progress(event app.Event) {
 
 // result shows a finished call. A command of several lines keeps them.
 func (p *Printer) result(event app.ToolFinished) {
-	style, call, script := Dim, event.Call, []string(nil)
+	style, call := Dim, event.Call
 	if event.Failed {
 		style = Yellow
 	}
+	var script []string
 	if call.Kind == tools.Command {
-		all := strings.Split(strings.TrimSpace(call.Subject), "\n")
-		call.Subject, script = all[0], all[1:]
-	}
-	if more := len(script) - (ScriptLines - 1); more > 0 {
-		script = append(script[:ScriptLines-1], "… "+words.Plural(more, "more line"))
+		var more int
+		call.Subject, script, more = Script(call.Subject)
+		if more > 0 {
+			script = append(script, "… "+words.Plural(more, "more line"))
+		}
 	}
 	p.Line(style, fmt.Sprintf("[%s] %s", name(call), event.Summary))
 	for _, line := range script {

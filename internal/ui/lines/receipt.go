@@ -9,6 +9,7 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/policy/cmdrule"
 )
 
 const (
@@ -67,7 +68,7 @@ func changes(files []app.FileChange) string {
 func checks(ran []app.Check) []Fact {
 	var failed, passed []Fact
 	for i, check := range ran {
-		switch name := termtext.Line(check.Command, checkLength); {
+		switch name := checkName(check.Command); {
 		case slices.ContainsFunc(ran[i+1:], func(later app.Check) bool { return later.Command == check.Command }):
 		case check.Passed:
 			passed = append(passed, Fact{name + " passed", Green})
@@ -80,6 +81,23 @@ func checks(ran []app.Check) []Fact {
 		return append(facts[:shownChecks], Fact{words.Plural(more, "more check"), Dim})
 	}
 	return facts
+}
+
+// checkName shortens a command by dropping its first steps, as the test comes last.
+func checkName(command string) string {
+	command = strings.TrimSpace(command)
+	name := termtext.Line(command, checkLength)
+	if name == command {
+		return name
+	}
+	last := command
+	for _, between := range []string{"\n", "&&", ";"} {
+		if at := strings.LastIndex(last, between); at >= 0 && cmdrule.Verifies(last[at+len(between):]) {
+			last = last[at+len(between):]
+			name = "… " + termtext.Line(last, checkLength)
+		}
+	}
+	return name
 }
 
 func took(d time.Duration) string {

@@ -64,7 +64,7 @@ func (r *repl) answer(text string) {
 	r.question = nil
 	var answer ask.Answer
 	word, listed := strings.ToLower(text), approvalWords(q.Question)
-	if n, err := strconv.Atoi(text); err == nil && q.Kind == ask.Approval && n >= 1 && n <= len(listed) {
+	if n, err := strconv.Atoi(text); err == nil && n >= 1 && n <= len(listed) {
 		word = listed[n-1]
 	}
 	switch {

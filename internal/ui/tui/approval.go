@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/text/width"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
@@ -43,6 +44,7 @@ type approval struct {
 	letter  string // picks a choice, unless more is typed at once
 	letters int    // counts them, to tell one's timer from another's
 	note    *field // set once the user is writing, when letters are only letters
+	typed   bool   // the note was begun without being asked for, and nothing was pasted
 	edited  string // the plan, once the user has changed it
 
 	body    []styled.Line
@@ -98,6 +100,7 @@ func (a *approval) press(key tea.KeyPressMsg) {
 		})
 	case key.Text != "" || name == "tab":
 		a.paste(key.Text)
+		a.typed = key.Text != ""
 	default:
 		a.letter = ""
 	}
@@ -105,6 +108,7 @@ func (a *approval) press(key tea.KeyPressMsg) {
 
 // pickedBy returns the choice that has text as its letter or its number, if any.
 func (a *approval) pickedBy(text string) choice {
+	text = width.Narrow.String(text) // an input method for Chinese or Japanese types "１"
 	if a.marked == always && strings.EqualFold(text, string(yes)) {
 		return always // it confirms the rule
 	}
@@ -127,6 +131,7 @@ func (a *approval) paste(text string) {
 		a.note.Insert(a.letter)
 		a.letter, a.marked = "", no
 	}
+	a.typed = false
 	a.note.Insert(strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ").Replace(text))
 }
 
@@ -153,7 +158,10 @@ func (a *approval) escape() {
 }
 
 func (a *approval) enter() {
-	switch {
+	switch spelled := a.spelled(); {
+	case spelled != "":
+		a.note = nil
+		a.choose(spelled)
 	case a.note != nil && (a.Kind == ask.Approval || a.Plan != ""):
 		a.settle(ask.Answer{Text: a.words()})
 	case a.note != nil:
@@ -165,6 +173,20 @@ func (a *approval) enter() {
 	default:
 		a.choose(a.pickedBy(a.letter))
 	}
+}
+
+// spelled returns yes or no if that is all that the user has typed, as in "Yes." or "1 ".
+func (a *approval) spelled() choice {
+	if a.note == nil || !a.typed {
+		return ""
+	}
+	switch word := strings.ToLower(strings.Trim(a.note.Text(), " .!")); {
+	case word == "yes" || a.pickedBy(word) == yes:
+		return yes
+	case word == "no" || a.pickedBy(word) == no:
+		return no
+	}
+	return ""
 }
 
 // pick acts on a key that stood alone. A rule lasts, so it takes two keys.

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -59,7 +60,9 @@ func (a *approval) reasonRows(width int) []styled.Line {
 func (a *approval) answers(width int) panel {
 	if a.note != nil {
 		placeholder, does := "what to do instead", "refuse with these words"
-		switch {
+		switch spelled := a.spelled(); {
+		case spelled != "":
+			does = strings.ToLower(a.label(spelled))
 		case a.Plan != "":
 			placeholder, does = "what to change", "send to the model"
 		case a.Kind == ask.Confirm:

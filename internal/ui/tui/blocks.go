@@ -10,6 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/ui/lines"
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 	"github.com/assay-agent/assay/internal/ui/tui/syntax"
 )
@@ -162,16 +163,34 @@ func lastLines(text string, n int) string {
 
 // keyHints shows pairs of a key and what it does, on as many rows as it takes.
 func keyHints(width int, pairs ...string) []styled.Line {
-	var rows []styled.Line
+	var hints []styled.Line
 	for pair := range slices.Chunk(pairs, 2) {
-		hint := styled.Text(styled.Bold, pair[0]).Add(styled.Muted, " "+pair[1])
-		if last := len(rows) - 1; last >= 0 && rows[last].Width()+3+hint.Width() <= width {
-			rows[last] = rows[last].Pad(3).Join(hint)
-		} else {
-			rows = append(rows, hint.Wrap(styled.Margin{}, width)...)
+		hints = append(hints, styled.Text(styled.Bold, pair[0]).Add(styled.Muted, " "+pair[1]))
+	}
+	return flow(hints, "   ", styled.Margin{}, width)
+}
+
+// flow sets items side by side, and breaks a row between two of them if it can.
+func flow(items []styled.Line, gap string, margin styled.Margin, width int) (rows []styled.Line) {
+	for _, item := range items {
+		if last := len(rows) - 1; last >= 0 && rows[last].Width()+styled.Width(gap)+item.Width() <= width {
+			rows[last] = rows[last].Add(styled.Muted, gap).Join(item)
+			continue
 		}
+		rows = append(rows, item.Wrap(margin, width)...)
+		margin.First = margin.Rest
 	}
 	return rows
+}
+
+// receiptRows sets a turn's receipt.
+func receiptRows(turn app.TurnEnded, width int) []styled.Line {
+	styles := map[lines.Style]styled.Style{lines.Dim: styled.Muted, lines.Green: styled.Green, lines.Yellow: styled.Yellow, lines.Red: styled.Red}
+	var facts []styled.Line
+	for _, fact := range lines.Receipt(turn) {
+		facts = append(facts, styled.Text(styles[fact.Style], fact.Text))
+	}
+	return flow(facts, dot, styled.Hanging(styled.Text(styled.Accent, "◆ ")), width)
 }
 
 // count writes a number of tokens in about three digits.

@@ -35,14 +35,44 @@ func TestAFailedCommandShowsWhy(t *testing.T) {
 	wantRows(t, excerptRows(output, false, 40), "  │ … 59 earlier lines: ctrl+o", "  │ ok", "  │ ok", "  │ ok", "  │ ok")
 }
 
+func TestFailuresOfOtherTools(t *testing.T) {
+	filler := strings.Repeat("working\n", 20)
+	for name, c := range map[string]struct{ before, failure string }{
+		"after warnings":      {strings.Repeat("a.c:1:2: warning: unused\n", 9), "a.c:9:1: error: no such name"},
+		"after passing tests": {strings.Repeat("test_FAILURE_modes PASSED\n", 9), "test_sum FAILED"},
+		"eslint":              {"", "  3:5  error  'x' is not defined"},
+		"jest":                {"  ✓ handles an error\n", "  ✕ adds numbers"},
+	} {
+		if rows := excerptRows(c.before+filler+c.failure+"\n"+filler, true, 60); rows[1].String() != "  │ "+c.failure {
+			t.Errorf("%s: the rows are %v", name, rows)
+		}
+	}
+}
+
+func TestResultsInTheUsersTerms(t *testing.T) {
+	bash, job := app.Call{Tool: "bash", Kind: tools.Command, Subject: "make"}, app.Call{Tool: "job", Kind: tools.Job, Subject: "2"}
+	rows := func(e app.ToolFinished, answer *ask.Answer) []styled.Line { return result{e, answer}.rows(60) }
+	wantRows(t, rows(app.ToolFinished{Call: bash, Failed: true, Text: "no rule\nexitcode=2", Command: &tools.Outcome{Exit: 2}}, &ask.Answer{Yes: true}),
+		"✗ bash make  approved · exit 2", "  │ no rule")
+	wantRows(t, rows(app.ToolFinished{Call: bash, Failed: true, Text: "the user refused, and says: later"}, &ask.Answer{Text: "later"}),
+		"✗ bash make  refused", "  ❯ later")
+	stopped := &tools.Outcome{State: tools.Interrupted, Exit: 143}
+	wantRows(t, rows(app.ToolFinished{Call: job, Failed: true, Text: "[interrupted]\nexitcode=143", Command: stopped}, nil), "✓ job 2  stopped")
+}
+
+func TestANewFileShowsItsStart(t *testing.T) {
+	made := app.ToolFinished{Diff: "--- /dev/null\n+++ a\n@@ -0,0 +1,48 @@\n" + strings.Repeat("+x\n", 48)}
+	wantRows(t, result{ToolFinished: made}.preview(60)[9:], " 10 + x", "  │ … 38 more lines: ctrl+o")
+}
+
 func TestAHereDocumentKeepsItsLines(t *testing.T) {
 	call := app.Call{Tool: "bash", Kind: tools.Command, Subject: "python3 <<EOF\nif x:\n    y()\nEOF\n"}
 	wantRows(t, callRows(styled.Line{}, call, "", 40), "bash python3 <<EOF", "  > if x:", "  >     y()", "  > EOF")
 }
 
 func TestFindingsAreFolded(t *testing.T) {
-	found := app.ToolFinished{Call: app.Call{Kind: tools.Delegate}, Text: "# Found\n\n- **a**\n- b\n- c\n- d"}
-	wantRows(t, previewRows(found, 40), "  │ Found", "  │ • a", "  │ • b", "  │ • c", "  │ … the rest: ctrl+o")
+	found := result{ToolFinished: app.ToolFinished{Call: app.Call{Kind: tools.Delegate}, Text: "# Found\n\n- **a**\n- b\n- c\n- d"}}
+	wantRows(t, found.preview(40), "  │ Found", "  │ • a", "  │ • b", "  │ • c", "  │ … the rest: ctrl+o")
 }
 
 func TestReceipt(t *testing.T) {
@@ -55,6 +85,10 @@ func TestReceipt(t *testing.T) {
 	turn.Checks = []app.Check{{Command: "go test ./..."}, {Command: "go test ./...", Passed: true}, {Command: "go vet"}}
 	wantRows(t, receiptRows(turn, 120), "◆ 2 files +41 −7 (1 by a command) · go vet failed · go test ./... passed · 41 s · $0.12 · /undo")
 
+	for _, first := range []string{"sed -i s/DurationN/DurationUnits/g duration.go && ", "cat > a <<EOF\nx\nEOF\n"} {
+		long := app.TurnEnded{Calls: 1, Checks: []app.Check{{Command: first + "go test ./... -count=1", Passed: true}}}
+		wantRows(t, receiptRows(long, 80), "◆ 1 call · … go test ./... -count=1 passed · 0.1 s")
+	}
 	wantRows(t, receiptRows(app.TurnEnded{Calls: 2, Took: 125 * time.Second}, 80), "◆ 2 calls · 2 min 5 s")
 	wantRows(t, receiptRows(app.TurnEnded{Took: time.Second, Priced: true}, 80))
 }

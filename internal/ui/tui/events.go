@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -19,6 +20,8 @@ const (
 	// cost of drawing does not depend on how fast a model writes.
 	eventPace = 50 * time.Millisecond
 	maxBatch  = 1024
+	// restWait is how long after work its memory is given back.
+	restWait = time.Second
 	// absence is how long after the last key the user may be looking elsewhere.
 	absence = 15 * time.Second
 )
@@ -49,11 +52,21 @@ func (m *model) listen() {
 	m.awaitBatch(events, time.Time{})
 }
 
+// awaitBatch shows the next events. While there is work it also turns the spinner,
+// if no event does. At rest no timer runs.
 func (m *model) awaitBatch(events <-chan app.Event, last time.Time) {
+	var spin <-chan time.Time
+	if (m.work.busy || m.status.Activity != "") && m.question == nil {
+		spin = time.After(spinnerPace)
+	}
 	m.effects.aside(func() action {
-		first, open := <-events
-		if !open {
-			return m.quit
+		var first app.Event
+		select {
+		case first = <-events:
+			if first == nil {
+				return m.quit
+			}
+		case <-spin:
 		}
 		if len(events) < maxBatch/2 {
 			time.Sleep(eventPace - time.Since(last))
@@ -63,7 +76,6 @@ func (m *model) awaitBatch(events <-chan app.Event, last time.Time) {
 			for range len(events) {
 				m.show(<-events)
 			}
-			m.animate()
 			m.awaitBatch(events, time.Now())
 		}
 	})
@@ -101,10 +113,11 @@ func (m *model) show(event app.Event) {
 	case app.ToolProgress:
 		m.work.progress(e)
 	case app.ToolFinished:
-		m.showResult(e, m.work.finish(e.Call))
+		m.showResult(result{e, m.work.finish(e.Call)})
 		m.place = m.app.Place()
 	case app.TurnEnded:
 		m.reply.end()
+		m.work.since = time.Now() // a queued turn may follow
 		m.scrollback.block(func(width int) []styled.Line { return receiptRows(e, width) })
 	case app.Usage:
 		m.usage = &e
@@ -114,7 +127,7 @@ func (m *model) show(event app.Event) {
 		m.notice(e.Level, e.Text)
 		m.place = m.app.Place() // it may say that a job has ended
 	case app.Output:
-		m.scrollback.block(func(width int) []styled.Line { return bodyRows(e.Text, e.Format, true, width) })
+		m.showOutput(e)
 	case app.Asked:
 		m.ask(e)
 	case app.Settled:
@@ -148,7 +161,10 @@ func (m *model) idle(e app.Idle) {
 	m.reply.end()
 	m.place = m.app.Place()
 	worked := m.work.busy // the start-up ends with an Idle too
-	m.work, m.started = work{ticking: m.work.ticking}, true
+	m.work, m.started = work{}, true
+	if worked {
+		m.effects.after(restWait, m.rest)
+	}
 	var limit *app.LimitError
 	switch {
 	case errors.Is(e.Err, context.Canceled):
@@ -160,6 +176,17 @@ func (m *model) idle(e app.Idle) {
 		m.notify("stopped")
 	case worked:
 		m.notify("done")
+	}
+}
+
+// rest gives memory back to the system. Go would keep it for the next burst of
+// work, but a session may now stand open for hours.
+func (m *model) rest() {
+	if !m.work.busy {
+		m.effects.do(func() tea.Msg {
+			debug.FreeOSMemory()
+			return nil
+		})
 	}
 }
 

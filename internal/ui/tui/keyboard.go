@@ -7,8 +7,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// The letters of the Russian layout, and those of the US one on the same keys.
-const russianKeys, usKeys = "йцукенгшщзфывапролдячсмить", "qwertyuiopasdfghjklzxcvbnm"
+// usKeys holds the letters of the US layout, and otherKeys what the Russian, Greek
+// and Hebrew layouts have on the same keys, one after the other.
+const (
+	usKeys    = "qwertyuiopasdfghjklzxcvbnm"
+	otherKeys = "йцукенгшщзфывапролдячсмить" + ";ςερτυθιοπασδφγηξκλζχψωβνμ" + "/'קראטוןםפשדגכעיחלךזסבהנמצ"
+)
 
 // inLatin returns a key under the name that shortcuts know it by. On a layout
 // with Latin letters, such as Dvorak, that is its own letter. On another it is
@@ -16,8 +20,8 @@ const russianKeys, usKeys = "йцукенгшщзфывапролдячсмит�
 func inLatin(key tea.KeyPressMsg) tea.KeyPressMsg {
 	if key.Code <= unicode.MaxASCII {
 		key.BaseCode = 0
-	} else if i := slices.Index([]rune(russianKeys), key.Code); key.BaseCode == 0 && i >= 0 {
-		key.BaseCode = rune(usKeys[i])
+	} else if i := slices.Index([]rune(otherKeys), unicode.ToLower(key.Code)); key.BaseCode == 0 && i >= 0 {
+		key.BaseCode = rune(usKeys[i%len(usKeys)])
 	}
 	return key
 }

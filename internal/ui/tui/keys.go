@@ -44,7 +44,7 @@ func (m *model) press(key tea.KeyPressMsg) {
 	case name == "ctrl+c" && hint == quitHint:
 		m.quit()
 	case m.pager != nil:
-		if !m.pager.press(name) {
+		if !m.pager.press(key.Keystroke()) {
 			m.pager = nil
 		}
 	case name == "ctrl+l":

@@ -73,26 +73,17 @@ func newModel(ctx context.Context, a App, options Options, profile colorprofile.
 
 func (m *model) Init() tea.Cmd {
 	m.status, m.place, m.scrollback.width = m.app.Status(), m.app.Place(), m.width
-	m.resizer.start(func() bool { return isFreshPane(m.ctx, m.options.Env) })
+	m.resizer.start(m.ctx, m.options.Env)
 	m.frame = m.compose()
-	// Printing draws the first frame at once; otherwise it would wait for a tick.
-	m.effects.do(tea.Sequence(tea.Println(ansi.ResetStyle), func() tea.Msg { return action(m.start) }))
+	m.scrollback.begin(m.frame, func(width int) []styled.Line { return banner(m.options, width) })
 	m.effects.do(tea.RequestBackgroundColor)
 	m.effects.after(themeWait, func() { m.scrollback.paused = false })
-	m.scrollback.busy = true
-	return m.effects.take()
-}
-
-func (m *model) start() {
-	m.scrollback.printed()
-	m.scrollback.shown = []line{{}} // the blank line that Init printed
-	m.scrollback.block(func(width int) []styled.Line { return banner(m.options, width) })
-	m.scrollback.queue = m.scrollback.queue[1:] // it needs no other
 	m.listen()
 	m.app.Start()
 	if m.options.First != "" {
 		m.app.Send(app.Input{Text: m.options.First})
 	}
+	return m.effects.take()
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -146,7 +137,7 @@ func (m *model) refresh() {
 	m.frame = m.compose()
 	m.scrollback.out.expect(picture{frame: m.frame, width: m.width, lines: m.scrollback.lines})
 	switch {
-	case m.away, m.pager != nil, m.resizer.holding:
+	case m.away, m.pager != nil, m.resizer.holding, m.resizer.probing:
 	case m.scrollback.ready():
 		m.effects.do(m.scrollback.print(m.frame, m.height, &m.theme))
 	case m.handover != nil:

@@ -61,8 +61,8 @@ func (o *output) locked(f func()) {
 func (o *output) expect(next picture)       { o.locked(func() { o.next = next }) }
 func (o *output) setPrinting(printing bool) { o.locked(func() { o.printing = printing }) }
 
-// query writes a question to the terminal, ahead of anything that is held.
-func (o *output) query(text string) { o.locked(func() { _, _ = o.File.Write([]byte(text)) }) }
+// writeNow writes text ahead of anything that is held.
+func (o *output) writeNow(text string) { o.locked(func() { _, _ = o.File.Write([]byte(text)) }) }
 
 // freeze stops all output and returns what the terminal shows, unless that is
 // not the live rows, as in the pager.

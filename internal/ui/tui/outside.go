@@ -20,19 +20,18 @@ import (
 	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
-// paste gives pasted text to whatever has the keyboard.
+// paste gives pasted text to the dialog or the draft. The pager has no use for it, and closes.
 func (m *model) paste(text string) {
 	m.hint, m.typing = "", time.Now()
 	m.app.Typing()
-	switch d := m.dialog(); {
-	case m.pager != nil:
-	case d != nil:
+	m.pager = nil
+	if d := m.dialog(); d != nil {
 		d.paste(text)
-	default:
-		m.menu.close()
-		if !attachDropped(&m.draft, text, m.app.LoadImage) {
-			m.draft.Paste(text)
-		}
+		return
+	}
+	m.menu.close()
+	if !attachDropped(&m.draft, text, m.app.LoadImage) {
+		m.draft.Paste(text)
 	}
 }
 
@@ -89,38 +88,39 @@ func (m *model) editOutside(text string, done func(edited string)) {
 	failed := func(err error) {
 		m.notice(app.Failure, "Nothing was changed, for the editor failed: "+err.Error()+". Check $VISUAL and $EDITOR.")
 	}
-	argv, err := editorCommand(m.options.Env)
+	cmd, path, err := prepareEditor(m.ctx, m.options.Env, text)
 	if err != nil {
 		failed(err)
 		return
 	}
-	file, err := os.CreateTemp(m.options.Env.TempDir(), "assay-draft-*.md")
+	m.menu.close()
+	m.leave(tea.ExecProcess(cmd, func(runErr error) tea.Msg {
+		defer os.Remove(path)
+		edited, err := os.ReadFile(path)
+		if err := cmp.Or(runErr, err); err != nil {
+			return action(func() { failed(err) })
+		}
+		return action(func() { done(strings.TrimRight(textfile.Decode(edited), "\n")) })
+	}))
+}
+
+// prepareEditor writes text to a new file, and returns the command that edits it.
+func prepareEditor(ctx context.Context, env environ.Env, text string) (cmd *exec.Cmd, path string, err error) {
+	argv, err := editorCommand(env)
 	if err != nil {
-		failed(err)
-		return
+		return nil, "", err
+	}
+	file, err := os.CreateTemp(env.TempDir(), "assay-draft-*.md")
+	if err != nil {
+		return nil, "", err
 	}
 	_, err = file.WriteString(text)
-	finish := func(err error) {
-		defer os.Remove(file.Name())
-		var edited []byte
-		if err == nil {
-			edited, err = os.ReadFile(file.Name())
-		}
-		if err != nil {
-			failed(err)
-			return
-		}
-		done(strings.TrimRight(textfile.Decode(edited), "\n"))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, "", errors.Join(err, os.Remove(file.Name()))
 	}
-	err = errors.Join(err, file.Close())
-	if err != nil {
-		finish(err)
-		return
-	}
-	cmd := m.options.Env.Command(m.ctx, argv[0], append(argv[1:], file.Name())...)
+	cmd = env.Command(ctx, argv[0], append(argv[1:], file.Name())...)
 	cmd.Stdout = os.Stdout // the terminal itself; a wrapper would become a pipe
-	m.menu.close()
-	m.leave(tea.ExecProcess(cmd, func(err error) tea.Msg { return action(func() { finish(err) }) }))
+	return cmd, file.Name(), nil
 }
 
 func editorCommand(env environ.Env) ([]string, error) {

@@ -68,7 +68,7 @@ func (p *pager) press(key string) bool {
 		p.top += p.height
 	case "home", "g":
 		p.top = 0
-	case "end", "G":
+	case "end", "shift+g":
 		p.top = len(p.rows)
 	}
 	return true

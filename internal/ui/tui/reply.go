@@ -99,8 +99,7 @@ func (r *reply) thinking() bool { return r.part != nil && r.part.stream.Style ==
 func (r *reply) reasonFor(call app.Call) string {
 	for _, made := range r.last.Calls {
 		if made.ID == call.ID {
-			reason := lastLines(strings.TrimSpace(r.last.Thinking+"\n"+r.last.Text), 1)
-			return reason
+			return lastLines(strings.TrimSpace(r.last.Thinking+"\n"+r.last.Text), 1)
 		}
 	}
 	return ""

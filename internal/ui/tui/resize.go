@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,9 @@ type resizer struct {
 	// Others cut it off.
 	rewraps bool
 
+	// probing says that tmux is being asked for its scrollback, which a print could add to.
+	probing bool
+
 	changes int  // counts them, to tell one's timer from another's
 	holding bool // from a change of width until the screen is mended
 	// drawn is what the terminal showed when the hold began.
@@ -50,7 +54,7 @@ func terminalRewraps(env environ.Env) bool {
 // also tells the terminal's width.
 func (r *resizer) askRow(then func(row, width int)) {
 	r.asked = append(r.asked, then)
-	r.out.out.query(ansi.SaveCursor + ansi.CursorForward(beyondTheEdge) + ansi.RequestCursorPositionReport + ansi.RestoreCursor)
+	r.out.out.writeNow(ansi.SaveCursor + ansi.CursorForward(beyondTheEdge) + ansi.RequestCursorPositionReport + ansi.RestoreCursor)
 }
 
 // cursorAt takes the terminal's answer.
@@ -64,14 +68,16 @@ func (r *resizer) cursorAt(row, column int) {
 
 // start finds out whether the terminal holds nothing but what is printed from
 // now on. The first row does not prove it: Ctrl+L leaves scrollback as it is.
-func (r *resizer) start(hasNoScrollback func() bool) {
+func (r *resizer) start(ctx context.Context, env environ.Env) {
+	if env.Get("TMUX_PANE") == "" {
+		return
+	}
+	r.probing = true
+	r.effects.after(cursorWait, func() { r.probing = false })
 	r.askRow(func(row, _ int) {
-		if row > 0 {
-			return
-		}
 		r.effects.aside(func() action {
-			empty := hasNoScrollback()
-			return func() { r.out.alone = empty && len(r.out.shown) > r.out.lines } // unless lines were forgotten meanwhile
+			fresh := row == 0 && isFreshPane(ctx, env)
+			return func() { r.out.alone, r.probing = fresh && r.probing && r.out.shown != nil, false }
 		})
 	})
 }

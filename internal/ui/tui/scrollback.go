@@ -11,9 +11,12 @@ import (
 	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 
-// maxRemembered is how many printed lines are kept, to be printed again at
-// another width.
-const maxRemembered = 2000
+// Printed lines are kept, to be printed again at another width: enough for a
+// tall screen, or more if scrollback can be printed again too.
+const (
+	linesKept      = 300
+	linesKeptAlone = 2000
+)
 
 // scrollback is the one printer of finished output. Bubble Tea inserts lines
 // above the live rows, which only works while both fit on the screen; so lines
@@ -60,12 +63,25 @@ const (
 	callRun
 )
 
+// begin draws the first frame under a blank line, and queues the banner. Bubble Tea
+// will draw over the frame, but needs some milliseconds to get ready.
+func (s *scrollback) begin(frame tea.View, banner layout) {
+	rows := strings.Count(frame.Content, "\n") + 1
+	s.out.writeNow("\r\n" + strings.ReplaceAll(frame.Content, "\n", "\r\n") + "\r" + strings.Repeat(ansi.CUU1, rows-1))
+	s.shown, s.queue = []line{{}}, linesOf(&banner, true, banner(s.width))
+}
+
 // lead returns lines as they would be printed next, as a piece of r.
 func (s *scrollback) lead(r run, lines []styled.Line) []styled.Line {
-	if r != noRun && r == s.last || len(lines) > 0 && lines[0].Empty() {
+	if len(lines) > 0 && s.joins(r, lines[0]) {
 		return lines
 	}
 	return spaced(lines)
+}
+
+// joins reports whether a piece of r that starts with first needs no blank line before it.
+func (s *scrollback) joins(r run, first styled.Line) bool {
+	return r != noRun && r == s.last || first.Empty()
 }
 
 // extend queues lines as a piece of r.
@@ -73,7 +89,7 @@ func (s *scrollback) extend(r run, lines []line) {
 	if len(lines) == 0 {
 		return
 	}
-	if gap := len(s.lead(r, []styled.Line{lines[0].Line})) > 1; gap {
+	if !s.joins(r, lines[0].Line) {
 		s.queue = append(s.queue, line{})
 	}
 	s.queue, s.last = append(s.queue, lines...), r
@@ -124,14 +140,23 @@ func (s *scrollback) print(frame tea.View, height int, theme *styled.Theme) tea.
 	if len(s.queue) == 0 {
 		s.queue = nil
 	}
-	if len(s.shown) > maxRemembered {
-		s.shown, s.alone = slices.Delete(s.shown, 0, max(len(s.shown)-maxRemembered, maxRemembered/4)), false
-	}
+	s.trim()
 	s.busy = true
 	s.lines += len(texts)
 	s.out.setPrinting(true)
 	// Println ignores an empty string, hence the reset.
 	return tea.Sequence(tea.Println(strings.Join(texts, "\n")+ansi.ResetStyle), func() tea.Msg { return action(s.printed) })
+}
+
+// trim forgets the oldest lines, many at a time.
+func (s *scrollback) trim() {
+	limit := linesKept
+	if s.alone {
+		limit = linesKeptAlone
+	}
+	if len(s.shown) > limit+linesKept {
+		s.shown, s.alone = slices.Clone(s.shown[len(s.shown)-linesKept:]), false
+	}
 }
 
 func (s *scrollback) printed() {

@@ -12,11 +12,7 @@ import (
 // scrollback. Terminals have no query for that, but tmux has a command. It also
 // has the need: as a pane narrows, its top rows leave even a half-empty screen.
 func isFreshPane(ctx context.Context, env environ.Env) bool {
-	pane := env.Get("TMUX_PANE")
-	if pane == "" {
-		return false
-	}
-	answer, _ := env.Command(ctx, "tmux", "display-message", "-p", "-t", pane, "#{history_size} #{pane_tty}").Output()
+	answer, _ := env.Command(ctx, "tmux", "display-message", "-p", "-t", env.Get("TMUX_PANE"), "#{history_size} #{pane_tty}").Output()
 	device, empty := strings.CutPrefix(strings.TrimSpace(string(answer)), "0 ")
 	// A terminal that was started from a pane inherits its variables.
 	theirs, _ := os.Stat(device)

@@ -25,14 +25,14 @@ type work struct {
 	writing writing
 	retry   *app.Retrying
 	retryAt time.Time
-	ticking bool
 }
 
 type running struct {
 	app.Call
-	since    time.Time
-	tail     string
-	approved bool
+	since time.Time
+	tail  string
+	// answer is the user's, if the call needed an approval.
+	answer *ask.Answer
 }
 
 func (w *work) start(call app.Call) {
@@ -52,32 +52,23 @@ func (w *work) progress(e app.ToolProgress) {
 	}
 }
 
-// answered starts a call's clock anew, as it has done nothing but wait for its approval.
+// answered starts a clock anew that has counted nothing but the wait for the user.
 func (w *work) answered(e app.Asked, answer ask.Answer) {
-	if i := w.find(e.Call.ID); i >= 0 && e.Kind == ask.Approval {
-		w.calls[i].since, w.calls[i].approved = time.Now(), answer.Yes
+	switch i := w.find(e.Call.ID); {
+	case e.Plan != "":
+		w.since = time.Now()
+	case i >= 0 && e.Kind == ask.Approval:
+		w.calls[i].since, w.calls[i].answer = time.Now(), &answer
 	}
 }
 
-// finish reports whether the user approved the call.
-func (w *work) finish(call app.Call) (approved bool) {
+// finish returns the user's answer, if the call needed an approval.
+func (w *work) finish(call app.Call) (answer *ask.Answer) {
 	if i := w.find(call.ID); i >= 0 {
-		approved = w.calls[i].approved
+		answer = w.calls[i].answer
 		w.calls = slices.Delete(w.calls, i, i+1)
 	}
-	return approved
-}
-
-// animate keeps the spinner turning while there is work. At rest no timer runs.
-func (m *model) animate() {
-	if m.work.ticking || !m.work.busy && m.status.Activity == "" || m.question != nil {
-		return
-	}
-	m.work.ticking = true
-	m.effects.after(spinnerPace, func() {
-		m.work.ticking = false
-		m.animate()
-	})
+	return answer
 }
 
 func spinner() styled.Line {
@@ -93,7 +84,9 @@ func (w *work) callRows(width int) []styled.Line {
 	mark := styled.Text(styled.Accent, "● ")
 	for _, c := range w.calls {
 		rows = append(rows, callRows(mark, c.Call, elapsed(c.since), width)...)
-		rows = append(rows, outputRows(c.tail, width)...)
+		for line := range strings.Lines(c.tail) {
+			rows = append(rows, outputRow(line, width))
+		}
 	}
 	return append(rows, w.writing.rows(mark, width)...)
 }

@@ -160,7 +160,11 @@ func (t *Theme) paint(l Line) string {
 		if s.style&Marked != 0 {
 			background = cmp.Or(t.marked[l.fill], "7") // reverse video, where there are no tints
 		}
-		for _, code := range [...]string{t.colour[s.style&colourBits], background} {
+		colour := s.style & colourBits
+		if colour == Muted && background != "" && (l.fill == Added || l.fill == Removed) {
+			colour = Plain // grey cannot be read on these tints
+		}
+		for _, code := range [...]string{t.colour[colour], background} {
 			if code != "" {
 				codes = append(codes, code)
 			}
