@@ -201,7 +201,7 @@ func TestTUICompletion(t *testing.T) {
 	s.Type(tab)
 	s.waitForDraft("explain @src/parser.go ")
 	s.Type(enter)
-	s.Wait("done")
+	s.Wait("• attached src/parser.go", "done")
 	contains(t, w.lastPrompt(), "package parser")
 }
 

@@ -127,6 +127,7 @@ func (a *App) connect(store session.Store, schema *outputSchema) {
 	}
 	a.sessions.host = conversation.Host{
 		OnEvent: a.sessions.relay.event, OnAside: a.sessions.relay.usage, OnActivity: a.status.showActivity,
+		OnAttached:   func(path string) { out.inform("attached " + path) },
 		OnCompaction: func(done conversation.Compaction) { out.emit(Compaction(done)) },
 		TakeInput:    a.turns.steer, GoOn: a.turns.askToGoOn, Accept: a.turns.accept,
 	}

@@ -78,6 +78,8 @@ type Host struct {
 	OnCompaction func(Compaction)
 	// OnActivity names slow work, such as "compacting", and gets "" at its end.
 	OnActivity func(text string)
+	// OnAttached gets the path of each file that an @ has added to a message.
+	OnAttached func(path string)
 	// TakeInput and GoOn are those of [agent.Hooks].
 	TakeInput func(ctx context.Context) (bool, error)
 	GoOn      func(ctx context.Context) bool

@@ -55,6 +55,7 @@ func (c *Conversation) Say(ctx context.Context, kind session.Kind, m Message) er
 		}
 		text = words.Paragraphs(text, fmt.Sprintf("[attached: %s]\n%s", mention.path, result.Text))
 		images = append(images, result.Images...)
+		notify(c.host.OnAttached, mention.path)
 		if attached, ok := result.Detail.(tools.Detail); ok {
 			detail.Shown = append(detail.Shown, attached.Shown...)
 			c.briefing.visit(attached.Path)
