@@ -48,7 +48,7 @@ func (st Store) Rename(id, title string) error {
 	return atomicfile.Write(st.titlePath(id), []byte(termtext.Line(title, titleLength)))
 }
 
-func (st Store) titlePath(id string) string { return filepath.Join(st.dir, id+".title") }
+func (st Store) titlePath(id string) string { return filepath.Join(st.dir, id+titleExtension) }
 
 // givenTitle returns "" for a session that has not been renamed.
 func (st Store) givenTitle(id string) string {

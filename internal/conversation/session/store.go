@@ -20,7 +20,7 @@ import (
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
-const extension = ".jsonl"
+const extension, titleExtension = ".jsonl", ".title"
 
 // ErrNotFound is the error for an id that has no transcript.
 var ErrNotFound = errors.New("no such session")
@@ -162,7 +162,11 @@ func (st Store) List(limit int) ([]Info, error) {
 		return nil, err
 	}
 	var list []Info
+	renamed := map[string]bool{}
 	for _, entry := range entries {
+		if id, isTitle := strings.CutSuffix(entry.Name(), titleExtension); isTitle {
+			renamed[id] = true
+		}
 		id, ok := strings.CutSuffix(entry.Name(), extension)
 		if info, err := entry.Info(); ok && err == nil && info.Size() > 0 {
 			list = append(list, Info{ID: id, Modified: info.ModTime()})
@@ -175,6 +179,9 @@ func (st Store) List(limit int) ([]Info, error) {
 		buffer := make([]byte, 2<<10)
 		for i := range indexes {
 			st.describe(&list[i], buffer)
+			if renamed[list[i].ID] {
+				list[i].Title = cmp.Or(st.givenTitle(list[i].ID), list[i].Title)
+			}
 		}
 		return nil
 	})
@@ -189,5 +196,5 @@ func (st Store) describe(info *Info, buffer []byte) {
 	}
 	defer file.Close()
 	size, _ := file.Seek(0, io.SeekEnd)
-	info.Title, info.Messages = cmp.Or(st.givenTitle(info.ID), readHeader(file, buffer).Title), lastTrailer(file, size).Messages
+	info.Title, info.Messages = readHeader(file, buffer).Title, lastTrailer(file, size).Messages
 }
