@@ -156,11 +156,11 @@ func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) err
 	}
 	scope := g.scope(r, c)
 	allowed := func() bool {
-		prefixes := g.prefixes(r, c.escalate)
+		prefixes := g.answers.prefixes(r.allow, c.escalate)
 		onlyRisky := c.wary == "" && c.escalate == "" && c.script.Err == nil
 		return c.ruled == "" && (onlyRisky && c.verdict.RisksAllowed(prefixes, scope) || c.verdict.Allowed(prefixes, scope).Covered)
 	}
-	gap := c.verdict.Allowed(g.prefixes(r, c.escalate), scope)
+	gap := c.verdict.Allowed(g.answers.prefixes(r.allow, c.escalate), scope)
 	if c.ruled != "" {
 		gap.Missing, q.Remedy = nil, withoutTheRule
 	}
@@ -187,32 +187,16 @@ func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) err
 	})
 }
 
-// prefixes returns those of the allow rules that reach as far as escalate.
-func (g *Guard) prefixes(r *rules, escalate string) (prefixes []cmdrule.Prefix) {
-	for _, rule := range g.allowRules(r) {
-		if escalate == "" || rule.Escalate == escalate || rule.Escalate == toFull {
-			prefixes = append(prefixes, rule.parsed)
-		}
-	}
-	return prefixes
-}
-
-func (g *Guard) allowRules(r *rules) []allowRule {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Concat(r.allow, g.grants)
-}
-
 // scope lets an allowed command do on the side what a tool could do unasked.
 func (g *Guard) scope(r *rules, c commandCase) cmdrule.Scope {
 	return cmdrule.Scope{
 		Enter: func(path string) bool {
-			_, resolved := g.resolve(path)
-			return g.inProject(r, resolved)
+			_, resolved := g.places.resolve(path)
+			return g.places.inProject(r, resolved)
 		},
 		Write: func(path string) bool {
-			named, resolved := g.resolve(path)
-			return c.mode != Plan && !r.settings.ConfirmEdits && g.changeReason(r, named, resolved) == ""
+			named, resolved := g.places.resolve(path)
+			return c.mode != Plan && !r.settings.ConfirmEdits && g.places.changeReason(r, named, resolved) == ""
 		},
 		Filters:  c.wary == "",
 		Installs: c.confined && c.escalate == toNetwork,
@@ -221,9 +205,7 @@ func (g *Guard) scope(r *rules, c commandCase) cmdrule.Scope {
 
 func (g *Guard) grant(offer []config.AllowRule) error {
 	granted, err := parseAllow(offer)
-	g.mu.Lock()
-	g.grants = append(g.grants, granted...)
-	g.mu.Unlock()
+	g.answers.locked(func() { g.answers.grants = append(g.answers.grants, granted...) })
 	for _, rule := range offer {
 		g.remember(config.SaveAllow(g.config.Dirs, rule))
 	}
@@ -279,7 +261,7 @@ func (d disk) Exists(path string) bool {
 
 func (d disk) Disposable(path string) bool {
 	project := d.config.Dirs.Project
-	_, resolved := d.resolve(path)
+	_, resolved := d.places.resolve(path)
 	rel, err := filepath.Rel(project, resolved)
 	if err != nil || !filepath.IsLocal(rel) {
 		return false

@@ -25,10 +25,6 @@ func (g *Guard) ConfigForCopy(d dirs.Dirs, readable []string) Config {
 
 // InheritAnswers gives g the answers of "always" that parent has had in this run.
 func (g *Guard) InheritAnswers(parent *Guard) {
-	parent.mu.Lock()
-	grants := slices.Clone(parent.grants)
-	parent.mu.Unlock()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.grants = grants
+	grants := parent.answers.besides(nil)
+	g.answers.locked(func() { g.answers.grants = grants })
 }

@@ -60,20 +60,17 @@ type Guard struct {
 
 // common is what all the guards of one run share.
 type common struct {
-	config Config
-	// skills holds the folders of the user's own skills, which the model may read.
-	skills []string
+	config  Config
+	places  places
+	answers answers
 
 	nested nestedRepositories
 	// asking is held while an "always" could be given. A cancelled call can give up on it.
 	asking chan struct{}
 
-	mu      sync.Mutex
-	mode    Mode
-	rules   *rules
-	grants  []allowRule // answers of "always"
-	opened  []string    // folders outside the project that may be read
-	visited []string    // web sites that were allowed in this run
+	mu    sync.Mutex
+	mode  Mode
+	rules *rules
 }
 
 // rules is what the settings and the rule files come to. It never changes.
@@ -109,7 +106,8 @@ func New(c Config) (*Guard, error) {
 			return nil, fmt.Errorf("--add-dir %s: there is no such folder", dir)
 		}
 	}
-	g := &Guard{common: &common{config: c, skills: sources.SkillFolders(c.Dirs), asking: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
+	g := &Guard{common: &common{config: c, asking: make(chan struct{}, 1), mode: cmp.Or(c.Mode, Mode(c.Settings.Mode), Auto)}}
+	g.places = places{dirs: c.Dirs, env: c.Env, view: c.View, skills: sources.SkillFolders(c.Dirs), answers: &g.answers}
 	c.Redactor.Watch(append([]string{c.Dirs.Project, c.Dirs.Cwd}, c.AddDirs...)...)
 	c.Redactor.WatchEnvironment(c.Env)
 	if err := g.Reload(c.Settings); err != nil {
@@ -151,8 +149,9 @@ func (g *Guard) Reload(settings config.Settings) error {
 		g.config.Warn(warning)
 	}
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.rules, g.grants = r, nil
+	g.rules = r
+	g.mu.Unlock()
+	g.answers.locked(func() { g.answers.grants = nil })
 	return nil
 }
 
@@ -237,13 +236,6 @@ func (g *Guard) approveUnless(ctx context.Context, settled func() bool, q ask.Qu
 		return err
 	}
 	return approved(always)
-}
-
-// locked runs use with the lock on what the answers have changed.
-func (g *Guard) locked(use func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	use()
 }
 
 // remember warns if an answer of "always" could not be saved.

@@ -42,11 +42,11 @@ func (g *Guard) RulesInForce() (list []config.Entry) {
 	for _, dir := range g.config.AddDirs {
 		add("sandbox.writable", dir, "--add-dir")
 	}
-	g.locked(func() {
-		for _, folder := range g.opened {
+	g.answers.locked(func() {
+		for _, folder := range g.answers.opened {
 			add("read", folder, "until assay exits")
 		}
-		for _, site := range g.visited {
+		for _, site := range g.answers.visited {
 			add("fetch", site, "until assay exits")
 		}
 	})
@@ -62,9 +62,9 @@ func describePath(rule pathrule.Rule) string {
 
 // Forget takes back a saved answer of "always". The caller then reloads the settings.
 func (g *Guard) Forget(saved config.Entry) error {
-	g.locked(func() {
+	g.answers.locked(func() {
 		isIt := func(value string) bool { return value == saved.Value }
-		g.visited, g.opened = slices.DeleteFunc(g.visited, isIt), slices.DeleteFunc(g.opened, isIt)
+		g.answers.visited, g.answers.opened = slices.DeleteFunc(g.answers.visited, isIt), slices.DeleteFunc(g.answers.opened, isIt)
 	})
 	return config.Forget(g.config.Dirs, saved)
 }

@@ -59,8 +59,8 @@ func (g *Guard) GitSetting(ctx context.Context, s sandbox.GitSetting) error {
 func (g *Guard) openWorktrees(ctx context.Context, script *cmdrule.Script) error {
 	for _, path := range script.NewWorktrees() {
 		_, r := g.state()
-		named, folder := g.resolve(path)
-		if entries, _ := os.ReadDir(folder); g.changeReason(r, named, folder) != outside || len(entries) > 0 || fspath.Within("/tmp", folder) && !fspath.Within("/tmp", g.config.Dirs.Project) {
+		named, folder := g.places.resolve(path)
+		if entries, _ := os.ReadDir(folder); g.places.changeReason(r, named, folder) != outside || len(entries) > 0 || fspath.Within("/tmp", folder) && !fspath.Within("/tmp", g.config.Dirs.Project) {
 			continue // git refuses a folder that is in use, and commands can write in /tmp
 		}
 		q := ask.Question{
@@ -80,9 +80,9 @@ func (g *Guard) openWorktrees(ctx context.Context, script *cmdrule.Script) error
 
 // amend replaces the rules with a changed copy.
 func (g *Guard) amend(change func(*rules)) {
-	g.locked(func() {
-		amended := *g.rules
-		change(&amended)
-		g.rules = &amended
-	})
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	amended := *g.rules
+	change(&amended)
+	g.rules = &amended
 }

@@ -38,7 +38,7 @@ func (g *Guard) MCP(ctx context.Context, server, tool, detail string) error {
 		q.Reason, q.Always, q.Remedy = "in plan mode each MCP call asks", "", "another --mode"
 	}
 	allowed := func() bool {
-		return q.Always != "" && (mode == Full || g.allows(r, mcpRule+server) || g.allows(r, mcpRule+tool))
+		return q.Always != "" && (mode == Full || g.answers.hasRule(r.allow, mcpRule+server) || g.answers.hasRule(r.allow, mcpRule+tool))
 	}
 	return g.approveUnless(ctx, allowed, q, func(always bool) error {
 		if always {
@@ -76,11 +76,11 @@ func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
 		q.Reason, q.Always, q.Remedy = ruled, "", withoutTheRule
 	}
 	allowed := func() (visited bool) {
-		g.locked(func() { visited = slices.Contains(g.visited, site) })
-		return ruled == "" && (visited || mode == Full || slices.Contains(r.settings.Hosts, site) || g.allows(r, fetchRule+site))
+		g.answers.locked(func() { visited = slices.Contains(g.answers.visited, site) })
+		return ruled == "" && (visited || mode == Full || slices.Contains(r.settings.Hosts, site) || g.answers.hasRule(r.allow, fetchRule+site))
 	}
 	return g.approveUnless(ctx, allowed, q, func(always bool) error {
-		g.locked(func() { g.visited = append(g.visited, site) })
+		g.answers.locked(func() { g.answers.visited = append(g.answers.visited, site) })
 		if always {
 			g.remember(config.SaveHost(g.config.Dirs, site))
 		}
@@ -103,9 +103,4 @@ func (g *Guard) Service(ctx context.Context, s sandbox.Service) error {
 		g.remember(save())
 	}
 	return err
-}
-
-// allows reports whether an allow rule has exactly this text.
-func (g *Guard) allows(r *rules, text string) bool {
-	return slices.ContainsFunc(g.allowRules(r), func(rule allowRule) bool { return rule.Prefix == text })
 }

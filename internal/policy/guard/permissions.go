@@ -120,10 +120,10 @@ func (g *Guard) ruledPaths() (hidden, readOnly []string) {
 // verdict it returns the reason to ask in every mode, if there is one.
 func (g *Guard) judge(ctx context.Context, r *rules, script *cmdrule.Script) (verdict cmdrule.Verdict, asks string) {
 	verdict = r.commands.Check(script, disk{ctx, g})
-	if rule := g.scriptRule(r.permissions.Deny, script); rule != nil {
+	if rule := g.places.scriptRule(r.permissions.Deny, script); rule != nil {
 		verdict.Denied = denial(rule)
 	}
-	if rule := g.scriptRule(r.permissions.Ask, script); rule != nil {
+	if rule := g.places.scriptRule(r.permissions.Ask, script); rule != nil {
 		asks = asking(rule)
 	}
 	return verdict, asks
@@ -131,7 +131,7 @@ func (g *Guard) judge(ctx context.Context, r *rules, script *cmdrule.Script) (ve
 
 // scriptRule returns the rule of a list that is about a script, or nil. It takes in
 // the files that the script plainly prints or writes, since it may run unconfined.
-func (g *Guard) scriptRule(list permission.List, script *cmdrule.Script) fmt.Stringer {
+func (p places) scriptRule(list permission.List, script *cmdrule.Script) fmt.Stringer {
 	if rule, found := list.Commands.Match(script.String()); found {
 		return rule
 	}
@@ -144,7 +144,7 @@ func (g *Guard) scriptRule(list permission.List, script *cmdrule.Script) fmt.Str
 		return nil
 	}
 	for _, path := range script.Reads() {
-		named, resolved := g.resolve(path)
+		named, resolved := p.resolve(path)
 		// An operand that names no file is more likely the value of an option.
 		if info, err := os.Stat(resolved); err != nil || info.IsDir() {
 			continue
@@ -154,7 +154,7 @@ func (g *Guard) scriptRule(list permission.List, script *cmdrule.Script) fmt.Str
 		}
 	}
 	for _, path := range script.Writes() {
-		named, resolved := g.resolve(path)
+		named, resolved := p.resolve(path)
 		if rule, found := pathRule(list, changes, named, resolved); found && !rule.ToolsOnly {
 			return rule
 		}

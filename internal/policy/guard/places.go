@@ -1,22 +1,22 @@
 package guard
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-
+	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/policy/secrets"
-	"github.com/assay-agent/assay/internal/workspace/sandbox"
 )
 
-// OutputFolder returns the folder that holds what the project's model may read
-// back: long output and compacted conversations. No other project can read it.
-func OutputFolder(d dirs.Dirs) string { return filepath.Join(d.Home, "output", d.Slug()) }
+// The reasons for a question about a path.
+const (
+	outside      = "it is outside the project"
+	hiddenPath   = "it is a hidden path"
+	readOnlyPath = "it is a read-only path"
+	secretFile   = "it may hold secrets"
+	configFile   = "it decides what git, assay or another agent runs"
+	broad        = "the project is your whole home folder, or more"
+	confirming   = "confirmEdits is on"
+)
 
 // View is what confined commands see outside the project. Paths are resolved.
 type View interface {
@@ -28,120 +28,110 @@ type View interface {
 	Hides(path string) bool
 }
 
-func (g *Guard) commandsOwn(path string) bool { return g.hasView(path) && g.config.View().Owns(path) }
+// places says what sort of place a path is, and so why a call on it would ask.
+// It puts no question itself.
+type places struct {
+	dirs dirs.Dirs
+	env  environ.Env
+	// view is nil if there are no commands.
+	view func() View
+	// skills holds the folders of the user's own skills, which the model may read.
+	skills  []string
+	answers *answers
+}
+
+func (p places) resolve(path string) (named, resolved string) {
+	named = p.dirs.Abs(path)
+	return named, fspath.Resolve(named)
+}
+
+func (p places) show(named, resolved string) string {
+	d := p.dirs
+	if named == resolved {
+		return d.Show(resolved)
+	}
+	return d.Show(named) + " (which leads to " + d.Show(resolved) + ")"
+}
+
+func (p places) inProject(r *rules, path string) bool {
+	return fspath.Within(p.dirs.Project, path) || fspath.WithinAny(r.writable, path)
+}
+
+// shared reports whether path is among the parts of home that are for the model.
+func (p places) shared(path string) bool {
+	d := p.dirs
+	return fspath.Within(d.Home, path) && (fspath.WithinAny(p.skills, path) || fspath.Within(OutputFolder(d), path))
+}
+
+func (p places) hidden(r *rules, path string) bool {
+	return fspath.WithinAny(r.hidden(), path) && !p.shared(path) && !p.commandsCanRead(path)
+}
+
+// inTemp leaves out a home folder that lies in the temp folder, as it does in
+// some containers.
+func (p places) inTemp(path string) bool {
+	temp, user := fspath.Resolve(p.env.TempDir()), p.dirs.User
+	return fspath.Within(temp, path) && (!fspath.Within(temp, user) || !fspath.Within(user, path))
+}
+
+func (p places) readReason(r *rules, named, resolved string) string {
+	// Only the user can put a link among their skills, and often it leads to
+	// those of another agent, in a folder that is otherwise hidden.
+	skill := fspath.WithinAny(p.skills, named)
+	switch {
+	case holdsSecrets(named, resolved):
+		return secretFile
+	case r.covers(reads, named, resolved):
+		return hiddenPath
+	case skill:
+		return ""
+	case p.hidden(r, resolved):
+		return hiddenPath
+	case p.inProject(r, resolved), p.shared(resolved), p.inTemp(resolved):
+		return ""
+	case p.answers.hasOpened(resolved), p.commandsCanRead(resolved):
+		return ""
+	}
+	return outside
+}
+
+func holdsSecrets(named, resolved string) bool {
+	return secrets.IsFile(resolved) || named != resolved && secrets.IsFile(named) || secrets.IsPrivateKey(resolved)
+}
+
+func (p places) changeReason(r *rules, named, resolved string) string {
+	switch {
+	case p.commandsOwn(resolved):
+		return ""
+	case fspath.WithinAny(r.hidden(), resolved), r.covers(reads, named, resolved):
+		return hiddenPath
+	case r.covers(changes, named, resolved):
+		return readOnlyPath
+	case p.controls(named) || p.controls(resolved) || fspath.WithinAny(p.linkedControls(), resolved):
+		return configFile
+	case holdsSecrets(named, resolved):
+		return secretFile
+	case fspath.WithinAny(r.writable, resolved):
+		return ""
+	case !fspath.Within(p.dirs.Project, resolved):
+		return outside
+	case p.dirs.Broad():
+		return broad
+	}
+	return ""
+}
+
+func (p places) commandsOwn(path string) bool { return p.hasView(path) && p.view().Owns(path) }
 
 // commandsCanRead tells what a tool may read unasked, because a command may.
-func (g *Guard) commandsCanRead(path string) bool {
-	return g.commandsOwn(path) || g.hasView(path) && g.config.View().Shows(path)
+func (p places) commandsCanRead(path string) bool {
+	return p.commandsOwn(path) || p.hasView(path) && p.view().Shows(path)
 }
 
-func (g *Guard) hiddenFromCommands(path string) bool {
-	return g.hasView(path) && g.config.View().Hides(path)
+func (p places) hiddenFromCommands(path string) bool {
+	return p.hasView(path) && p.view().Hides(path)
 }
 
-func (g *Guard) hasView(path string) bool {
-	return g.config.View != nil && !fspath.Within(g.config.Dirs.Project, path)
-}
-
-// place works out the paths that the settings name.
-func (r *rules) place(d dirs.Dirs, addDirs []string) error {
-	readable, err := settingPaths(d, "readable", r.settings.Sandbox.Readable)
-	if err != nil {
-		return err
-	}
-	writable, err := settingPaths(d, "writable", r.settings.Sandbox.Writable)
-	if err != nil {
-		return err
-	}
-	r.readable, r.writable = readable, slices.Concat(resolveAll(writable), addDirs)
-	r.hidden = sync.OnceValue(func() []string {
-		stores := slices.Concat(sandbox.CredentialStores(d.User), []string{d.Home, d.Cache})
-		for i, store := range stores {
-			stores[i] = resolveExisting(store)
-		}
-		// Whoever starts assay below such a folder means to work there.
-		stores = slices.DeleteFunc(stores, func(store string) bool { return store != d.Project && fspath.Within(store, d.Project) })
-		return slices.DeleteFunc(stores, func(store string) bool { return store == "" })
-	})
-	return nil
-}
-
-// settingPaths makes the paths of a setting absolute. Relative ones start at the
-// project, so that they mean the same wherever in it assay is started.
-func settingPaths(d dirs.Dirs, name string, written []string) ([]string, error) {
-	d.Cwd = d.Project
-	paths := make([]string, len(written))
-	for i, path := range written {
-		if strings.TrimSpace(path) == "" || strings.ContainsAny(path, "*?") || strings.HasPrefix(path, "$") {
-			return nil, fmt.Errorf(`%q in "sandbox.%s" is not a path; name a file or a folder, with no wildcard or variable (~ is your home folder)`, path, name)
-		}
-		paths[i] = d.Abs(path)
-	}
-	return paths, nil
-}
-
-func resolveAll(paths []string) []string {
-	targets := make([]string, len(paths))
-	for i, path := range paths {
-		targets[i] = fspath.Resolve(path)
-	}
-	return targets
-}
-
-// resolveExisting spends one system call on a path that is not there.
-func resolveExisting(path string) string {
-	if _, err := os.Lstat(path); err != nil {
-		return path
-	}
-	return fspath.Resolve(path)
-}
-
-// Policy returns what confined commands may reach.
-func (g *Guard) Policy() sandbox.Policy {
-	_, r := g.state()
-	d, s := g.config.Dirs, r.settings.Sandbox
-	sockets := make([]string, len(s.Sockets))
-	for i, socket := range s.Sockets {
-		sockets[i] = fspath.Resolve(d.Abs(socket))
-	}
-	var protected []string
-	for _, name := range protectedNames() {
-		protected = append(protected, filepath.Join(d.Project, filepath.FromSlash(name)))
-	}
-	return sandbox.Policy{
-		Project:      d.Project,
-		Protected:    protected,
-		Writable:     slices.Clone(r.writable),
-		Hidden:       slices.Clone(r.hidden()),
-		Readable:     slices.Concat(g.skills, linksBelow(g.skills), r.readable, []string{OutputFolder(d)}),
-		Rules:        g.pathRules,
-		IsSecret:     secrets.IsFile,
-		IsCredential: secrets.IsCredential,
-		Network:      s.Network,
-		Ports:        slices.Clone(s.Ports),
-		Sockets:      sockets,
-		User:         d.User,
-		Env:          g.config.Env,
-		State:        filepath.Join(d.Home, "sandbox", d.Slug()),
-	}
-}
-
-// pathRules is asked before each confined command.
-func (g *Guard) pathRules() sandbox.Rules {
-	_, r := g.state()
-	hidden, readOnly := g.ruledPaths()
-	return sandbox.Rules{Hidden: hidden, ReadOnly: readOnly, Repositories: g.nestedRepositories(), Writable: r.writable}
-}
-
-// linksBelow returns the links at the top of folders, as a skill often is one.
-func linksBelow(folders []string) (links []string) {
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if entry.Type() == os.ModeSymlink {
-				links = append(links, filepath.Join(folder, entry.Name()))
-			}
-		}
-	}
-	return links
+func (p places) hasView(path string) bool {
+	return p.view != nil && !fspath.Within(p.dirs.Project, path)
 }

@@ -27,8 +27,8 @@ func controlNames() []string { return append(protectedNames(), ".git") }
 
 // controls reports whether path goes through one of the [controlNames], at any depth
 // and under any spelling that some file system takes for it.
-func (g *Guard) controls(path string) bool {
-	if project := g.config.Dirs.Project; fspath.Within(project, path) {
+func (p places) controls(path string) bool {
+	if project := p.dirs.Project; fspath.Within(project, path) {
 		path = path[len(project):]
 	}
 	parts := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
@@ -42,9 +42,9 @@ func (g *Guard) controls(path string) bool {
 }
 
 // linkedControls returns where the project's [controlNames] lead, if they are links.
-func (g *Guard) linkedControls() (targets []string) {
+func (p places) linkedControls() (targets []string) {
 	for _, name := range controlNames() {
-		path := filepath.Join(g.config.Dirs.Project, name)
+		path := filepath.Join(p.dirs.Project, name)
 		if _, err := os.Readlink(path); err == nil {
 			targets = append(targets, fspath.Resolve(path))
 		}
@@ -59,10 +59,8 @@ type nestedRepositories struct {
 	trees    []string
 }
 
-// nestedRepositories returns the tops of the other work trees that commands can write in.
-func (g *Guard) nestedRepositories() []string {
-	_, r := g.state()
-	project, n := g.config.Dirs.Project, &g.nested
+// find returns the tops of the other work trees in the project and the writable folders.
+func (n *nestedRepositories) find(folders *listing.Cache, project string, writable []string) []string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	limit := listing.FirstWalk
@@ -71,7 +69,7 @@ func (g *Guard) nestedRepositories() []string {
 	}
 	n.searched = true
 	isGit := func(entry fs.DirEntry) bool { return entry.Name() == ".git" }
-	for dir, entries := range g.Redactor().Folders().Walk(append([]string{project}, r.writable...), limit) {
+	for dir, entries := range folders.Walk(append([]string{project}, writable...), limit) {
 		if dir != project && slices.ContainsFunc(entries, isGit) && !slices.Contains(n.trees, dir) {
 			n.trees = append(n.trees, dir)
 		}

@@ -20,15 +20,15 @@ func (g *Guard) ChangeAll(ctx context.Context, paths []string, diff string) ([]s
 	}
 	var resolvedPaths, names, reasons, remedies []string
 	for _, path := range paths {
-		named, resolved := g.resolve(path)
-		resolvedPaths, names = append(resolvedPaths, resolved), append(names, g.show(named, resolved))
+		named, resolved := g.places.resolve(path)
+		resolvedPaths, names = append(resolvedPaths, resolved), append(names, g.places.show(named, resolved))
 		reason, err := r.ruling(changes, named, resolved)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", g.show(named, resolved), err)
+			return nil, fmt.Errorf("%s: %w", g.places.show(named, resolved), err)
 		}
 		remedy := withoutTheRule
 		if reason == "" && mode != Full {
-			reason, remedy = g.changeReason(r, named, resolved), fullMode
+			reason, remedy = g.places.changeReason(r, named, resolved), fullMode
 		}
 		switch reason {
 		case "":
@@ -37,7 +37,7 @@ func (g *Guard) ChangeAll(ctx context.Context, paths []string, diff string) ([]s
 			remedy = "--add-dir " + quote(folderOf(resolved))
 		}
 		if len(paths) > 1 {
-			reason = g.show(named, resolved) + ": " + reason
+			reason = g.places.show(named, resolved) + ": " + reason
 		}
 		reasons = append(reasons, reason)
 		if !slices.Contains(remedies, remedy) {
