@@ -52,7 +52,7 @@ func (args bashArgs) effect(ctx context.Context, w *Workspace) (effect, error) {
 		return nil, errors.New("command is empty")
 	}
 	if found, ok := patchIn(args.Command); ok {
-		patch, err := w.patching(found.dir, found.patch)
+		patch, err := patchEffect(w, found.dir, found.patch)
 		if err != nil || found.then == "" {
 			return patch, err
 		}
@@ -87,7 +87,7 @@ func (args bashArgs) run(ctx context.Context, w *Workspace, profile sandbox.Prof
 		Timeout: seconds(args.Timeout), MaxOutput: w.Budget() - noteRoom, Fold: true, Tail: w.reporter(ctx),
 	}
 	if args.Background {
-		return w.startJob(ctx, command)
+		return startJob(ctx, w, command)
 	}
 	command.Timeout = cmp.Or(command.Timeout, defaultTimeout)
 	result, err := w.Shell.Run(ctx, command)
@@ -97,7 +97,7 @@ func (args bashArgs) run(ctx context.Context, w *Workspace, profile sandbox.Prof
 	if result.Job != 0 {
 		w.own.jobs.set(result.Job, true)
 	}
-	return w.commandResult(ctx, command.Line, profile, result), nil
+	return commandResult(ctx, w, command.Line, profile, result), nil
 }
 
 // commandOf returns the command line of a call of the bash tool, or "".

@@ -14,7 +14,7 @@ import (
 )
 
 // commandResult words what a command did, and what of the sandbox was in its way.
-func (w *Workspace) commandResult(ctx context.Context, line string, profile sandbox.Profile, r shell.Result) agent.Result {
+func commandResult(ctx context.Context, w *Workspace, line string, profile sandbox.Profile, r shell.Result) agent.Result {
 	var text strings.Builder
 	if r.Output != "" {
 		text.WriteString(strings.TrimSuffix(r.Output, "\n") + "\n")
@@ -31,9 +31,9 @@ func (w *Workspace) commandResult(ctx context.Context, line string, profile sand
 	if paths := w.Sandbox.KeptPrivate(attempt); paths != nil {
 		fmt.Fprintf(&text, "[sandbox: only this project's commands see the change to %s. To make it for the user, run it with escalate=full]\n", strings.Join(paths, ", "))
 	}
-	advice := w.advise(ctx, profile, w.Sandbox.Explain(attempt))
+	advice := advise(ctx, w, profile, w.Sandbox.Explain(attempt))
 	if advice == "" && r.Code != 0 {
-		advice = w.adviseOnVariables(profile, line+"\n"+r.Output)
+		advice = adviseOnVariables(w, profile, line+"\n"+r.Output)
 	}
 	outcome := OutcomeOf(r)
 	outcome.Blocked = advice != ""
@@ -45,7 +45,7 @@ func (w *Workspace) commandResult(ctx context.Context, line string, profile sand
 }
 
 // advise names an obstacle and the smallest way past it.
-func (w *Workspace) advise(ctx context.Context, profile sandbox.Profile, block sandbox.Block) string {
+func advise(ctx context.Context, w *Workspace, profile sandbox.Profile, block sandbox.Block) string {
 	const leave = "If that is needed, run it again with escalate=full"
 	const opened = "The user has now opened it, so run it again as it was"
 	if block.Path != "" {
@@ -93,7 +93,7 @@ func (w *Workspace) advise(ctx context.Context, profile sandbox.Profile, block s
 }
 
 // adviseOnVariables speaks up if a failure names a credential that the command lacked.
-func (w *Workspace) adviseOnVariables(profile sandbox.Profile, text string) string {
+func adviseOnVariables(w *Workspace, profile sandbox.Profile, text string) string {
 	given := environ.Env(w.Guard.EnvironFor(profile))
 	names := strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	for _, name := range w.Guard.Withheld() {

@@ -99,7 +99,7 @@ func (w *Workspace) noteChanges(_ context.Context, saved []Saved) string {
 
 // languageErrors returns the errors that language servers have found since the
 // last result, or "". It waits for them only after a reply's last change.
-func (w *Workspace) languageErrors(ctx context.Context) string {
+func languageErrors(ctx context.Context, w *Workspace) string {
 	b := &w.own.breakage
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -125,8 +125,8 @@ func (w *Workspace) languageErrors(ctx context.Context) string {
 }
 
 // withLanguageErrors adds them to a result. A command's keeps its exit code last.
-func (w *Workspace) withLanguageErrors(ctx context.Context, result agent.Result) agent.Result {
-	errors := w.languageErrors(ctx)
+func withLanguageErrors(ctx context.Context, w *Workspace, result agent.Result) agent.Result {
+	errors := languageErrors(ctx, w)
 	if detail, _ := result.Detail.(Detail); errors != "" && detail.Command != nil {
 		result.Text = errors + "\n[The command's output:]\n" + result.Text
 	} else if errors != "" {

@@ -46,7 +46,7 @@ func (args editArgs) effect(ctx context.Context, w *Workspace) (effect, error) {
 		return args.across(ctx, w, request)
 	}
 	if request.Mode == query {
-		return reading{args.Path, func(path string) (agent.Result, error) { return w.locate(ctx, path, request) }}, nil
+		return reading{args.Path, func(path string) (agent.Result, error) { return locateEdit(ctx, w, path, request) }}, nil
 	}
 	work := func(f *edit.File) (edit.Change, error) { return w.Seen.Apply(f, request) }
 	return changing{list: []fileChange{{path: args.Path, work: work, newText: request.New}}, report: w.reportEdit}, nil
@@ -112,14 +112,14 @@ func describeChange(p proposal) string {
 	return text
 }
 
-func (w *Workspace) locate(ctx context.Context, path string, request edit.Request) (agent.Result, error) {
+func locateEdit(ctx context.Context, w *Workspace, path string, request edit.Request) (agent.Result, error) {
 	f, err := w.load(ctx, path)
 	if err != nil {
 		return agent.Result{}, w.fileError(path, err)
 	}
 	spans, forgiven, err := f.Text.Locate(request)
 	if err != nil {
-		return w.refusal(path, f, err)
+		return editRefusal(w, path, f, err)
 	}
 	out := newListing(path, f.Text, w.Budget())
 	note := fmt.Sprintf("%s, at %s", words.Count(len(spans), "match", "matches"), edit.List(spans))

@@ -25,12 +25,12 @@ func (args editArgs) across(ctx context.Context, w *Workspace, r edit.Request) (
 		return nil, errors.New("glob needs old_string, new_string and replace_all=true, and takes no line or other mode")
 	}
 	return reading{args.Path, func(folder string) (agent.Result, error) {
-		paths, err := w.holders(ctx, folder, args.Glob, r.Old)
+		paths, err := filesHolding(ctx, w, folder, args.Glob, r.Old)
 		if err != nil {
 			return agent.Result{}, err
 		}
 		work := func(f *edit.File) (edit.Change, error) { return f.Text.ReplaceAll(r.Old, r.New) }
-		e := changing{summary: func(all []proposal) string { return w.renameSummary(all, r.Old) }}
+		e := changing{summary: func(all []proposal) string { return renameSummary(w, all, r.Old) }}
 		for _, path := range paths {
 			e.list = append(e.list, fileChange{path: w.Dirs.Show(path), work: work, newText: r.New})
 		}
@@ -38,9 +38,9 @@ func (args editArgs) across(ctx context.Context, w *Workspace, r edit.Request) (
 	}}, nil
 }
 
-// holders returns the files in a folder that match the glob and hold the text.
+// filesHolding returns the files in a folder that match the glob and hold the text.
 // Like any search, it passes over those that are ignored or private.
-func (w *Workspace) holders(ctx context.Context, folder, glob, text string) (paths []string, _ error) {
+func filesHolding(ctx context.Context, w *Workspace, folder, glob, text string) (paths []string, _ error) {
 	longest := slices.MaxFunc(strings.Split(text, "\n"), func(a, b string) int { return len(a) - len(b) })
 	q := search.Query{Pattern: strings.TrimSpace(longest), Options: match.Options{Literal: true}, Path: folder, Globs: []string{glob}}
 	report, err := w.Search.Grep(ctx, q, 0)
@@ -68,7 +68,7 @@ func (w *Workspace) holders(ctx context.Context, folder, glob, text string) (pat
 }
 
 // renameSummary names the files, and the longer names that held the text, as those may not have been meant.
-func (w *Workspace) renameSummary(all []proposal, old string) string {
+func renameSummary(w *Workspace, all []proposal, old string) string {
 	const namesRoom, mostLonger = 1500, 10
 	var names strings.Builder
 	places, named, longer := 0, 0, map[string]bool{}

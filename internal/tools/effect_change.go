@@ -96,7 +96,7 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 			if len(e.list) > 1 {
 				err = fmt.Errorf("%w. No file was changed", err)
 			}
-			return w.refusal(resolved, p.file, err)
+			return editRefusal(w, resolved, p.file, err)
 		}
 		proposals, named = append(proposals, p), append(named, c.path)
 		if c.moveTo != "" {
@@ -117,12 +117,12 @@ func (e changing) perform(ctx context.Context, w *Workspace) (agent.Result, erro
 		return agent.Result{}, err
 	}
 	result := e.result(w, proposals)
-	result.Text += w.tellObservers(ctx, saved)
+	result.Text += tellObservers(ctx, w, saved)
 	return result, nil
 }
 
 // tellObservers returns their remarks, each after a line break.
-func (w *Workspace) tellObservers(ctx context.Context, saved []Saved) (remarks string) {
+func tellObservers(ctx context.Context, w *Workspace, saved []Saved) (remarks string) {
 	for _, observe := range slices.Concat([]Observer{w.tellEditor, w.checkSyntax, w.noteChanges}, w.Observers) {
 		if remark := observe(ctx, saved); remark != "" {
 			remarks += "\n" + remark

@@ -45,7 +45,7 @@ func (s Set) Files(ctx context.Context, call llm.ToolCall) (paths []string) {
 			}
 		}
 	case args.Glob != "" && args.Old != "":
-		paths, _ = w.holders(ctx, w.resolve(args.Path), args.Glob, args.Old)
+		paths, _ = filesHolding(ctx, w, w.resolve(args.Path), args.Glob, args.Old)
 	case args.Path != "":
 		paths = []string{w.Dirs.Abs(args.Path)}
 	}

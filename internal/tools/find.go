@@ -41,13 +41,13 @@ func findTool(w *Workspace) Tool {
 			}
 			return reading{args.Path, func(path string) (agent.Result, error) {
 				q.Path = path
-				return w.find(ctx, q, args.Pattern)
+				return findFiles(ctx, w, q, args.Pattern)
 			}}, nil
 		},
 	})
 }
 
-func (w *Workspace) find(ctx context.Context, q search.FindQuery, pattern string) (agent.Result, error) {
+func findFiles(ctx context.Context, w *Workspace, q search.FindQuery, pattern string) (agent.Result, error) {
 	found, err := w.Search.Find(ctx, q)
 	if err != nil {
 		return agent.Result{}, w.SearchError(q.Path, err)

@@ -33,14 +33,14 @@ func jobTool(w *Workspace) Tool {
 				if args.Stop {
 					job.Stop()
 				}
-				return w.follow(ctx, job, seconds(args.Wait))
+				return followJob(ctx, w, job, seconds(args.Wait))
 			}), nil
 		},
 	})
 }
 
-// follow gives the job so long to end, and returns its new output.
-func (w *Workspace) follow(ctx context.Context, job *shell.Job, patience time.Duration) (agent.Result, error) {
+// followJob gives the job so long to end, and returns its new output.
+func followJob(ctx context.Context, w *Workspace, job *shell.Job, patience time.Duration) (agent.Result, error) {
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	job.Wait(waiting, w.reporter(ctx))
@@ -50,18 +50,18 @@ func (w *Workspace) follow(ctx context.Context, job *shell.Job, patience time.Du
 		return agent.Result{}, err
 	}
 	w.own.jobs.set(job.ID, result.Job != 0)
-	return w.commandResult(ctx, job.Line, job.Profile, result), nil
+	return commandResult(ctx, w, job.Line, job.Profile, result), nil
 }
 
 // startJob starts a command in the background, and returns its first sign of life.
-func (w *Workspace) startJob(ctx context.Context, command shell.Command) (agent.Result, error) {
+func startJob(ctx context.Context, w *Workspace, command shell.Command) (agent.Result, error) {
 	before := w.Sandbox.Publish()
 	job, err := w.Shell.Start(command)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	ports := w.settle(ctx, job, before)
-	result, err := w.follow(ctx, job, 0)
+	ports := settleJob(ctx, w, job, before)
+	result, err := followJob(ctx, w, job, 0)
 	for _, port := range ports {
 		result.Text = fmt.Sprintf("[listening on port %d]\n%s", port, result.Text)
 	}

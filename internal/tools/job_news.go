@@ -61,9 +61,9 @@ func JobEnding(job *shell.Job) (text string, failed bool) {
 	return fmt.Sprintf("job %d (%s) %s", job.ID, termtext.Line(job.Line, width), ending), state != shell.Stopped && exit.Code != 0
 }
 
-// settle waits until a new job has ended, has opened a port, or has printed and
+// settleJob waits until a new job has ended, has opened a port, or has printed and
 // gone quiet. It returns the ports that are open and were not before.
-func (w *Workspace) settle(ctx context.Context, job *shell.Job, before []int) (ports []int) {
+func settleJob(ctx context.Context, w *Workspace, job *shell.Job, before []int) (ports []int) {
 	const longest, quietFor, step = 2 * time.Second, 400 * time.Millisecond, 50 * time.Millisecond
 	for ports == nil && job.Running() && ctx.Err() == nil && time.Since(job.Started) < longest {
 		if quiet, printed := job.Quiet(); printed && quiet > quietFor {

@@ -17,7 +17,7 @@ import (
 )
 
 // languageProject is the workspace as language servers need it.
-func (w *Workspace) languageProject() lsp.Project {
+func languageProject(w *Workspace) lsp.Project {
 	return lsp.Project{
 		Root: w.Dirs.Project, Sandbox: w.Sandbox, List: w.modificationTimes, Users: w.usersOf,
 		Env: func() environ.Env { return w.Guard.EnvironFor(sandbox.ReadOnly) },

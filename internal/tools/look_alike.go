@@ -18,7 +18,7 @@ import (
 
 // lookAlikes returns the files that a path which does not exist may have meant:
 // neighbours with nearly its name, or else files of that name elsewhere.
-func (w *Workspace) lookAlikes(path string) []string {
+func lookAlikes(w *Workspace, path string) []string {
 	dir, name := filepath.Split(path)
 	entries, _ := os.ReadDir(dir)
 	stem := func(name string) string { return gist(strings.TrimSuffix(name, filepath.Ext(name))) }
@@ -41,7 +41,7 @@ func (w *Workspace) lookAlikes(path string) []string {
 			return near
 		}
 	}
-	return w.namesakes(path)
+	return namesakes(w, path)
 }
 
 // gist returns the letters and digits of a name, without case or accents.
@@ -55,7 +55,7 @@ func gist(name string) string {
 }
 
 // namesakes returns the project's files with the same name, first those whose path ends most like it.
-func (w *Workspace) namesakes(path string) (paths []string) {
+func namesakes(w *Workspace, path string) (paths []string) {
 	const patience, most = time.Second, 200
 	name := filepath.Base(path)
 	if w.Search == nil || w.Dirs.Broad() || !fspath.Within(w.Dirs.Project, path) || strings.ContainsAny(name, `*?[]{}!\`) {

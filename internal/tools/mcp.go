@@ -110,11 +110,11 @@ func (w *Workspace) Fit(text string) string {
 	if len(text) <= size {
 		return text
 	}
-	return fmt.Sprintf("%s\n[cut from %d bytes; %s]", words.FirstPage(text, size), len(text), w.keep(text))
+	return fmt.Sprintf("%s\n[cut from %d bytes; %s]", words.FirstPage(text, size), len(text), keepResult(w, text))
 }
 
-// keep saves text where the model may read it, and says where.
-func (w *Workspace) keep(text string) string {
+// keepResult saves text where the model may read it, and says where.
+func keepResult(w *Workspace, text string) string {
 	folder := guard.OutputFolder(w.Dirs)
 	_ = os.MkdirAll(folder, 0o700) // the next step reports a failure
 	file, err := os.CreateTemp(folder, "mcp-*.txt")

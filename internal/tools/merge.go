@@ -28,7 +28,7 @@ func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.
 	var added, removed int
 	for _, change := range changes {
 		path := filepath.Join(w.Dirs.Project, change.Name)
-		p, err := w.proposeMerge(ctx, path, change)
+		p, err := proposeMerge(ctx, w, path, change)
 		if errors.Is(err, errNotNeeded) {
 			continue
 		}
@@ -50,7 +50,7 @@ func (w *Workspace) Merge(ctx context.Context, changes []replica.Change) (agent.
 	if err != nil {
 		return agent.Result{}, err
 	}
-	text := fmt.Sprintf("[Its changes are now in the project: %s]", strings.Join(words.AtMost(lines, mostMerged), ", ")) + w.tellObservers(ctx, saved)
+	text := fmt.Sprintf("[Its changes are now in the project: %s]", strings.Join(words.AtMost(lines, mostMerged), ", ")) + tellObservers(ctx, w, saved)
 	note := fmt.Sprintf("%s +%d -%d", words.Plural(len(proposals), "file"), added, removed)
 	return agent.Result{Text: text, Detail: Detail{Note: note, Diff: wholeDiff(proposals)}}, nil
 }
@@ -66,7 +66,7 @@ func isBuilt(change replica.Change) bool {
 	return notText != nil && (change.Perm&0o100 != 0 || filepath.Ext(change.Name) == ".exe" || filepath.Ext(change.Name) == ".pyc")
 }
 
-func (w *Workspace) proposeMerge(ctx context.Context, path string, change replica.Change) (p proposal, err error) {
+func proposeMerge(ctx context.Context, w *Workspace, path string, change replica.Change) (p proposal, err error) {
 	if change.Unfit != "" {
 		return p, errors.New(change.Unfit + ", so only a command of yours can change it")
 	}

@@ -28,7 +28,7 @@ func Open(c guard.Config, progress func(text string)) (*Workspace, error) {
 	w.Shell = shell.NewRunner(shell.Options{Sandbox: w.Sandbox, OutputDir: guard.OutputFolder(c.Dirs), Env: g.Environ(), Redact: g.Redactor().RedactOutput})
 	w.Search = newSearch(c.Dirs, g, search.Options{Progress: progress})
 	if !c.Dirs.Broad() { // a whole home folder is too much to analyse unasked
-		w.Languages = lsp.New(w.languageProject(), c.Settings.LanguageServers)
+		w.Languages = lsp.New(languageProject(w), c.Settings.LanguageServers)
 	}
 	return w, nil
 }

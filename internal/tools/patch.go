@@ -22,21 +22,21 @@ func patchTool(w *Workspace) Tool {
 		name:        "apply_patch",
 		description: "Add, change, move and delete files with one patch: all or none.",
 		kind:        Change,
-		subject:     func(args patchArgs) string { return w.patchSubject(args.Input) },
+		subject:     func(args patchArgs) string { return patchSubject(w, args.Input) },
 		missing:     func() bool { return !w.Model().TakesPatches() },
-		effect:      func(_ context.Context, args patchArgs) (effect, error) { return w.patching("", args.Input) },
+		effect:      func(_ context.Context, args patchArgs) (effect, error) { return patchEffect(w, "", args.Input) },
 	})
 	tool.guarded.Grammar = edit.PatchGrammar
 	return tool
 }
 
-func (w *Workspace) patchSubject(patch string) string {
+func patchSubject(w *Workspace, patch string) string {
 	files, _ := edit.ParsePatch(patch)
 	return someOf(files, func(f edit.FilePatch) string { return w.subject("", f.Path) })
 }
 
-// patching returns the effect of a patch whose paths start from dir.
-func (w *Workspace) patching(dir, patch string) (effect, error) {
+// patchEffect returns the effect of a patch whose paths start from dir.
+func patchEffect(w *Workspace, dir, patch string) (effect, error) {
 	files, err := edit.ParsePatch(patch)
 	if err != nil {
 		return nil, err

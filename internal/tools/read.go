@@ -43,7 +43,7 @@ func readTool(w *Workspace) Tool {
 func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent.Result, error) {
 	f, err := w.load(ctx, path)
 	if errors.Is(err, edit.ErrBinary) || errors.Is(err, edit.ErrTooLarge) || err == nil && strings.HasPrefix(f.Text.String(), pdftext.Signature) {
-		if result, isPDF, err := w.readPDF(ctx, path, args); isPDF {
+		if result, isPDF, err := readPDF(ctx, w, path, args); isPDF {
 			return result, err
 		}
 	}
@@ -51,9 +51,9 @@ func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent
 	case errors.Is(err, edit.ErrFolder):
 		return w.list(path, 1)
 	case errors.Is(err, edit.ErrBinary):
-		return w.readImage(path)
+		return readImage(w, path)
 	case errors.Is(err, edit.ErrTooLarge) && args.Symbol == "":
-		return w.readHuge(ctx, path, args)
+		return readHuge(ctx, w, path, args)
 	case err != nil:
 		return agent.Result{}, w.fileError(path, err)
 	}
@@ -63,7 +63,7 @@ func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent
 		out.printf("[The file is empty]")
 		return out.result(Detail{Note: "empty"}), nil
 	case args.Symbol != "" && args.Offset <= 1:
-		return w.readSymbol(out, args.Symbol)
+		return readSymbol(w, out, args.Symbol)
 	case args.Offset > total:
 		return agent.Result{}, fmt.Errorf("offset %d is past the end: %s has %d lines", args.Offset, w.Dirs.Show(path), total)
 	}
@@ -77,7 +77,7 @@ func (w *Workspace) read(ctx context.Context, path string, args readArgs) (agent
 		out.budget -= len(outline)
 	}
 	span.Last = out.lines(span, out.budget)
-	if w.repeats(out) {
+	if dropRepeated(w, out) {
 		out.printf("[Unchanged: you were shown %s above]", span)
 		outline = ""
 	}
@@ -102,9 +102,9 @@ func (args readArgs) page(first, last int) edit.Span {
 	return edit.Span{First: first, Last: min(first+limit-1, last)}
 }
 
-// repeats reports whether the model can still look at all the lines in out, and
+// dropRepeated reports whether the model can still look at all the lines in out, and
 // if so takes them out. A few lines are shown again: a note would save nothing.
-func (w *Workspace) repeats(out *listing) bool {
+func dropRepeated(w *Workspace, out *listing) bool {
 	const worthIt = 512
 	if len(out.out) < worthIt || len(out.shown) != 1 || !w.Seen.InContext(out.shown[0]) {
 		return false
@@ -114,7 +114,7 @@ func (w *Workspace) repeats(out *listing) bool {
 }
 
 // readHuge pages through a file that is too large to load, such as a log.
-func (w *Workspace) readHuge(ctx context.Context, path string, args readArgs) (agent.Result, error) {
+func readHuge(ctx context.Context, w *Workspace, path string, args readArgs) (agent.Result, error) {
 	first := max(args.Offset, 1)
 	text, err := edit.Window(ctx, path, first, 2*w.Budget())
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-func (w *Workspace) readImage(path string) (agent.Result, error) {
+func readImage(w *Workspace, path string) (agent.Result, error) {
 	picture, size, err := loadImage(path)
 	name := w.Dirs.Show(path)
 	switch {

@@ -51,7 +51,7 @@ func formatOutline(defs []outline.Def, room int) string {
 	return text
 }
 
-func (w *Workspace) readSymbol(out *listing, symbol string) (agent.Result, error) {
+func readSymbol(w *Workspace, out *listing, symbol string) (agent.Result, error) {
 	defs := definitions(out)
 	found := outline.Find(defs, symbol)
 	if len(found) == 0 {
@@ -65,7 +65,7 @@ func (w *Workspace) readSymbol(out *listing, symbol string) (agent.Result, error
 		}
 	}
 	out.excerpts(spans)
-	if w.repeats(out) {
+	if dropRepeated(w, out) {
 		out.printf("[Unchanged: you were shown %s above]", spans[0])
 	}
 	return out.result(Detail{Note: fmt.Sprintf("%s, %s", symbol, spans[0]), Line: found[0].Line}), nil

@@ -12,7 +12,7 @@ import (
 )
 
 // readPDF pages through the text of a PDF. It returns false for any other file.
-func (w *Workspace) readPDF(ctx context.Context, path string, args readArgs) (_ agent.Result, isPDF bool, _ error) {
+func readPDF(ctx context.Context, w *Workspace, path string, args readArgs) (_ agent.Result, isPDF bool, _ error) {
 	f, info, err := edit.Open(path)
 	if err != nil {
 		return agent.Result{}, false, nil //nolint:nilerr // reading it as text reports that

@@ -85,7 +85,7 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		if err != nil {
 			return result, err
 		}
-		return w.withLanguageErrors(ctx, result), nil
+		return withLanguageErrors(ctx, w, result), nil
 	})
 	guarded.Aliases = strings.Fields(s.aliases)
 	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor(), guarded.Run)

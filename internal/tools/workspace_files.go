@@ -35,7 +35,7 @@ func (w *Workspace) fileError(path string, err error) error {
 	name := w.Dirs.Show(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if near := w.lookAlikes(path); near != nil {
+		if near := lookAlikes(w, path); near != nil {
 			return fmt.Errorf("%s does not exist; did you mean %s?", name, someOf(near, w.name))
 		}
 		return fmt.Errorf("%s does not exist; look for it with find", name)
@@ -50,9 +50,9 @@ func (w *Workspace) fileError(path string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-// refusal returns the result for a request that failed on f, which is nil if
+// editRefusal returns the result for a request that failed on f, which is nil if
 // the file could not be loaded.
-func (w *Workspace) refusal(path string, f *edit.File, err error) (agent.Result, error) {
+func editRefusal(w *Workspace, path string, f *edit.File, err error) (agent.Result, error) {
 	refusal, ok := errors.AsType[*edit.Refusal](err)
 	if !ok {
 		return agent.Result{}, w.fileError(path, err)
