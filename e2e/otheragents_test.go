@@ -358,3 +358,20 @@ func TestAHookEndsTheTurn(t *testing.T) {
 	w.wantFile("next", "made")
 	lacks(t, w.server.Last().Text(), "not yet")
 }
+
+func TestGeminiCommands(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.write("my notes", "plum\n")
+	w.write("unnamed", "never")
+	w.write("~/.gemini/commands/git/find.toml", `prompt = "never"`)
+	w.write(".gemini/commands/git/find.toml", "\ufeffdescription = 'Look for it'\r\nprompt = '''\r\n"+
+		`Find {{args}} for $1: !{printf '<%s>' {{args}} | awk '{print $0}'} in @{my notes}, not @unnamed !{open`+"'''\r\n")
+	w.write("~/.gemini/commands/log.toml", `prompt = "Log it."`)
+	w.write(".gemini/commands/broken.toml", `description = "no more"`)
+	w.write(".gemini/commands/README.md", "never")
+	o := w.plain("/help\n/log 1.2 added\n/git:find it's; !{echo 1}\n").says("Look for it", "broken.toml: it has no prompt")
+	lacks(t, o.all(), "/readme")
+	contains(t, w.server.Last().Text(), "Log it.\n\n/log 1.2 added", "Find it's; !{echo 1} for $1: <it's; !{echo 1}> in", "plum", "!{open")
+	lacks(t, w.server.Last().Text(), "never")
+}

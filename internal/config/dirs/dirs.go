@@ -33,11 +33,13 @@ type Dirs struct {
 	Cache string
 	// Claude and Codex are those agents' own folders, if the user has moved them.
 	Claude, Codex string
+	// Managed is where an administrator's settings for Claude Code would be.
+	Managed string
 }
 
 // Locate returns the folders for a run in cwd. It creates none of them.
 func Locate(cwd string, env environ.Env) (Dirs, error) {
-	d := Dirs{Cwd: fspath.Resolve(cwd)}
+	d := Dirs{Cwd: fspath.Resolve(cwd), Managed: managedFolder()}
 	if _, err := os.Stat(d.Cwd); err != nil {
 		return d, fmt.Errorf("the working directory is not usable: %w", err)
 	}
@@ -78,6 +80,16 @@ func cacheFolder(env environ.Env) string {
 		return filepath.Join(env.Home(), "Library", "Caches")
 	}
 	return cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(env.Home(), ".cache"))
+}
+
+func managedFolder() string {
+	switch runtime.GOOS {
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	}
+	return "/etc/claude-code"
 }
 
 // Config returns the project's own .assay folder.

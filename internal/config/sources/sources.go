@@ -27,6 +27,8 @@ const (
 	User
 	// Plugin is the folder of a plugin that the user has installed in Claude Code.
 	Plugin
+	// Managed is where an administrator puts settings for Claude Code.
+	Managed
 	// Above is any folder that holds the project. Its sources may only instruct.
 	Above
 	// Project is the top of the project.
@@ -61,7 +63,7 @@ const (
 	Fallback
 	// Skills is a tree of Markdown files with front matter.
 	Skills
-	// Templates is a folder of Markdown prompts.
+	// Templates is a folder of prompts: Markdown, or for Gemini CLI TOML.
 	Templates
 	// Agents is a folder of Markdown files, each of which describes a sub-agent.
 	Agents
@@ -160,7 +162,7 @@ func (s Source) inUserHome(d dirs.Dirs) File {
 }
 
 // All returns the files of every source for a run in d, least specific first. It
-// does not touch the disk, and so knows of no plugin.
+// does not touch the disk, and so knows of no plugin and no managed settings.
 func All(d dirs.Dirs) []File { return Where(d, func(Source) bool { return true }) }
 
 // Find returns those of [All] that have one of the formats.

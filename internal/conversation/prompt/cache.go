@@ -23,14 +23,17 @@ type foundFile struct {
 	info   fs.FileInfo
 }
 
-// filesIn returns the Markdown files below the sources.
+// filesIn returns the templates or agents below the sources.
 func filesIn(folders []sources.File) (files []foundFile) {
 	for _, source := range folders {
-		depth := maxDepth
+		depth, wanted := maxDepth, isMarkdown
+		if source.Owner == sources.Gemini {
+			wanted = isTOML
+		}
 		if source.Scope == sources.WorkingFolder {
 			depth = 0 // a program's own prompts may well lie below
 		}
-		for _, path := range markdownFiles(source.Path, depth) {
+		for _, path := range listFiles(source.Path, depth, wanted) {
 			if info, err := os.Stat(path); err == nil {
 				files = append(files, foundFile{source, path, info})
 			}

@@ -18,6 +18,7 @@ const (
 	ownDialect    dialect = iota // ${1:-default}, $@ and ${@:2:3}
 	claudeDialect                // $0, $ARGUMENTS[0] and $name
 	codexDialect                 // $NAME from NAME=value, and $$
+	geminiDialect                // {{args}}, !{command} and @{path}, and no $
 )
 
 // Part is a piece of an expanded template: text, or a command whose output is to
@@ -42,6 +43,9 @@ var (
 // pass, so that an argument is never expanded or run itself. If the arguments
 // have no placeholder to go to, they are added at the end.
 func (t Template) Expand(typed string) []Part {
+	if t.dialect == geminiDialect {
+		return t.expandGemini(typed)
+	}
 	f := filler{Template: t, typed: typed, args: SplitArguments(typed), first: 1}
 	// Claude Code once counted from $1, and many commands are still written so.
 	if t.dialect == claudeDialect && slices.Contains(placeholder().FindAllString(t.Body, -1), "$0") {

@@ -90,7 +90,7 @@ func instructionFiles(source sources.File) []string {
 	case info == nil:
 		return nil
 	case info.IsDir() && !isMarkdown(path):
-		return markdownFiles(path, maxDepth)
+		return listFiles(path, maxDepth, isMarkdown)
 	default:
 		return []string{path}
 	}

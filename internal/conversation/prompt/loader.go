@@ -111,16 +111,16 @@ func isMarkdown(path string) bool {
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-// markdownFiles lists the Markdown files in dir and up to depth folders below it.
-func markdownFiles(dir string, depth int) (files []string) {
-	walk(dir, depth, func(string) bool { return true }, func(path string) { files = append(files, path) })
+// listFiles lists the wanted files in dir and up to depth folders below it.
+func listFiles(dir string, depth int, wanted func(path string) bool) (files []string) {
+	walk(dir, depth, wanted, func(string) bool { return true }, func(path string) { files = append(files, path) })
 	return files
 }
 
-// walk hands found each Markdown file in dir, and in the folders up to depth
+// walk hands found each wanted file in dir, and in the folders up to depth
 // below it that enter agrees to. Links to folders are followed, as people link
 // in skills from elsewhere.
-func walk(dir string, depth int, enter func(folder string) bool, found func(path string)) {
+func walk(dir string, depth int, wanted, enter func(path string) bool, found func(path string)) {
 	linked := map[string]bool{}
 	// isNew keeps a loop of links from being followed again and again.
 	isNew := func(link string) bool {
@@ -135,7 +135,7 @@ func walk(dir string, depth int, enter func(folder string) bool, found func(path
 			path := filepath.Join(dir, entry.Name())
 			switch {
 			case strings.HasPrefix(entry.Name(), "."), entry.Name() == "node_modules":
-			case isMarkdown(path) && !entry.IsDir():
+			case wanted(path) && !entry.IsDir():
 				found(path)
 			case depth > 0 && !entry.Type().IsRegular() && enter(path) && (entry.IsDir() || isNew(path)):
 				visit(path, depth-1)

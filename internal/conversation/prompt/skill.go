@@ -35,7 +35,7 @@ func (l Loader) findSkills() (files []foundFile) {
 			}
 			return info == nil
 		}
-		walk(source.Path, maxDepth, lacksSkill, func(path string) {
+		walk(source.Path, maxDepth, isMarkdown, lacksSkill, func(path string) {
 			if info, err := os.Stat(path); err == nil && source.Owner == sources.Assay {
 				files = append(files, foundFile{source, path, info})
 			}

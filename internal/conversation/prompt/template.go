@@ -44,13 +44,23 @@ func (l Loader) readTemplates(files []foundFile) []Template {
 	}
 	for _, file := range files {
 		if text, _ := l.read(file.source, file.path); text != "" {
-			template := l.newTemplate(file.source, file.path, templateName(file.path[len(file.source.Path)+1:]), parseDocument(text))
-			if template.replaces(byName[template.Name]) {
+			template, err := l.parseTemplate(file, text)
+			if err != nil {
+				l.Warn("left out: " + file.path + ": " + err.Error())
+			} else if template.replaces(byName[template.Name]) {
 				byName[template.Name] = template
 			}
 		}
 	}
 	return order.Sorted(maps.Values(byName), func(a, b Template) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (l Loader) parseTemplate(file foundFile, text string) (Template, error) {
+	name := templateName(file.path[len(file.source.Path)+1:])
+	if isTOML(file.path) {
+		return parseGeminiCommand(file, name, text)
+	}
+	return l.newTemplate(file.source, file.path, name, parseDocument(text)), nil
 }
 
 // replaces reports whether t takes the place of an earlier one of its name. It
