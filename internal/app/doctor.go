@@ -29,12 +29,13 @@ func Diagnose(ctx context.Context, options Options) []Checkup {
 	}
 	defer a.release() // Close would run the hooks for the end of a session
 	defer a.end()
+	d := doctor{a}
 	var checkups []Checkup
 	for _, check := range []struct {
 		subject string
 		run     func(context.Context)
 	}{
-		{"settings", a.checkSettings}, {"model and key", a.checkModel}, {"sandbox", a.checkConfinement}, {"language servers", a.checkLanguageServers},
+		{"settings", d.checkSettings}, {"model and key", d.checkModel}, {"sandbox", d.checkConfinement}, {"language servers", d.checkLanguageServers},
 	} {
 		check.run(ctx)
 		checkup := Checkup{Subject: check.subject}
@@ -48,18 +49,21 @@ func Diagnose(ctx context.Context, options Options) []Checkup {
 	return checkups
 }
 
+// doctor examines an app that is never run, and tells its console what it finds.
+type doctor struct{ *App }
+
 // checkSettings adds to the warnings that loading them has given.
-func (a *App) checkSettings(ctx context.Context) {
-	c := a.config
-	a.console.inform("the settings in " + c.dirs.Home + " can be read")
+func (d doctor) checkSettings(ctx context.Context) {
+	c := d.config
+	d.console.inform("the settings in " + c.dirs.Home + " can be read")
 	for _, line := range c.inUse() {
-		a.console.inform("using " + line)
+		d.console.inform("using " + line)
 	}
-	for _, line := range slices.Concat(c.others.Load().Unusable, a.commands.hidden()) {
-		a.console.warn("not used: " + line)
+	for _, line := range slices.Concat(c.others.Load().Unusable, d.commands.hidden()) {
+		d.console.warn("not used: " + line)
 	}
-	_, err := a.reloading.settleTrust(ctx)
-	a.console.report(err)
+	_, err := d.reloading.settleTrust(ctx)
+	d.console.report(err)
 	servers, _ := c.servers() // loading has reported the error
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
@@ -67,60 +71,60 @@ func (a *App) checkSettings(ctx context.Context) {
 			continue
 		}
 		if _, err := c.options.Env.LookPath(server.Command); err != nil {
-			a.console.warn(fmt.Sprintf("the MCP server %q needs %s, which is not on PATH; install it", name, server.Command))
+			d.console.warn(fmt.Sprintf("the MCP server %q needs %s, which is not on PATH; install it", name, server.Command))
 		}
 	}
 }
 
-func (a *App) checkModel(ctx context.Context) {
-	models := a.parts.models
+func (d doctor) checkModel(ctx context.Context) {
+	models := d.parts.models
 	if err := models.Ready(ctx); err != nil {
-		a.console.report(err)
+		d.console.report(err)
 		return
 	}
 	model := models.Chosen().Model()
-	a.console.inform(fmt.Sprintf("the model is %s from %s", model.ID, model.Provider))
+	d.console.inform(fmt.Sprintf("the model is %s from %s", model.ID, model.Provider))
 	for _, p := range models.Providers() {
 		if p.Problem != nil {
-			a.console.warn(p.Problem.Error())
+			d.console.warn(p.Problem.Error())
 		}
 	}
 	origin, err := models.Check(ctx)
-	a.console.report(err)
+	d.console.report(err)
 	if err == nil {
-		a.console.inform("the provider answers; key: " + origin)
+		d.console.inform("the provider answers; key: " + origin)
 	}
 }
 
-func (a *App) checkConfinement(context.Context) {
+func (d doctor) checkConfinement(context.Context) {
 	remedy := "; run assay in WSL or a container to have one"
 	if runtime.GOOS == "linux" {
 		remedy = "; the full one needs Linux with Landlock, and user namespaces that are open to assay (see docs/sandbox.md)"
 	}
-	switch strength := a.parts.Sandbox.Strength(); strength.Level {
+	switch strength := d.parts.Sandbox.Strength(); strength.Level {
 	case sandbox.Full:
-		a.console.inform("commands run in the full sandbox")
+		d.console.inform("commands run in the full sandbox")
 	case sandbox.Partial:
-		a.console.warn("the sandbox is partial: " + strength.Why + remedy)
+		d.console.warn("the sandbox is partial: " + strength.Why + remedy)
 	default:
-		a.console.warn("there is no sandbox, so each command asks: " + strength.Why + remedy)
+		d.console.warn("there is no sandbox, so each command asks: " + strength.Why + remedy)
 	}
 }
 
-func (a *App) checkLanguageServers(context.Context) {
-	settings := a.config.settings().LanguageServers
+func (d doctor) checkLanguageServers(context.Context) {
+	settings := d.config.settings().LanguageServers
 	if settings.Off {
-		a.console.inform(`they are off; take "languageServers": false out of settings.json to have them`)
+		d.console.inform(`they are off; take "languageServers": false out of settings.json to have them`)
 	}
-	for _, server := range lsp.Known(a.config.options.Env, settings) {
+	for _, server := range lsp.Known(d.config.options.Env, settings) {
 		_, wanted := settings.ByName[server.Name]
 		switch {
 		case server.Path != "":
-			a.console.inform(server.Language + ": " + server.Path)
+			d.console.inform(server.Language + ": " + server.Path)
 		case wanted:
-			a.console.warn(fmt.Sprintf(`%s is not on PATH; install it, or correct "languageServers.%s" in settings.json`, server.Command, server.Name))
+			d.console.warn(fmt.Sprintf(`%s is not on PATH; install it, or correct "languageServers.%s" in settings.json`, server.Command, server.Name))
 		default:
-			a.console.inform(fmt.Sprintf("%s: none, which is optional; for type errors after each edit, run %s", server.Language, server.Install))
+			d.console.inform(fmt.Sprintf("%s: none, which is optional; for type errors after each edit, run %s", server.Language, server.Install))
 		}
 	}
 }

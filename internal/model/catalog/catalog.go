@@ -33,6 +33,11 @@ func (c Catalog) Models(provider string) []llm.Model {
 			models = append(models, m)
 		}
 	}
+	return append(models, c.BuiltIn(provider)...)
+}
+
+// BuiltIn lists those of a provider's models that the user has not replaced.
+func (c Catalog) BuiltIn(provider string) (models []llm.Model) {
 	for i := range table {
 		if r := &table[i]; r.provider == provider && !c.Owns(r.id) {
 			models = append(models, r.model())

@@ -85,16 +85,17 @@ func (c *Chooser) Known() []llm.Model {
 		var models []llm.Model
 		r, err := defs.route(name, "")
 		open := err == nil && (c.registry.usable(r) || name == current.Provider)
-		// The catalogue's models are not at a server of the user's that only has the name.
-		stock := open && (r.atVendor() || r.api == r.vendor.API)
-		for _, m := range defs.catalog.Models(name) {
-			if defs.catalog.Owns(m.ID) {
-				if own, err := defs.route(name, m.ID); err == nil && c.registry.usable(own) {
-					models = append(models, m)
-				}
-			} else if stock {
+		for _, m := range defs.catalog.Own {
+			if m.Provider != name {
+				continue
+			}
+			if own, err := defs.route(name, m.ID); err == nil && c.registry.usable(own) {
 				models = append(models, m)
 			}
+		}
+		// The catalogue's models are not at a server of the user's that only has the name.
+		if open && (r.atVendor() || r.api == r.vendor.API) {
+			models = append(models, defs.catalog.BuiltIn(name)...)
 		}
 		var more []llm.Model
 		if open && !r.atVendor() {
