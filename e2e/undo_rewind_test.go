@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/fspath"
 )
 
 // threeTurns plays turns that write 1, 2 and 3 to the file a.
@@ -74,10 +75,45 @@ func TestARewindAsksAboutCommandsAndCanBeRedone(t *testing.T) {
 	w := newWorld(t)
 	w.plain(w.threeTurns() + "/rewind 1 files\nn\n").says("cancelled")
 	w.wantFile("a", "3\n")
-	w.plain("/rewind 2 files\ny\ny\n/redo\n")
+	w.plain("/rewind 2 files\ny\n/redo\n")
 	w.wantFile("a", "2\n")
 	w.plain("/redo\n/redo\n").says("no undo to reverse")
 	w.wantFile("a", "3\n")
+}
+
+func TestARewindThatIsCancelledHalfwayChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.flags = append(w.flags, "--session", "s")
+	w.play(write("a", "1\n"), say("ok"), write("b", "2\n"), say("ok"))
+	w.plain("first\nsecond\n")
+	w.write("a", "mine\n")
+	w.plain("/rewind 2 both\n\nnext\n").says("Put back a?", "cancelled")
+	w.wantFile("b", "2\n")
+	contains(t, w.server.Last().Text(), "second")
+}
+
+func TestARewindOfFilesSaysIfNoneChanged(t *testing.T) {
+	w := newWorld(t)
+	o := w.plain("first\n/rewind 1 files\nnext\n").says("no file goes back")
+	lacks(t, o.all()+w.server.Last().Text(), "put back", "put the files back")
+}
+
+func TestTheUserPicksAmongWhatChangedWhileACommandRan(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.flags = append(w.flags, "--mode", "full", "--session", "s")
+	w.play(bash("mkdir new; echo 1 > new/a; until test -e mine; do sleep 0.01; done"))
+	p := w.start(w.command("-p", "go"))
+	eventually(t, "the command", func() bool { return fspath.Exists(w.path("new/a")) })
+	w.write("mine", "mine\n")
+	p.wait().exits(0)
+
+	w.plain("/undo\ny\n/redo\n").says("removed  mine")
+	w.wantFile("mine", "mine\n")
+	o := w.plain("/undo\npick\nn\ny\n").says("Put back mine?", "undid")
+	lacks(t, o.all(), "new/\n")
+	w.wantFile("mine", "mine\n")
+	w.wantFile("new/a", missing)
 }
 
 func TestARefusedUndoChangesNothing(t *testing.T) {

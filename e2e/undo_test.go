@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/assay-agent/assay/llm/llmtest"
@@ -97,7 +98,7 @@ func (w *world) agreeTo(command string) {
 		var asked bool
 		eventually(w.t, "the end of "+command, func() bool {
 			o := outcome{stdout: r.stdout.String()}
-			asked = questions(o) > answered
+			asked = strings.Count(o.stdout, "? [") > answered
 			return asked || containsAny(o.stdout, "did the turn", "assay: there")
 		})
 		if !asked {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/conversation/session"
@@ -117,20 +119,31 @@ func (c undoCommands) rewindAcross(ctx context.Context, turns []session.Turn, wh
 	default:
 		return fmt.Errorf("%q is none of both, files and conversation", what)
 	}
-	conversation, crossed := c.sessions.current, 0
+	if len(turns) > 1 && way.plan != nil {
+		err = c.confirm(ctx, c.preview(turns), &way)
+	}
+	if errors.Is(err, errCancelled) {
+		c.console.inform("cancelled; the turns stay as they are")
+		return nil
+	} else if err != nil && !errors.Is(err, ask.ErrNobody) { // the turn that needs a word says so
+		return err
+	}
+	conversation, crossed, anyChanged := c.sessions.current, 0, false
 	for _, turn := range turns {
-		var ok bool
-		ok, err = c.cross(ctx, turn, way)
-		if !ok {
+		var ok, changed bool
+		ok, changed, err = c.cross(ctx, turn, way)
+		if !ok && err == nil {
+			return c.comeBack(ctx, turns[:crossed], way)
+		} else if !ok {
 			break
 		}
-		crossed++
+		crossed, anyChanged = crossed+1, anyChanged || changed
 	}
 	if crossed == 0 {
 		return err
 	}
 	oldest := turns[crossed-1]
-	if what == rewindFiles {
+	if what == rewindFiles && anyChanged {
 		news := fmt.Sprintf("[The user has put the files back as they were before the prompt %q.]", oldest.Title)
 		err = errors.Join(err, conversation.Share("/rewind", news))
 	}
@@ -139,6 +152,49 @@ func (c undoCommands) rewindAcross(ctx context.Context, turns []session.Turn, wh
 	}
 	return err
 }
+
+// preview returns what taking back all the turns, which come newest first, would do.
+func (c undoCommands) preview(turns []session.Turn) []*checkpoint.Step {
+	byPath := map[string]*checkpoint.Step{}
+	for _, turn := range turns {
+		if turn.Checkpoint == "" {
+			continue
+		}
+		plan, err := c.checkpoints.Undo(turn.Checkpoint)
+		if err != nil {
+			continue // it is reported when the turn is reached
+		}
+		for _, step := range plan.Steps {
+			// To this turn, what a later one did looks like the user's work.
+			if later := byPath[step.Path]; later != nil && !step.Lost {
+				step.Left, step.Risk = later.Left, later.Risk
+				if step.ByCommand() {
+					step.Risk = max(step.Risk, checkpoint.ByCommand)
+				}
+			}
+			byPath[step.Path] = step
+		}
+	}
+	steps := slices.Collect(maps.Values(byPath))
+	order.Sort(steps, func(a, b *checkpoint.Step) int { return strings.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(steps, isLost) // each turn asks about its own gaps
+}
+
+// comeBack reverses a rewind that the user has cancelled after some of its turns.
+func (c undoCommands) comeBack(ctx context.Context, crossed []session.Turn, rewind crossing) error {
+	way := c.forward()
+	if rewind.step == nil {
+		way.done, way.step = broughtBack, nil
+	}
+	for _, turn := range slices.Backward(crossed) {
+		if ok, _, err := c.cross(ctx, turn, way); !ok {
+			return err
+		}
+	}
+	return nil
+}
+
+const broughtBack = "brought back the files of"
 
 // redoFiles reverses a rewind of the files alone, which the conversation has no
 // step for. The oldest of its turns comes first.
@@ -156,8 +212,8 @@ func (c undoCommands) redoFiles(ctx context.Context, way crossing) error {
 	if oldest.Checkpoint == "" {
 		return errors.New("there is no undo to reverse")
 	}
-	way.done, way.step = "brought back the files of", nil
-	if crossed, err := c.cross(ctx, oldest, way); !crossed {
+	way.done, way.step = broughtBack, nil
+	if crossed, _, err := c.cross(ctx, oldest, way); !crossed {
 		return err
 	}
 	return conversation.Share("/redo", fmt.Sprintf("[The user has brought back the changes made for the prompt %q.]", oldest.Title))

@@ -17,69 +17,85 @@ var errCancelled = errors.New("cancelled")
 
 const keptByUser = "you chose to keep it"
 
+func isTaken(s *checkpoint.Step) bool { return s.Left == "" }
+
+func isLost(s *checkpoint.Step) bool { return s.Lost }
+
 // restore settles a plan with the user, applies it, and says what was done and
 // what was not. It reports whether all of the turn could be covered.
 func (c undoCommands) restore(ctx context.Context, plan *checkpoint.Plan, way crossing) (whole bool, err error) {
-	taken := func(s *checkpoint.Step) bool { return s.Left == "" }
-	lost := func(s *checkpoint.Step) bool { return s.Lost }
-	err = c.confirm(ctx, plan, way)
+	err = c.confirm(ctx, plan.Steps, &way)
 	if err == nil {
 		err = c.pick(ctx, plan, way.asks)
 	}
 	if errors.Is(err, ask.ErrNobody) {
-		return false, fmt.Errorf("nothing was changed, since these need your word; resume without -p:\n%s", c.stepTable(plan, taken))
+		return false, fmt.Errorf("nothing was changed, since these need your word; resume without -p:\n%s", c.stepTable(plan.Steps, isTaken))
 	} else if err != nil {
 		return false, err
 	}
 
 	if err := plan.Apply(); err != nil {
-		failed := c.stepTable(plan, func(s *checkpoint.Step) bool { return s.Err != nil })
+		failed := c.stepTable(plan.Steps, func(s *checkpoint.Step) bool { return s.Err != nil })
 		return false, errors.New(strings.TrimSpace(fmt.Sprintf("%s has not finished: %v. Mend that, and type it again\n%s", way.command, err, failed)))
 	}
-	if done := c.stepTable(plan, func(s *checkpoint.Step) bool { return !s.Lost }); done != "" {
+	if done := c.wordSteps(plan.Steps, func(s *checkpoint.Step) bool { return !s.Lost }, pastTense); done != "" {
 		c.console.print(done)
 	}
-	if failed := c.stepTable(plan, lost); failed != "" {
+	if failed := c.stepTable(plan.Steps, isLost); failed != "" {
 		c.console.warn("could not put back:\n" + failed)
 	}
 	if plan.Gap != "" {
 		c.console.warn("what commands changed is not covered: " + plan.Gap)
 	}
-	return plan.Gap == "" && !slices.ContainsFunc(plan.Steps, lost), nil
+	return plan.Gap == "" && !slices.ContainsFunc(plan.Steps, isLost), nil
 }
 
-// confirm shows the whole plan if a command had a part in it, or if it has a gap.
-func (c undoCommands) confirm(ctx context.Context, plan *checkpoint.Plan, way crossing) error {
-	needsWord := func(s *checkpoint.Step) bool {
-		return s.Left == "" && s.Risk == checkpoint.ByCommand && !s.Folder && (s.Git == "" || s.Name != "")
+// confirm shows all the steps if a command had a part in them, or if they have a
+// gap. It notes in way what the user chose.
+func (c undoCommands) confirm(ctx context.Context, steps []*checkpoint.Step, way *crossing) error {
+	partly := slices.ContainsFunc(steps, isLost) && slices.ContainsFunc(steps, isTaken)
+	listed := func(s *checkpoint.Step) bool { return s.Left != "" || s.Risk < way.asks }
+	choices, byCommand := map[string]bool{}, false
+	for _, s := range steps {
+		if isTaken(s) && listed(s) && !s.Folder && (s.Git == "" || s.Name != "") {
+			choices[cmp.Or(s.Git, s.Path)], byCommand = true, byCommand || s.Risk == checkpoint.ByCommand
+		}
 	}
-	partly := slices.ContainsFunc(plan.Steps, func(s *checkpoint.Step) bool { return s.Lost }) &&
-		slices.ContainsFunc(plan.Steps, func(s *checkpoint.Step) bool { return s.Left == "" })
-	agreed := way.asks == checkpoint.None
-	if !partly && (agreed || !slices.ContainsFunc(plan.Steps, needsWord)) {
+	if !partly && (way.agreed || !byCommand) {
 		return nil
 	}
 	question := ask.Question{
-		Kind: ask.Confirm, Title: "Put these back?", Body: c.stepTable(plan, func(s *checkpoint.Step) bool { return s.Left != "" || s.Risk < way.asks }),
-		Reason: "If you changed one of them while a command ran, say no and type /undo pick.",
+		Kind: ask.Confirm, Title: "Put these back?", Body: c.stepTable(steps, listed),
+		Reason: "What you saved yourself while a command ran is listed too, as it cannot be told from the command's work.",
 	}
 	if partly {
 		question.Reason = "Not all of the turn can be put back."
 	}
+	if len(choices) > 1 {
+		question.Kind, question.Options = ask.Choice, []ask.Option{
+			{Value: keep, Label: "no", Description: "change nothing"},
+			{Value: putBack, Label: "yes", Description: "put them all back"},
+			{Value: pickEach, Description: "choose file by file"},
+		}
+	}
 	answer, err := c.ask(ctx, question)
-	if err == nil && !answer.Yes {
+	if answer.Text == pickEach {
+		way.asks = checkpoint.None
+	} else if err == nil && !answer.Yes && answer.Text != putBack {
 		return errCancelled
 	}
+	way.agreed = true
 	return err
 }
 
-// The answers about one file.
+// The answers about files.
 const (
 	putBack     = "y"
 	keep        = "n"
 	putBackMine = "mine"
 	putBackRest = "all"
 	keepRest    = "none"
+	pickEach    = "pick"
 )
 
 // pick asks about each file with at least the risk. A repository counts as one.
@@ -125,7 +141,7 @@ func (c undoCommands) fileQuestion(path string, steps []*checkpoint.Step, more i
 	step := steps[0]
 	q := ask.Question{
 		Kind: ask.Choice, Title: fmt.Sprintf("Put back %s?", c.showPath(path)),
-		Body:    c.stepTable(&checkpoint.Plan{Steps: steps}, func(*checkpoint.Step) bool { return true }),
+		Body:    c.stepTable(steps, func(*checkpoint.Step) bool { return true }),
 		Options: []ask.Option{{Value: putBack, Description: "put it back"}, {Value: keep, Description: "keep it as it is"}},
 	}
 	switch {
@@ -134,7 +150,7 @@ func (c undoCommands) fileQuestion(path string, steps []*checkpoint.Step, more i
 	case step.Risk == checkpoint.Overwrite:
 		q.Reason = "It has changed since, and that would be taken back too."
 	case step.HasYours():
-		q.Reason = "You changed it too, between two of the turn's changes."
+		q.Reason = "It was also saved between two of the turn's changes, perhaps by you."
 	case step.Risk == checkpoint.Unsure:
 		q.Reason = "It may have been you who changed it, and not a command."
 	}
@@ -142,7 +158,7 @@ func (c undoCommands) fileQuestion(path string, steps []*checkpoint.Step, more i
 		slices.Reverse(q.Options)
 	}
 	if step.HasYours() {
-		q.Options = append(q.Options, ask.Option{Value: putBackMine, Description: "put back what you saved during the turn"})
+		q.Options = append(q.Options, ask.Option{Value: putBackMine, Description: "put back what was saved then"})
 	}
 	if more > 0 {
 		q.Options = append(q.Options,
@@ -156,21 +172,37 @@ func (c undoCommands) showPath(path string) string {
 	return strings.ReplaceAll(c.dirs.Show(path), "\n", "␊")
 }
 
-// stepTable lists the chosen steps: git's first, and of build output only the first few.
-func (c undoCommands) stepTable(plan *checkpoint.Plan, chosen func(*checkpoint.Step) bool) string {
+func pastTense(verb string) string {
+	if verb == "leave" {
+		return "left"
+	}
+	return verb + "d"
+}
+
+func (c undoCommands) stepTable(steps []*checkpoint.Step, chosen func(*checkpoint.Step) bool) string {
+	return c.wordSteps(steps, chosen, func(action string) string { return action })
+}
+
+// wordSteps lists the chosen steps: git's first, and of build output only the first
+// few. A folder that comes or goes with what it holds gets no row of its own.
+func (c undoCommands) wordSteps(steps []*checkpoint.Step, chosen func(*checkpoint.Step) bool, verb func(string) string) string {
 	const builtShown = 10
+	holdsStep := map[string]bool{}
+	for _, step := range steps {
+		holdsStep[filepath.Dir(step.Path)] = true
+	}
 	var inGit, files, built [][]string
-	for _, step := range plan.Steps {
+	for _, step := range steps {
 		why := step.Left
 		if step.Err != nil {
 			why = step.Err.Error()
 		}
-		row := []string{string(step.Action), c.showPath(step.Path)}
+		row := []string{verb(string(step.Action)), c.showPath(step.Path)}
 		if step.Folder {
 			row[1] += "/"
 		}
 		if step.Left != "" {
-			row[0] = "leave"
+			row[0] = verb("leave")
 		}
 		if why != "" {
 			row = append(row, why)
@@ -183,6 +215,7 @@ func (c undoCommands) stepTable(plan *checkpoint.Plan, chosen func(*checkpoint.S
 				row[1] += " in " + c.showPath(strings.TrimSuffix(step.Git, string(filepath.Separator)+".git"))
 			}
 			inGit = append(inGit, row)
+		case step.Folder && step.Action != checkpoint.Restore && step.Risk < checkpoint.Unsure && why == "" && holdsStep[step.Path]:
 		case step.Built && why == "":
 			built = append(built, row)
 		default:

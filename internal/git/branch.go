@@ -1,20 +1,15 @@
 package git
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "strings"
 
-// Branch names what is checked out in the work tree at top: a branch, or the
-// start of a commit's hash. It returns "" if the HEAD file does not tell.
-func Branch(top string) string {
+// Branch names what is checked out in the work tree at top. It returns "" if that is no repository.
+func Branch(top string) string { return Short(ReadHead(Dir(top))) }
+
+// Short returns a ref's value as a person would write it: a branch, or the start of a commit's hash.
+func Short(value string) string {
 	const shortHash = 7
-	head := strings.TrimSpace(ReadFile(filepath.Join(Dir(top), "HEAD")))
-	switch branch, onBranch := strings.CutPrefix(head, "ref: refs/heads/"); {
-	case branch == ".invalid": // the real HEAD is in a reftable
-		return ""
-	case onBranch:
-		return branch
+	if branch, ok := Symbolic(value); ok {
+		return strings.TrimPrefix(branch, "refs/heads/")
 	}
-	return head[:min(len(head), shortHash)]
+	return value[:min(len(value), shortHash)]
 }

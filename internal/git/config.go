@@ -10,11 +10,12 @@ import (
 	"github.com/assay-agent/assay/internal/base/textfile"
 )
 
-// config is what git's config files say about other files.
+// config is what git's config files say about other files, and their format.
 type config struct {
 	files     []string // those that were read, or would be if they existed
 	hooks     []string // core.hooksPath, which is relative to the working tree
 	worktrees []string // core.worktree
+	sha256    bool     // extensions.objectFormat
 }
 
 func readConfig(file, user string) config {
@@ -54,6 +55,8 @@ func (c *config) read(file, user string) {
 			c.read(fspath.From(filepath.Dir(file), value), user)
 		case "core.hookspath":
 			c.hooks = append(c.hooks, value)
+		case "extensions.objectformat":
+			c.sha256 = value == "sha256"
 		case "core.worktree":
 			c.worktrees = append(c.worktrees, fspath.From(filepath.Dir(file), value))
 		}

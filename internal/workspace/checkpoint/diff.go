@@ -32,7 +32,7 @@ func (s *Store) Diff(ctx context.Context, ids []string, onlyLast bool, label fun
 		if onlyLast && len(first) > 0 {
 			break
 		}
-		r, err := s.load(id)
+		r, err := s.dir.loadTurn(id)
 		if errors.Is(err, ErrExpired) {
 			out.WriteString("The records of earlier turns have expired.\n")
 			break
@@ -41,11 +41,11 @@ func (s *Store) Diff(ctx context.Context, ids []string, onlyLast bool, label fun
 		}
 		add(r.Changes)
 	}
-	contents := s.contents(ctx)
+	contents := s.contents()
 	defer contents.close()
 	for _, path := range slices.Sorted(maps.Keys(first)) {
 		c := first[path]
-		now, err := s.look(string(path))
+		now, err := look(string(path))
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return "", err
 		}
@@ -64,7 +64,7 @@ func (s *Store) changesSoFar() []*change {
 	if s.turn == nil {
 		return nil
 	}
-	return s.netChanges(s.turn)
+	return s.turn.netChanges()
 }
 
 // maxDiff is the size past which a diff only names further files.
@@ -109,7 +109,7 @@ func (c contents) texts(ch *change, now state) (before, after *edit.Text, err er
 	if ch.Before.hasContent() {
 		old, err = c.of(ch.Before, string(ch.Repo))
 	}
-	err = errors.Join(err, c.read(string(ch.Path), &now, func(content io.Reader) error {
+	err = errors.Join(err, read(string(ch.Path), &now, func(content io.Reader) error {
 		_, err := io.Copy(&current, content)
 		return err
 	}))

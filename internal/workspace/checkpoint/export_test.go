@@ -3,25 +3,20 @@ package checkpoint
 import "time"
 
 // LimitHistory lets past turns keep only so many bytes, and prunes after every turn.
-func (s *Store) LimitHistory(bytes int64) { s.limits.history, s.limits.churn = bytes, 0 }
+func (s *Store) LimitHistory(bytes int64) { s.limits.past, s.limits.churn = bytes, 0 }
 
-// ScanSeldom treats the project as one that is too large to scan round each command.
-func (s *Store) ScanSeldom() { s.limits.quick, s.limits.entryCost = -1, time.Minute }
+// AsLarge treats the project as one that is too large to scan whole round each
+// command, on a system that has watches or on one that has none.
+func (s *Store) AsLarge(watched bool) { s.limits.quick, s.scanner.watch.mayStart = -1, watched }
+
+// Listed returns how many entries the latest scan looked at, and whether it had a watch.
+func (s *Store) Listed() (entries int64, watched bool) {
+	return s.scanner.listed.Load(), s.scanner.watch.active()
+}
 
 // LimitIgnored lets scans copy only so many bytes of what git ignores.
 func (s *Store) LimitIgnored(bytes int64) {
 	s.limits.floor, s.limits.ignored, s.limits.patience = bytes, bytes, time.Hour
-}
-
-// WaitForAll lets a command wait for its checkpoint however long that takes.
-func (s *Store) WaitForAll() { s.limits.patience = time.Hour }
-
-// StopAndWait closes the store, and returns once nothing more is written to it.
-func (s *Store) StopAndWait() {
-	s.Close()
-	for s.catchingUp.Load() {
-		time.Sleep(time.Millisecond)
-	}
 }
 
 // CopyNoHistory treats all of git's objects as those past the limit on copies.

@@ -3,6 +3,8 @@
 package checkpoint_test
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -132,12 +134,13 @@ func TestNestedRepositoriesComeAndGoWhole(t *testing.T) {
 		"removed":   "rm -rf nested",
 		"cloned":    "git clone -q --template= nested cloned",
 		"committed": "cd nested; echo new > n; git commit -qam second",
+		"work tree": "git worktree add -q tree",
 		"submodule": "git -c protocol.file.allow=always submodule -q add ./nested sub",
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newRepository(t)
 			p.sh("mkdir nested; cd nested; git init -q --template=; echo old > n; git add n; git commit -qm inner; git gc -q")
-			const logs = `for g in $(find . -name .git | sort); do echo $g; git -C ${g%.git} log --all --format=%s; git -C ${g%.git} status -s; done; ls`
+			const logs = `for g in $(find . -name .git | sort); do echo $g; git -C ${g%.git} log --all --format=%s; git -C ${g%.git} status -s; done; ls -d * .git/worktrees/* 2>&1 || true`
 			before := strings.TrimSpace(p.output(logs))
 			id := p.commandTurn(script)
 			after := strings.TrimSpace(p.output(logs))
@@ -178,10 +181,12 @@ func TestRefsAreNotWrittenThroughALink(t *testing.T) {
 
 func TestLostObjectsAreDroppedInTime(t *testing.T) {
 	p := newRepository(t)
+	p.sh("git gc -q; git commit -q --allow-empty -m loose")
 	p.commandTurn("git gc -q")
 	gone := func() []string {
 		paths, _ := filepath.Glob(filepath.Join(p.Dir, "history", "*", "gone", "*", "*"))
-		return paths
+		bundles, _ := filepath.Glob(filepath.Join(p.Dir, "history", "*", "bundles", "*-*"))
+		return append(paths, bundles...)
 	}
 	if len(gone()) == 0 {
 		t.Fatal("no loose object was kept")
@@ -196,27 +201,68 @@ func TestLostObjectsAreDroppedInTime(t *testing.T) {
 	}
 }
 
-func TestHistoryOfManyLooseObjectsSurvives(t *testing.T) {
-	// The first of git's folders stands for all.
-	for _, count := range []string{"10", "70"} {
-		t.Run(count, func(t *testing.T) {
-			p := newRepository(t)
-			p.WaitForAll()
-			p.sh("mkdir -p .git/objects/00; cd .git/objects/00; seq " + count + " | xargs touch")
-			p.commandTurn("true")
-			p.sh("git commit -q --allow-empty -m second")
-			p.undo(p.commandTurn("rm -rf .git"))
-			p.wantOutput("git log --format=%s; git status --porcelain; git show HEAD:a", "second\nfirst\nold")
-			p.StopAndWait()
-		})
+func TestManyLooseObjectsSurviveWritesIntoThem(t *testing.T) {
+	p := newRepository(t)
+	p.sh("for n in $(seq 600); do echo $n > f$n; done; head -c 1100000 /dev/urandom > random; git add -A; git commit -qm second")
+	p.commandTurn("true")
+	p.sh("git commit -q --allow-empty -m third")
+	damage := p.commandTurn("chmod -R u+w .git; for f in .git/objects/??/*; do echo x > $f; done; rm f1 random")
+	p.undo(damage)
+	p.undo(p.commandTurn("rm -rf .git")) // the mirror has seen the damaged objects too
+	p.undo(damage)
+	p.wantOutput("git fsck --no-dangling; git log --format=%s; git status --porcelain", "third\nsecond\nfirst")
+}
+
+func TestTheUsersCommitBesideAJobSurvivesAScript(t *testing.T) {
+	p := newRepository(t)
+	options := p.Options
+	options.Jobs = func() func(context.Context) { return func(ctx context.Context) { <-ctx.Done() } }
+	p.open(options)
+	var commit string
+	p.undo(p.turn(func() {
+		p.command("true")
+		commit = p.output("git commit -q --allow-empty -m mine; git rev-parse HEAD")
+		p.command("rm -rf .git/objects/??")
+	}))
+	p.wantOutput("git log -1 --format=%s "+commit, "mine")
+}
+
+func TestHistoryThatCannotBeSavedIsNotRiskedUnasked(t *testing.T) {
+	p := newRepository(t)
+	p.sh("for n in $(seq 600); do echo $n > f$n; done; git add -A") // more than there are leases for
+	refused, asked := errors.New("no"), 0
+	options := p.Options
+	options.RiskHistory = func(context.Context) error {
+		asked++
+		return map[int]error{1: refused}[asked]
+	}
+	p.open(options)
+	p.CopyNoHistory()
+	p.turn(func() {
+		if _, err := p.BeforeCommand(t.Context(), true); err != nil || asked > 0 {
+			t.Errorf("a command that only reads was asked about (%v)", err)
+		}
+		_, err := p.BeforeCommand(t.Context(), false)
+		if p.output("cp --reflink=always a ../outside 2>/dev/null || cp -c a ../outside 2>/dev/null || echo none") == "" {
+			t.Skip("this file system has clones")
+		}
+		if !errors.Is(err, refused) {
+			t.Errorf("the error is %v", err)
+		}
+		p.command("true")
+	})
+	p.commandTurn("true")
+	if asked != 2 {
+		t.Errorf("asked %d times", asked)
 	}
 }
 
 func TestACopyThatAPowerCutLeftShortIsNotGivenBack(t *testing.T) {
 	p := newRepository(t)
+	p.sh("git gc -q; git commit -q --allow-empty -m loose")
 	p.commandTurn("true")
-	p.sh("for f in " + p.Dir + "/history/*/kept/*/*; do : > $f; done")
+	p.sh("for f in " + p.Dir + "/history/*/kept/*/* " + p.Dir + "/history/*/bundles/*; do : > $f; done")
 	// Git touches an object when it would write it again.
-	p.undo(p.commandTurn("touch .git/objects/??/*; git commit -q --allow-empty -m second"))
+	p.undo(p.commandTurn("touch .git/objects/??/* .git/objects/pack/*; git commit -q --allow-empty -m second"))
 	p.wantOutput("git fsck --no-dangling; git show HEAD:a", "old")
 }

@@ -11,11 +11,11 @@ import (
 // Any "git status" may rewrite git's index, so two are compared by what they stage.
 
 // staged reads a copy of an index. One that is absent stages nothing.
-func (s *Store) staged(st state) (gitindex.Staged, error) {
+func (c *copies) staged(st state) (gitindex.Staged, error) {
 	if st.Kind == absent {
 		return gitindex.Staged{}, nil
 	}
-	data, err := os.ReadFile(s.path("objects", st.Hash.String()))
+	data, err := os.ReadFile(c.path(st.Hash))
 	if err != nil {
 		return gitindex.Staged{}, err
 	}
@@ -24,7 +24,7 @@ func (s *Store) staged(st state) (gitindex.Staged, error) {
 
 // describeIndexes fills in the values of indexes. Those that cannot be read are
 // left to be compared by their bytes.
-func (s *Store) describeIndexes(states ...*state) {
+func (c *copies) describeIndexes(states ...*state) {
 	digests := map[hash]string{}
 	for _, st := range states {
 		if st.Kind != file {
@@ -32,7 +32,7 @@ func (s *Store) describeIndexes(states ...*state) {
 		}
 		st.Value = cmp.Or(st.Value, digests[st.Hash])
 		if st.Value == "" {
-			if index, err := s.staged(*st); err == nil {
+			if index, err := c.staged(*st); err == nil {
 				st.Value = index.Digest()
 			}
 		}
@@ -41,20 +41,20 @@ func (s *Store) describeIndexes(states ...*state) {
 }
 
 // keepStaged changes the index target as the user has changed was into now.
-func (s *Store) keepStaged(target *state, was, now state) error {
-	base, baseErr := s.staged(was)
-	ours, ourErr := s.staged(now)
-	theirs, theirErr := s.staged(*target)
+func (c *copies) keepStaged(target *state, was, now state) error {
+	base, baseErr := c.staged(was)
+	ours, ourErr := c.staged(now)
+	theirs, theirErr := c.staged(*target)
 	if err := cmp.Or(baseErr, ourErr, theirErr); err != nil {
 		return err
 	}
 	data := gitindex.Merge(base, ours, theirs)
 	merged := state{Kind: file, Mode: cmp.Or(now.Mode, 0o644), Size: int64(len(data)), Source: inStore}
 	merged.Hash, _ = digest(bytes.NewReader(data), merged.Size) // the size is right
-	if err := save(s.path("objects", merged.Hash.String()), data); err != nil {
+	if err := save(c.path(merged.Hash), data); err != nil {
 		return err
 	}
-	s.describeIndexes(&merged)
+	c.describeIndexes(&merged)
 	*target = merged
 	return nil
 }

@@ -2,9 +2,13 @@
 
 package checkpoint
 
+import "context"
+
 // Only Linux has leases.
 type leases struct{}
 
-func (*Store) lease(string) bool { return false }
+func newLeases(context.Context) *leases { return nil }
 
-func (*Store) release(string) {}
+func (*leases) take(string) bool { return false }
+
+func (*leases) release(string) {}

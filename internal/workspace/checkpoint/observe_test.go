@@ -54,7 +54,7 @@ func TestWhatChangesBetweenCommandsIsTheUsers(t *testing.T) {
 
 func TestInALargeProjectFileTimesTellWhoseAChangeIs(t *testing.T) {
 	p := newProject(t)
-	p.ScanSeldom()
+	p.AsLarge(false)
 	p.sh("mkdir dir theirs either; touch a dir/inner theirs/gone either/gone")
 	id := p.turn(func() {
 		if changed := p.command("echo new > a; mv dir moved; rm theirs/gone either/gone"); changed != nil {
@@ -111,7 +111,7 @@ func TestAJobsWritesAreCoveredAfterItsTurnToo(t *testing.T) {
 
 func TestWhatChangesAfterACrashIsTheUsers(t *testing.T) {
 	p := newProject(t)
-	p.ScanSeldom()
+	p.AsLarge(false)
 	p.Begin("killed")
 	p.command("touch command")
 	p.asUser("touch mine")

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"context"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -11,67 +10,6 @@ import (
 	"github.com/assay-agent/assay/internal/base/order"
 )
 
-// Action is what a step does to its path.
-type Action string
-
-// The actions.
-const (
-	Restore Action = "restore"
-	Create  Action = "create"
-	Remove  Action = "remove"
-)
-
-// Risk says whether a step could take away the user's own work.
-type Risk int
-
-// The risks, least first.
-const (
-	None      Risk = iota
-	ByCommand      // it changed while a command ran
-	Unsure         // it changed while a job ran, or the user changed it during the turn too
-	Overwrite      // it has changed since, or is too large to keep a copy of
-)
-
-// Step is a path to bring back to another state.
-type Step struct {
-	Path   string
-	Folder bool
-	Action Action
-	Risk   Risk
-	// Git is the git folder that the step belongs to, if any. Name then says what it
-	// restores, as in "branch main", unless that is only git's bookkeeping.
-	Git, Name string
-	// Built says that the path is in a build folder that git ignores.
-	Built bool
-	// Left says why the step is not taken. The caller may set it too.
-	Left string
-	// Lost says that it is left because it cannot be taken.
-	Lost bool
-	// Err says why the step failed.
-	Err error
-
-	// change is nil for the step that only gives a repository its objects back.
-	change *change
-	// from and to point into change; now is what the plan found.
-	from, to *state
-	now      state
-}
-
-// HasYours reports whether the user saved the file between two of the turn's changes.
-func (step *Step) HasYours() bool {
-	c := step.change
-	return c != nil && step.to == &c.Before && c.Yours != nil && c.Yours.restorable()
-}
-
-// Final reports whether what the step replaces is too large to keep a copy of, or unreadable.
-func (step *Step) Final() bool { return step.now.hasContent() && !step.now.hashed() }
-
-// UseYours makes the step end at what the user last saved. It needs [Step.HasYours].
-func (step *Step) UseYours() {
-	step.change.Before, step.change.Yours = *step.change.Yours, nil
-	step.setAction()
-}
-
 // Plan is the way to undo or redo a turn's changes.
 type Plan struct {
 	// Steps are sorted by path.
@@ -79,7 +17,7 @@ type Plan struct {
 	// Gap says why changes by the turn's commands are not covered, if they are not.
 	Gap string
 
-	store  *Store
+	parts  *parts
 	id     string
 	undo   bool
 	record *record
@@ -91,23 +29,16 @@ func (s *Store) Undo(id string) (*Plan, error) { return s.plan(id, true) }
 // Redo returns the plan that reverses what was done to undo the turn.
 func (s *Store) Redo(id string) (*Plan, error) { return s.plan(id, false) }
 
-func (s *Store) load(id string) (*record, error) {
-	if err := s.prepare(); err != nil {
-		return nil, err
-	}
-	return loadRecord(s.path("turns", filepath.Base(id)))
-}
-
 func (s *Store) plan(id string, undo bool) (*Plan, error) {
 	if err := s.settle(); err != nil {
 		return nil, err
 	}
-	r, err := s.load(id)
+	r, err := s.dir.loadTurn(id)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Gap: r.Gap, store: s, id: id, undo: undo, record: r}
-	present := newPresent(s)
+	p := &Plan{Gap: r.Gap, parts: &s.parts, id: id, undo: undo, record: r}
+	present := newPresent(p.parts)
 	defer present.close()
 	for _, c := range r.Changes {
 		if !undo && (!c.Undone || c.OneWay) {
@@ -138,9 +69,8 @@ type present struct {
 	refs map[string]map[string]state
 }
 
-// Half an undo is worse than a slow one, so it cannot be interrupted.
-func newPresent(s *Store) present {
-	return present{s.contents(context.Background()), map[string]map[string]state{}}
+func newPresent(p *parts) present {
+	return present{p.contents(), map[string]map[string]state{}}
 }
 
 func (p present) refsOf(gitDir string) map[string]state {
@@ -152,24 +82,14 @@ func (p present) refsOf(gitDir string) map[string]state {
 
 func (p present) look(c *change) (state, error) {
 	if c.kind() >= ref {
-		return p.refsOf(string(c.Git))[c.inGit()], nil
+		return p.refsOf(string(c.Git))[c.inGitDir()], nil
 	}
-	now, err := p.Store.look(string(c.Path))
+	now, err := look(string(c.Path))
 	if err == nil && c.isIndex() {
-		err = p.capture(string(c.Path), &now)
-		p.describeIndexes(&now)
+		err = p.copies.capture(string(c.Path), &now)
+		p.copies.describeIndexes(&now)
 	}
 	return now, err
-}
-
-func (step *Step) setAction() {
-	step.Action, step.Folder = Restore, step.to.Kind == folder
-	switch {
-	case step.to.Kind == absent:
-		step.Action, step.Folder = Remove, step.now.Kind == folder
-	case step.now.Kind == absent:
-		step.Action = Create
-	}
 }
 
 // halfway reports whether the path is as an attempt that was cut short may have
@@ -234,7 +154,7 @@ func (p *Plan) nameUnscanned() {
 			why := notCovered
 			if time.Now().After(deadline) {
 				why = "it is not covered, and too large to check for changes"
-			} else if !slices.ContainsFunc(p.record.Spans, func(sp *span) bool { return sp.writes() && sp.holds(time.Unix(0, st.changed)) }) {
+			} else if !slices.ContainsFunc(p.record.Spans, func(sp *span) bool { return sp.wroteAt(time.Unix(0, st.changed)) }) {
 				return nil
 			}
 			p.Steps = append(p.Steps, &Step{Path: string(dir), Folder: true, Action: Restore, Left: why})

@@ -17,22 +17,21 @@ const movedSince = "it has been moved since"
 // judgeGit decides which of git's state goes back. Nothing there is overwritten:
 // what has changed since is left, with all that makes sense only together with it.
 func (p *Plan) judgeGit(present present) {
+	// A ref has the path that it would have without reftables.
 	byPath, byDir := map[string]*Step{}, map[string][]*Step{}
 	for _, step := range p.Steps {
 		if step.Git != "" {
-			byPath[step.Path], byDir[step.Git] = step, append(byDir[step.Git], step)
-			step.Name = step.gitName()
+			byPath[filepath.Join(step.Git, step.change.gitName())] = step
+			byDir[step.Git] = append(byDir[step.Git], step)
+			step.Name = step.describe()
 			p.judgeGitStep(step)
 		}
 	}
 	for gitDir, steps := range byDir {
-		p.judgeBranches(gitDir, steps, byPath, present)
+		p.judgeBranches(gitDir, steps, byPath)
 	}
 	for gitDir, steps := range byDir {
 		p.judgeCheckout(gitDir, steps, byPath)
-		if list := byPath[filepath.Join(gitDir, "reftable", "tables.list")]; list != nil && list.Action == Restore {
-			p.judgeReftable(list, steps, byPath, present)
-		}
 	}
 	for gitDir := range byDir {
 		if top := byPath[gitDir]; top != nil && top.Action == Remove {
@@ -46,8 +45,9 @@ func (p *Plan) judgeGit(present present) {
 	}
 }
 
-func (step *Step) gitName() string {
-	name := step.change.inGit()
+// describe returns the [Step.Name] of a step in a git folder.
+func (step *Step) describe() string {
+	name := step.change.gitName()
 	value := step.to.Value
 	if step.Action == Remove {
 		value = step.now.Value
@@ -55,16 +55,16 @@ func (step *Step) gitName() string {
 	switch {
 	case name == "":
 		return "repository"
-	case step.change.OneWay:
+	case step.change.OneWay, value == git.HeadInTable:
 		return ""
 	case step.change.kind() == stashed:
 		return fmt.Sprintf("stash %q", git.LogEntry{Text: value}.Message())
-	case step.change.kind() == ref:
+	case step.change.kind() == ref && isNamedRef(name):
 		name = strings.NewReplacer("refs/heads/", "branch ", "refs/tags/", "tag ").Replace(name)
 		if step.Action != Restore {
-			return fmt.Sprintf("%s (%s)", name, short(value))
+			return fmt.Sprintf("%s (%s)", name, git.Short(value))
 		}
-		return fmt.Sprintf("%s (%s, from %s)", name, short(value), short(step.now.Value))
+		return fmt.Sprintf("%s (%s, from %s)", name, git.Short(value), git.Short(step.now.Value))
 	case name == "index", name == "config":
 		return name
 	}
@@ -74,13 +74,8 @@ func (step *Step) gitName() string {
 	}[name]
 }
 
-// short returns a ref's value as a person would write it.
-func short(value string) string {
-	if branch, ok := git.Symbolic(value); ok {
-		return strings.TrimPrefix(branch, "refs/heads/")
-	}
-	return value[:min(len(value), 7)]
-}
+// isNamedRef is false for the refs that git keeps for itself, such as ORIG_HEAD.
+func isNamedRef(name string) bool { return name == git.Head || strings.HasPrefix(name, "refs/") }
 
 func (p *Plan) judgeGitStep(step *Step) {
 	if step.Risk != Overwrite || step.Left != "" {
@@ -93,7 +88,7 @@ func (p *Plan) judgeGitStep(step *Step) {
 	switch c := step.change; {
 	case c.kind() == ref:
 		step.Left = movedSince
-	case c.isIndex() && p.store.keepStaged(step.to, *step.from, step.now) == nil:
+	case c.isIndex() && p.parts.copies.keepStaged(step.to, *step.from, step.now) == nil:
 		step.setAction()
 	default:
 		step.Left = "it has changed since"
@@ -101,16 +96,17 @@ func (p *Plan) judgeGitStep(step *Step) {
 }
 
 // judgeBranches leaves those that were pushed, or that another work tree is on.
-func (p *Plan) judgeBranches(gitDir string, steps []*Step, byPath map[string]*Step, present present) {
+func (p *Plan) judgeBranches(gitDir string, steps []*Step, byPath map[string]*Step) {
 	if byPath[gitDir] != nil { // the whole repository comes or goes
 		return
 	}
 	var pushes, targets []string
-	for name, st := range present.refsOf(gitDir) {
+	refs := git.OpenRefs(gitDir)
+	for name, st := range refs.All() {
 		step := byPath[filepath.Join(gitDir, name)]
 		switch {
 		case strings.HasPrefix(name, "refs/remotes/"):
-			for _, entry := range git.Log(gitDir, name) {
+			for _, entry := range git.ParseLog(refs.Log(name)) {
 				if entry.Message() == "update by push" {
 					pushes = append(pushes, entry.Object)
 				}
@@ -122,13 +118,13 @@ func (p *Plan) judgeBranches(gitDir string, steps []*Step, byPath map[string]*St
 			targets = append(targets, step.to.Value)
 		}
 	}
-	checkedOut := git.CheckedOut(gitDir)
+	checkedOut, repo := git.CheckedOut(gitDir), workTree{top: gitDir, env: p.parts.Env, bare: true}
 	for _, step := range steps {
-		name := step.change.inGit()
+		name := step.change.gitName()
 		if step.Left != "" || step.now.Kind != ref || !strings.HasPrefix(name, "refs/heads/") {
 			continue
 		}
-		if tree := checkedOut[name]; tree != "" && !p.store.worksIn(tree) {
+		if tree := checkedOut[name]; tree != "" && !p.parts.worksIn(tree) {
 			step.Left = "another work tree is on it"
 		} else if p.undo && pushes != nil {
 			// The commits that only this branch would lose.
@@ -136,31 +132,22 @@ func (p *Plan) judgeBranches(gitDir string, steps []*Step, byPath map[string]*St
 			if step.to.Kind == ref {
 				without = []string{step.to.Value}
 			}
-			if p.store.countCommits(gitDir, step.now.Value, without) != p.store.countCommits(gitDir, step.now.Value, slices.Concat(without, pushes)) {
-				step.Left = "its commit " + short(step.now.Value) + " was pushed, or builds on one that was"
+			if repo.countCommits(step.now.Value, without) != repo.countCommits(step.now.Value, slices.Concat(without, pushes)) {
+				step.Left = "its commit " + git.Short(step.now.Value) + " was pushed, or builds on one that was"
 			}
 		}
 	}
 }
 
-// worksIn reports whether a git folder belongs to a work tree that is scanned.
-func (s *Store) worksIn(gitDir string) bool {
-	roots := append([]string{s.Root}, s.Added...)
-	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
-		return fspath.WithinAny(roots, git.WorkTree(gitDir))
-	}
-	return fspath.WithinAny(roots, gitDir) || fspath.Resolve(git.Dir(s.Root)) == gitDir
-}
-
 // countCommits returns, as text, how many commits lead to tip and to none of without.
-func (s *Store) countCommits(gitDir, tip string, without []string) string {
+func (w workTree) countCommits(tip string, without []string) string {
 	revisions := bytes.NewBufferString(tip + "\n")
 	for _, commit := range without {
 		if _, symbolic := git.Symbolic(commit); commit != "" && !symbolic {
 			fmt.Fprintf(revisions, "^%s\n", commit)
 		}
 	}
-	return string(workTree{top: gitDir, env: s.Env, bare: true}.output(context.Background(), revisions, "rev-list", "--count", "--ignore-missing", "--stdin"))
+	return string(w.output(context.Background(), revisions, "rev-list", "--count", "--ignore-missing", "--stdin"))
 }
 
 // judgeCheckout leaves HEAD, the index and any merge in progress as they are if
@@ -176,7 +163,7 @@ func (p *Plan) judgeCheckout(gitDir string, steps []*Step, byPath map[string]*St
 	}
 	now := git.ReadHead(gitDir)
 	target, switched := p.record.Heads[anyName(gitDir)], false
-	if i := slices.IndexFunc(p.record.Changes, func(c *change) bool { return string(c.Path) == filepath.Join(gitDir, git.Head) }); i < 0 {
+	if !slices.ContainsFunc(p.record.Changes, func(c *change) bool { return string(c.Git) == gitDir && c.gitName() == git.Head }) {
 		switched = now != target
 	} else if step := byPath[filepath.Join(gitDir, git.Head)]; step != nil {
 		target, switched = step.to.Value, step.Left != ""
@@ -203,13 +190,13 @@ func (p *Plan) judgeCheckout(gitDir string, steps []*Step, byPath map[string]*St
 func (p *Plan) judgeRemoval(top *Step, byPath map[string]*Step, present present) {
 	var steps []*Step
 	used := false
-	for _, step := range byPath {
-		if fspath.Within(top.Path, step.Path) {
+	for _, step := range p.Steps {
+		if step.Git != "" && fspath.Within(top.Path, step.Path) {
 			steps, used = append(steps, step), used || step.Left != "" || step.Action != Remove
 		}
 	}
 	for name := range present.refsOf(top.Path) {
-		used = used || byPath[filepath.Join(top.Path, name)] == nil
+		used = used || byPath[filepath.Join(top.Path, strings.TrimPrefix(name, tablePrefix))] == nil
 	}
 	for _, step := range steps {
 		if step != top {

@@ -66,7 +66,8 @@ type picture map[string]string
 
 func (p *project) picture() picture {
 	shown := picture{"git": p.output(`git status --porcelain=v2 --branch -- src large; git for-each-ref; git stash list --format='%H %gs'
-		git ls-files --stage; cat .git/HEAD; ls .git | grep -E 'MERGE_|rebase|_PICK_|ORIG_HEAD' || true; cat .git/rebase-merge/* 2>/dev/null || true
+		git ls-files --stage; cat .git/HEAD; for ref in ORIG_HEAD CHERRY_PICK_HEAD; do git rev-parse -q --verify $ref || true; done
+		ls .git | grep -E 'MERGE_|rebase|_PICK_|ORIG_HEAD' || true; cat .git/rebase-merge/* 2>/dev/null || true
 		git rev-list --objects --all --reflog --indexed-objects > /dev/null`)}
 	must(p.t, filepath.Walk(p.Root, func(path string, info fs.FileInfo, err error) error {
 		if err != nil || info.Name() == ".git" {
@@ -98,6 +99,12 @@ func TestRandomTurnsAreUndoneAndRedoneExactly(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			p, random := newProject(t), rand.New(rand.NewPCG(seed, 14))
+			switch seed % 3 {
+			case 1:
+				p.AsLarge(true)
+			case 2:
+				t.Log("reftables:", p.useReftables())
+			}
 			p.write("large", large)
 			p.write("notes", "committed")
 			for _, name := range []string{"a", "b", "c", "d"} {

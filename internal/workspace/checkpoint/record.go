@@ -34,40 +34,6 @@ type record struct {
 	Moving bool `json:"moving,omitempty"`
 }
 
-type change struct {
-	Path   anyName `json:"path"`
-	Before state   `json:"before,omitzero"`
-	// After has no source until an undo copies it.
-	After state `json:"after,omitzero"`
-	// Yours is how the user last left the file between two of the turn's changes.
-	Yours *state `json:"yours,omitempty"`
-	// Repo is the repository that has Before, if git has it.
-	Repo anyName `json:"repo,omitempty"`
-	// Git is the git folder that holds the path, if one does.
-	Git anyName `json:"git,omitempty"`
-	// ByCommand says that a command had a part in the change.
-	ByCommand bool `json:"unsure,omitempty"`
-	// Doubt says that the change may be the user's, or hold one of theirs.
-	Doubt bool `json:"doubt,omitempty"`
-	Built bool `json:"built,omitempty"`
-	// OneWay says that undo only makes up for a loss, and redo does nothing.
-	OneWay  bool `json:"oneWay,omitempty"`
-	Added   int  `json:"added,omitempty"`
-	Removed int  `json:"removed,omitempty"`
-	Undone  bool `json:"undone,omitempty"`
-
-	// seen is the path when the turn last looked. It differs from After if the
-	// user has changed it since.
-	seen state
-}
-
-func (c *change) kind() kind { return max(c.Before.Kind, c.After.Kind) }
-
-// shown reports whether the change is to a file that a person works on.
-func (c *change) shown() bool {
-	return c.Git == "" && !c.Built && (c.Before.hasContent() || c.After.hasContent())
-}
-
 // anyName is an absolute path. It is stored with Go's escapes, since JSON would
 // replace the bytes of a name that are not UTF-8.
 type anyName string

@@ -24,12 +24,12 @@ var ErrUnfinished = errors.New("not all could be put back")
 // Apply takes the steps that are not left. What a step replaces is copied first,
 // so that the opposite plan can bring it back. Unless all can be, nothing is changed.
 func (p *Plan) Apply() error {
-	lock, err := p.store.hold()
+	lock, err := p.parts.dir.hold()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	r := restorer{present: newPresent(p.store), plan: p, opened: map[string]fs.FileMode{}}
+	r := restorer{present: newPresent(p.parts), plan: p, opened: map[string]fs.FileMode{}}
 	defer r.close()
 	steps := slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return step.Left != "" })
 	unfinished := func() error {
@@ -97,7 +97,7 @@ func (p *Plan) Apply() error {
 
 func (p *Plan) save(moving bool) error {
 	p.record.Moving = moving
-	return p.record.save(p.store.path("turns", filepath.Base(p.id)))
+	return p.parts.dir.saveTurn(p.id, p.record)
 }
 
 // removeLeftovers removes the files that an attempt was writing when it was killed.
@@ -128,18 +128,22 @@ func (r restorer) prepare(step *Step) error {
 	if step.change == nil {
 		return nil
 	}
+	lockable := step.Path
+	if step.change.inTable() {
+		lockable = filepath.Join(step.Git, git.TableList)
+	}
 	now, err := r.look(step.change)
 	switch {
 	case err != nil:
 		return err
 	case !now.same(step.now):
 		return errors.New("it changed while you were being asked")
-	case step.Git != "" && fspath.Exists(step.Path+".lock"):
-		return git.Writable(step.Path)
+	case step.Git != "" && fspath.Exists(lockable+".lock"):
+		return git.Writable(lockable)
 	case r.plan.halfway(step):
 		return nil
 	}
-	if err := r.capture(step.Path, &now); err != nil {
+	if err := r.copies.capture(step.Path, &now); err != nil {
 		return err
 	}
 	if step.now.hashed() && !now.restorable() {
@@ -197,7 +201,7 @@ func (r restorer) put(step *Step) error {
 		r.opened[path] = to.Mode
 		return os.Chmod(path, to.Mode|0o700)
 	}
-	if step.now.Kind == file && step.now.Hash == to.Hash && to.Kind == file && (step.now.Inode == to.Inode || !shared(path)) {
+	if step.now.Kind == file && step.now.Hash == to.Hash && to.Kind == file && (step.now.Inode == to.Inode || !step.now.shared) {
 		return os.Chmod(path, to.Mode)
 	}
 	content, err := r.of(to, string(step.change.Repo))
@@ -221,7 +225,7 @@ func (r restorer) put(step *Step) error {
 		defer os.Remove(temp)
 		return os.Rename(temp, path)
 	// If the turn made this a name of some other file, that file must not change.
-	case step.now.Kind == file && (step.now.Inode == to.Inode || !shared(path)):
+	case step.now.Kind == file && (step.now.Inode == to.Inode || !step.now.shared):
 		_ = os.Chmod(path, step.now.Mode|0o600) // if this was needed and failed, so will the write
 		if err := edit.Put(path, content, r.RecoveryDir); err != nil {
 			return err

@@ -36,9 +36,7 @@ func (r restorer) prepareRepositories(steps []*Step) (repos []*repositoryRestore
 		byDir[step.Git].steps = append(byDir[step.Git].steps, step)
 	}
 	for _, repo := range repos {
-		m := r.newMirror(git.CommonDir(repo.gitDir), func() bool { return !repo.goes() })
-		m.run()
-		if m.partial && repo.goes() {
+		if r.history.save([]string{git.CommonDir(repo.gitDir)}, verify).exposed && repo.goes() {
 			for _, step := range repo.steps {
 				step.Left, step.Lost = "its history is too large to keep a copy of", true
 			}
@@ -67,7 +65,10 @@ func (r *repositoryRestorer) restore() {
 	default:
 		err = r.restoreObjects()
 		if err == nil {
-			err = r.restoreRefs()
+			err = r.restoreRefs(git.FileRefs(r.gitDir), false)
+		}
+		if err == nil {
+			err = r.restoreRefs(git.OpenTableRefs(r.gitDir), true)
 		}
 	}
 	named := max(slices.IndexFunc(r.steps, func(step *Step) bool { return step.Name != "" }), 0)
@@ -88,38 +89,44 @@ func (r *repositoryRestorer) restoreObjects() error {
 			_ = os.RemoveAll(path)
 		}
 	}
-	return r.refill(common, r.plan.record.Began)
+	return r.history.refill(common, r.plan.record.Began)
 }
 
-func (r *repositoryRestorer) restoreRefs() error {
-	values, leaving := map[string]string{}, map[string]string{}
+// restoreRefs takes the steps for what refs holds, which are those in tables or the others.
+func (r *repositoryRestorer) restoreRefs(refs git.Refs, inTable bool) error {
+	values, logs, leaving := map[string]string{}, map[string]string{}, map[string]string{}
 	var stashes []*Step
 	for _, step := range r.steps {
-		if step.change == nil || step.change.kind() < ref {
+		if step.change == nil || step.change.kind() < ref || step.change.inTable() != inTable {
 			continue
 		}
-		name, commit := step.change.inGit(), step.now.Value
-		if step.change.kind() == stashed {
+		name, commit := step.change.gitName(), step.now.Value
+		switch step.change.kind() {
+		case logged:
+			logs[strings.TrimPrefix(name, logPrefix)] = step.to.Value
+		case stashed:
 			stashes = append(stashes, step)
 			commit = strings.TrimPrefix(name, stashPrefix)
-		} else {
+		default:
 			values[name] = step.to.Value
 		}
-		if _, symbolic := git.Symbolic(commit); step.now.Kind != absent && !symbolic && !strings.HasPrefix(name, "refs/tags/") {
+		if _, symbolic := git.Symbolic(commit); step.now.Kind != absent && !symbolic && isNamedRef(name) && !strings.HasPrefix(name, "refs/tags/") {
 			leaving[commit] = "assay: took back " + step.Name
 		}
 	}
+	if err := refs.SetLogs(logs); err != nil {
+		return err
+	}
 	if len(leaving) > 0 {
-		if err := git.Remember(r.gitDir, r.headAfter(values), leaving); err != nil {
+		if err := git.Remember(refs, r.headAfter(values), leaving); err != nil {
 			return err
 		}
 	}
-	// Once its log has expired, the stash is a plain ref.
-	expired := values[git.Stash]
-	if err := git.SetRefs(r.gitDir, values); err != nil {
+	if err := refs.Set(values); err != nil {
 		return err
 	}
-	return r.restoreStashes(stashes, expired)
+	// Once its log has expired, the stash is a plain ref.
+	return restoreStashes(refs, stashes, values[git.Stash])
 }
 
 // headAfter returns the commit that is checked out once refs have their values.
@@ -132,20 +139,20 @@ func (r *repositoryRestorer) headAfter(values map[string]string) string {
 	if value, given := values[branch]; given {
 		return value
 	}
-	return r.refsOf(git.CommonDir(r.gitDir))[branch].Value
+	return git.OpenRefs(git.CommonDir(r.gitDir)).All()[branch].Value
 }
 
 // restoreStashes drops some stashes and puts others back in their places.
 // If none is left, the ref gets the value expired.
-func (r *repositoryRestorer) restoreStashes(steps []*Step, expired string) error {
-	top, has := git.Refs(r.gitDir)[git.Stash]
-	var list []git.LogEntry
-	if has {
-		list = git.Log(r.gitDir, git.Stash)
-	}
+func restoreStashes(refs git.Refs, steps []*Step, expired string) error {
+	top, has := refs.All()[git.Stash]
+	list := git.ParseLog(refs.Log(git.Stash))
 	// An attempt may have been killed between the list and its ref.
-	if len(steps) == 0 && has && (len(list) == 0 || list[len(list)-1].Object == top.Value) {
+	if len(steps) == 0 && (len(list) == 0 || list[len(list)-1].Object == top.Value) {
 		return nil
+	}
+	if !has {
+		list = nil
 	}
 	commitOf := func(step *Step) string { return filepath.Base(step.Path) }
 	for _, step := range steps {
@@ -157,8 +164,8 @@ func (r *repositoryRestorer) restoreStashes(steps []*Step, expired string) error
 			list = slices.Insert(list, min(int(step.to.Size), len(list)), git.LogEntry{Object: commitOf(step), Text: step.to.Value})
 		}
 	}
-	if err := git.SetStash(r.gitDir, list); err != nil || len(list) > 0 || expired == "" {
+	if err := git.SetStash(refs, list); err != nil || len(list) > 0 || expired == "" {
 		return err
 	}
-	return git.SetRefs(r.gitDir, map[string]string{git.Stash: expired})
+	return refs.Set(map[string]string{git.Stash: expired})
 }

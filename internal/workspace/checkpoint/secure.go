@@ -2,22 +2,15 @@ package checkpoint
 
 import (
 	"cmp"
-	"context"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
-	"github.com/assay-agent/assay/internal/base/words"
 )
-
-// maxReaders is how many files are read at once, and how many gits are asked.
-const maxReaders = 4
 
 // pending is a file whose content has no source yet.
 type pending struct {
@@ -53,9 +46,9 @@ const (
 )
 
 func (p pending) urgency() urgency {
-	const small, few = 1 << 20, 200
+	const few = 200
 	if p.inGit {
-		if p.Size <= small || p.name == "index" {
+		if p.Size <= smallFile || p.name == "index" {
 			return essential
 		}
 		return large
@@ -63,13 +56,13 @@ func (p pending) urgency() urgency {
 	among := p.ignored()
 	ignored := among > 0 || p.rules().Ignored(p.name, false)
 	switch {
-	case !ignored && p.Size <= small:
+	case !ignored && p.Size <= smallFile:
 		return essential
 	case !ignored:
 		return large
 	case among > few:
 		return ignoredBulk
-	case p.Size <= small:
+	case p.Size <= smallFile:
 		return ignoredSmall
 	}
 	return ignoredLarge
@@ -77,33 +70,33 @@ func (p pending) urgency() urgency {
 
 // securer goes through a scan for the files that need a source.
 type securer struct {
-	*Store
+	*scanner
 	stored map[hash]bool
 	repos  []*repository
 	used   int64 // bytes of the scan that are in the store
 }
 
 // secure gives the files in the tree a source, and reports whether any had none.
-func (s *Store) secure(ctx context.Context, tree *node) (learnt bool, err error) {
+func (s *scanner) secure(tree *node) (learnt bool, err error) {
 	// Another process may have pruned what an earlier scan stored.
-	stored, err := s.objects()
+	stored, err := s.copies.all()
 	if err != nil {
 		return false, err
 	}
-	sec := securer{Store: s, stored: stored}
+	sec := securer{scanner: s, stored: stored}
 	sec.gatherRoot(s.Root, tree)
 	var rest []pending
 	for _, repo := range sec.repos {
 		learnt = learnt || repo.indexChanged || len(repo.pending) > 0
 		// For a few files, a copy is quicker than asking git.
-		if cost(repo.pending) > s.limits.few && fspath.Exists(filepath.Join(repo.top, ".git")) {
-			if err := repo.consult(ctx); err != nil {
+		if cost(repo.pending) > smallFile && fspath.Exists(filepath.Join(repo.top, ".git")) {
+			if err := repo.consult(s.life); err != nil {
 				return false, err
 			}
 		}
 		rest = append(rest, slices.DeleteFunc(repo.pending, func(p pending) bool { return p.Source == inGit })...)
 	}
-	return learnt, sec.copyAll(ctx, rest)
+	return learnt, sec.copyAll(rest)
 }
 
 // cost leaves out git's own files, which git cannot give back.
@@ -118,7 +111,7 @@ func cost(files []pending) (bytes int64) {
 
 // copyAll copies the files, as far as the limits and the disk allow. One for
 // which time or disk runs out is tried again by the next scan.
-func (sec *securer) copyAll(ctx context.Context, files []pending) error {
+func (sec *securer) copyAll(files []pending) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -131,25 +124,23 @@ func (sec *securer) copyAll(ctx context.Context, files []pending) error {
 		u := p.urgency()
 		classes[u] = append(classes[u], p)
 	}
-	var room, disk, floor, forIgnored atomic.Int64
-	room.Store(sec.limits.scan - sec.used)
-	floor.Store(sec.limits.floor)
-	forIgnored.Store(max(sec.limits.ignored-sec.used, sec.limits.floor))
+	room, floor := allow(maxCopied-sec.used), allow(sec.limits.floor)
+	forIgnored := allow(max(sec.limits.ignored-sec.used, sec.limits.floor))
 	for u, class := range classes {
 		u := urgency(u)
 		// The transcript and the records need some of the disk too.
-		disk.Store(freeSpace(sec.Dir) / [...]int64{essential: 2, ignoredSmall: 4, large: 4, ignoredLarge: 8, ignoredBulk: 8}[u])
-		err := parallel.Each(ctx, len(class), maxReaders, func(i int) error {
+		disk := allow(freeSpace(sec.Dir) / [...]int64{essential: 2, ignoredSmall: 4, large: 4, ignoredLarge: 8, ignoredBulk: 8}[u])
+		err := parallel.Each(sec.life, len(class), maxReaders, func(i int) error {
 			p, cost := class[i], class[i].Size+fileCost
 			switch {
-			case p.Size > sec.limits.file, u != essential && u != large && forIgnored.Add(-cost) < 0:
+			case p.Size > maxFile, u != essential && u != large && !forIgnored.take(cost):
 				p.Source = nowhere
-			case disk.Add(-cost) < 0, u != essential && floor.Add(-cost) < 0 && sec.late():
+			case !disk.take(cost), u != essential && !floor.take(cost) && sec.late():
 				if u >= ignoredLarge {
 					p.Source = nowhere // not worth a wait in every turn
 				}
 			default:
-				return sec.keep(p.path(), &p.state, p.repo.committed, &room)
+				return sec.copies.keep(p.path(), &p.state, p.repo.committed, room)
 			}
 			return nil
 		})
@@ -203,18 +194,4 @@ func (sec *securer) enter(p pending) *parent {
 		return entries
 	})
 	return below
-}
-
-// uncovered words what a scan could not save, or returns "".
-func (s *Store) uncovered(tree *scan) string {
-	var gaps []string
-	if paths := tree.find(s.Root, func(n *node) bool { return n.hasContent() && !n.restorable() }); len(paths) > 0 {
-		example := strings.TrimPrefix(paths[0], s.Root+string(filepath.Separator))
-		gaps = append(gaps, words.Plural(len(paths), "large or unreadable file")+", such as "+example)
-	}
-	if tree.historyLeftOut {
-		gaps = append(gaps, "all of git's history yet")
-	}
-	gaps = append(gaps, slices.DeleteFunc(slices.Clone(s.Added), func(dir string) bool { return !s.tooBroad(dir) })...)
-	return strings.Join(gaps, "; nor ")
 }

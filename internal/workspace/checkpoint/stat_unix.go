@@ -12,8 +12,9 @@ import (
 )
 
 // list returns the entries of a folder, in no order. It asks for each by its
-// name alone, which spares the kernel from walking the whole path again.
-func list(dir string) ([]node, error) {
+// name alone, which spares the kernel from walking the whole path again. known, if
+// not nil, has the entries of a folder that is sure to have no others.
+func list(dir string, known []node) ([]node, error) {
 	now := time.Now()
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -21,7 +22,13 @@ func list(dir string) ([]node, error) {
 	}
 	f := os.NewFile(uintptr(fd), dir)
 	defer f.Close()
-	names, err := f.Readdirnames(0)
+	names := make([]string, len(known))
+	for i := range known {
+		names[i] = known[i].name
+	}
+	if known == nil {
+		names, err = f.Readdirnames(0)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -66,13 +73,9 @@ func statAt(dir int, name string, now time.Time) (state, error) {
 	default:
 		mode |= fs.ModeIrregular
 	}
-	return newState(mode, st.Size, st.Ino, time.Unix(st.Mtim.Unix()), time.Unix(st.Ctim.Unix()), now), nil
-}
-
-// shared reports whether the file at path has other names.
-func shared(path string) bool {
-	var st unix.Stat_t
-	return unix.Lstat(path, &st) == nil && st.Nlink > 1
+	s := newState(mode, st.Size, st.Ino, time.Unix(st.Mtim.Unix()), time.Unix(st.Ctim.Unix()), now)
+	s.shared = s.Kind == file && st.Nlink > 1
+	return s, nil
 }
 
 // freeSpace returns how many more bytes the disk that holds dir can take.

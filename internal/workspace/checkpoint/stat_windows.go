@@ -12,7 +12,7 @@ import (
 )
 
 // list returns the entries of a folder, in no order.
-func list(dir string) ([]node, error) {
+func list(dir string, _ []node) ([]node, error) {
 	now := time.Now()
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -47,9 +47,6 @@ func stateOf(info fs.FileInfo, now time.Time) state {
 	s.changed = max(s.changed, info.ModTime().UnixNano())
 	return s
 }
-
-// shared matters only where states have an inode to compare.
-func shared(string) bool { return false }
 
 // freeSpace returns how many more bytes the disk that holds dir can take.
 func freeSpace(dir string) int64 {

@@ -21,10 +21,12 @@ const (
 	// opaque is what is noted but not looked into: a folder of dependencies, a socket.
 	opaque
 	// The rest are not files, but what git makes of several. A git folder has a
-	// refList, named refs, which holds its refs and its stashes.
+	// refList, named refs, which holds its refs and its stashes. One named reftable
+	// holds those that are kept in tables, and their logs.
 	refList
 	ref
 	stashed
+	logged
 )
 
 // source is where a file's content can be had again. The numbers are stored.
@@ -65,14 +67,16 @@ type state struct {
 	Hash   hash        `json:"hash,omitzero"`
 	Kind   kind        `json:"kind,omitempty"`
 	Source source      `json:"source,omitempty"`
-	// Value is what a ref points to, a stash's line in the log, or the digest of
-	// what git's index stages.
+	// Value is what a ref points to, a stash's line in the log, a whole log, or the
+	// digest of what git's index stages.
 	Value string `json:"value,omitempty"`
 	// changed is when the path last changed, in Unix nanoseconds.
 	changed int64
 	// built says that the path lies in a build folder that git ignores.
 	built bool
-	// racy says that the file was so new that a further write might leave its
+	// shared says that the file has other names.
+	shared bool
+	// racy says that the path was so new that a further write might leave its
 	// times as they are.
 	racy bool
 }
@@ -82,9 +86,14 @@ const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 // newState describes a file that was looked at no earlier than now.
 func newState(mode fs.FileMode, size int64, inode uint64, modified, changed, now time.Time) state {
 	s := state{Kind: opaque, Mode: mode & modeBits, Inode: inode, changed: changed.UnixNano()}
+	tick := 50 * time.Millisecond // file times come from a coarse clock
+	if changed.Nanosecond() == 0 || modified.Nanosecond() == 0 {
+		tick = 2 * time.Second // as on FAT
+	}
+	racy := now.Sub(modified) < tick || now.Sub(changed) < tick
 	switch {
 	case mode.IsDir():
-		s.Kind = folder
+		s.Kind, s.racy = folder, racy
 		return s
 	case mode.IsRegular():
 		s.Kind = file
@@ -93,36 +102,36 @@ func newState(mode fs.FileMode, size int64, inode uint64, modified, changed, now
 	default:
 		return s
 	}
-	s.Size = size
+	s.Size, s.racy = size, racy
 	s.Stamp = stampOf(gitindex.Stat{
 		ChangedSec: uint32(changed.Unix()), ChangedNsec: uint32(changed.Nanosecond()),
 		ModifiedSec: uint32(modified.Unix()), ModifiedNsec: uint32(modified.Nanosecond()),
 		Inode: uint32(inode), Size: uint32(size),
 	})
-	tick := 50 * time.Millisecond // file times come from a coarse clock
-	if changed.Nanosecond() == 0 || modified.Nanosecond() == 0 {
-		tick = 2 * time.Second // as on FAT
-	}
-	s.racy = now.Sub(modified) < tick || now.Sub(changed) < tick
 	return s
 }
 
-// stampOf mixes the fields as FNV-1a mixes bytes.
+// mix adds a number to a stamp as FNV-1a adds a byte.
+func mix(stamp, n uint64) uint64 { return (stamp ^ n) * 1099511628211 }
+
 func stampOf(s gitindex.Stat) uint64 {
 	stamp := uint64(14695981039346656037)
 	for _, field := range [...]uint32{s.ChangedSec, s.ChangedNsec, s.ModifiedSec, s.ModifiedNsec, s.Inode, s.Size} {
-		stamp = (stamp ^ uint64(field)) * 1099511628211
+		stamp = mix(stamp, uint64(field))
 	}
 	return stamp
 }
 
 func (s state) hasContent() bool { return s.Kind == file || s.Kind == link }
 
+// isLinkOf reports whether two files are one. It is false where the system does not tell.
+func (s state) isLinkOf(other state) bool { return s.Inode == other.Inode && s.Inode != 0 }
+
 func (s state) hashed() bool { return s.Hash != hash{} }
 
 // restorable reports whether a path can be brought back to s.
 func (s state) restorable() bool {
-	return s.Kind == absent || s.Kind == folder || s.Kind >= ref || s.Source == inStore || s.Source == inGit
+	return s.Kind == absent || s.Kind == folder || s.Kind >= refList || s.Source == inStore || s.Source == inGit
 }
 
 // same reports whether a user would find no difference between s and other.

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"context"
 	"slices"
 
 	"github.com/assay-agent/assay/internal/workspace/edit"
@@ -31,7 +30,7 @@ func (s *Store) Summary(id string) (Summary, error) {
 	if id == "" {
 		return Summary{}, nil
 	}
-	r, err := s.load(id)
+	r, err := s.dir.loadTurn(id)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -51,23 +50,21 @@ func (s *Store) Summary(id string) (Summary, error) {
 const maxCounted = 32 << 20
 
 // countLines fills in the lines added and removed, for text that can be read.
-func (s *Store) countLines(changes []*change) {
-	contents := s.contents(context.Background())
-	defer contents.close()
+func (c contents) countLines(changes []*change) {
 	var room int64 = maxCounted
-	for _, c := range changes {
-		size := c.Before.Size + c.After.Size
-		if !c.shown() || size+fileCost > room {
+	for _, ch := range changes {
+		size := ch.Before.Size + ch.After.Size
+		if !ch.shown() || size+fileCost > room {
 			continue
 		}
 		room -= size + fileCost
-		before, after, err := contents.texts(c, c.After)
+		before, after, err := c.texts(ch, ch.After)
 		switch {
 		case err != nil:
 		case before.Len() == 0 || after.Len() == 0:
-			c.Added, c.Removed = after.Len(), before.Len()
+			ch.Added, ch.Removed = after.Len(), before.Len()
 		default:
-			c.Added, c.Removed = edit.Tally(edit.Diff("", "", before, after))
+			ch.Added, ch.Removed = edit.Tally(edit.Diff("", "", before, after))
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // node is a path in a scan. The root is the project's folder. It also holds the
-// other folders that are scanned, under their absolute paths.
+// other folders that are scanned, under their absolute paths. A scan shares the
+// children of a folder that has not changed with the scan before it.
 type node struct {
 	name     string
 	children []node // by name
@@ -30,6 +31,16 @@ func (n *node) child(name string) *node {
 		return nil
 	}
 	return &n.children[i]
+}
+
+// holds reports whether one of n's own entries is wanted.
+func (n *node) holds(wanted func(*node) bool) bool {
+	for i := range n.children {
+		if wanted(&n.children[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // each calls visit for everything below n.
@@ -131,6 +142,9 @@ func compare(dir difference, before, after *node, since int64) (found []differen
 			dir.above = after.changed
 		}
 	}
+	if len(old) > 0 && len(now) > 0 && &old[0] == &now[0] {
+		return nil // the later scan took the folder over
+	}
 	var nothing node
 	for len(old)+len(now) > 0 {
 		b, a, name := &nothing, &nothing, ""
@@ -142,7 +156,7 @@ func compare(dir difference, before, after *node, since int64) (found []differen
 		if takeNow {
 			a, now, name = &now[0], now[1:], now[0].name
 		}
-		differs := b.racy || b.Kind != a.Kind || b.Mode != a.Mode || b.hasContent() && b.Stamp != a.Stamp || b.Kind >= ref && b.Value != a.Value
+		differs := b.Kind != a.Kind || b.Mode != a.Mode || b.hasContent() && (b.racy || b.Stamp != a.Stamp) || b.Kind >= ref && b.Value != a.Value
 		deeper := len(b.children)+len(a.children) > 0 && b.Kind != opaque && a.Kind != opaque
 		if !differs && !deeper {
 			continue

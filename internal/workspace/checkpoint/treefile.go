@@ -6,8 +6,6 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"os"
-
-	"github.com/assay-agent/assay/internal/base/atomicfile"
 )
 
 // A tree file holds the nodes of a scan, each before its children, and then the
@@ -16,7 +14,7 @@ import (
 //	size 8, inode 8, stamp 8, mode 4, children 4, name length 2,
 //	kind 1, source 1, flags 1, hash 20, name
 //
-// A ref or a stash goes on with the length of its value in 4 bytes, and the value.
+// A ref, a stash or a log goes on with the length of its value in 4 bytes, and the value.
 const nodeSize = 57
 
 // The flags of a node.
@@ -28,18 +26,24 @@ const (
 var errDamaged = errors.New("the record is damaged")
 
 func saveTree(path string, tree *node) error {
-	size := nodeSize + crc32.Size
+	size := nodeSize + checksumSize
 	tree.each(func(n *node) { size += nodeSize + len(n.name) })
-	data := appendNode(make([]byte, 0, size), tree)
-	return save(path, binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+	return save(path, appendChecksum(appendNode(make([]byte, 0, size), tree)))
 }
 
-// save does not sync: it is on the path of a round.
-func save(path string, data []byte) error {
-	return atomicfile.Replace(path, 0o600, func(f *os.File) error {
-		_, err := f.Write(data)
-		return err
-	})
+const checksumSize = crc32.Size
+
+func appendChecksum(data []byte) []byte {
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+// cutChecksum returns what comes before the checksum, or nothing if that is wrong.
+func cutChecksum(data []byte) (content []byte, ok bool) {
+	end := len(data) - checksumSize
+	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return nil, false
+	}
+	return data[:end], true
 }
 
 func appendNode(data []byte, n *node) []byte {
@@ -69,8 +73,8 @@ func loadTree(path string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	end := len(data) - crc32.Size
-	if end < nodeSize || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+	data, ok := cutChecksum(data)
+	if !ok || len(data) < nodeSize {
 		return nil, errDamaged
 	}
 	tree := new(node)

@@ -2,11 +2,9 @@ package checkpoint
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,10 +16,9 @@ import (
 	"github.com/assay-agent/assay/internal/git"
 )
 
-const treeSuffix = ".tree"
-
-// turn is a turn in progress.
+// turn is a turn in progress. It is not safe for concurrent use.
 type turn struct {
+	*parts
 	tag, id string
 	began   time.Time
 	// lock and journal are nil until the first change.
@@ -36,48 +33,34 @@ type turn struct {
 	lastChange time.Time
 
 	// last is the latest scan, and gap says why there is none after a command.
-	last  *scan
-	gap   string
-	scans int64
+	last *scan
+	gap  string
 	// spans has all that ran, and unseen those that ran since last began.
 	spans, unseen []*span
-	thinned       []string
+
+	// mirrored tells of the history that was saved with the first scan. It is nil
+	// once it has.
+	mirrored       <-chan mirrored
+	historyExposed bool
+	thinned        []string
 }
 
-func newTurn(tag string, began time.Time) *turn {
-	return &turn{tag: tag, began: began, touched: map[string]*change{}, written: map[string]bool{}}
+func newTurn(p *parts, tag string, began time.Time) *turn {
+	return &turn{parts: p, tag: tag, began: began, touched: map[string]*change{}, written: map[string]bool{}}
 }
 
-// Begin starts a turn, at no cost. The tag must be fit for a file name, and lets
-// [Store.Recover] find the turn if the process dies.
-func (s *Store) Begin(tag string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.turn = newTurn(tag, time.Now())
-}
-
-// open makes a turn ready for its first change.
-func (s *Store) open(ctx context.Context, t *turn) error {
-	if t.lock != nil {
-		return nil
-	}
-	if err := s.settleLocked(); err != nil {
-		return err
-	}
-	lock, err := s.hold()
+// open keeps the store from being pruned, and starts the journal.
+func (t *turn) open() error {
+	lock, err := t.dir.hold()
 	if err != nil {
 		return err
 	}
-	t.journal, err = os.OpenFile(s.path("open", t.tag), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	t.journal, err = os.OpenFile(t.dir.path("open", t.tag), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return errors.Join(err, lock.Close())
 	}
 	t.lock = lock
-	if err := t.log(record{Began: t.began}); err != nil || s.job == nil {
-		return err
-	}
-	// An earlier turn's job may write at any time.
-	return errors.Join(t.add(s.job), s.takeBase(ctx, t, time.Now()))
+	return t.log(record{Began: t.began})
 }
 
 // log adds to the journal, from which a crashed turn is recovered.
@@ -88,70 +71,67 @@ func (t *turn) log(r record) error {
 	return json.NewEncoder(t.journal).Encode(r)
 }
 
-// refusal words the error that keeps a change from being made.
-func refusal(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("nothing was done, since no checkpoint for undo could be saved: %w", err)
+// loadOpenTurn reads the journal of a turn that a crash ended. It returns nil if there is none.
+func loadOpenTurn(p *parts, tag string) (*turn, error) {
+	journal := p.dir.path("open", tag)
+	if info, err := os.Stat(journal); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil, nil // the first line comes before any change
 	}
-	return ctx.Err()
+	r, err := loadRecord(journal)
+	if err != nil {
+		return nil, err
+	}
+	t := newTurn(p, tag, r.Began)
+	t.gap, t.spans = r.Gap, recoveredSpans(r)
+	t.unseen = t.spans
+	for _, c := range r.Changes {
+		c.seen = c.After
+		t.touched[string(c.Path)] = c
+		if c.Git == "" && c.kind() != opaque {
+			t.written[string(c.Path)] = true
+		}
+	}
+	if tree, err := loadTree(journal + treeSuffix); err == nil {
+		t.last = &scan{node: tree, began: r.Began}
+	} else if !errors.Is(err, os.ErrNotExist) {
+		t.gap = err.Error()
+	}
+	return t, nil
 }
 
-// BeforeChange returns once the file at a resolved path can be put back as it is
-// now. Outside a turn it does nothing.
-func (s *Store) BeforeChange(ctx context.Context, path string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turn == nil {
-		return nil
-	}
-	err := s.open(ctx, s.turn)
-	if err == nil {
-		err = s.beforeTool(s.turn, path)
-	}
-	return refusal(ctx, err)
-}
-
-func (s *Store) beforeTool(t *turn, path string) error {
-	d, known, err := s.lookAgain(t, path)
+func (t *turn) beforeTool(path string) error {
+	d, known, err := t.lookAgain(path)
 	if err != nil {
 		return err
 	}
 	if known {
-		if _, err := s.attribute(t, []difference{d}); err != nil {
+		if _, err := t.attribute([]difference{d}); err != nil {
 			return err
 		}
 	}
 	c := t.touched[path]
 	if c == nil {
 		c = &change{Path: anyName(path), Before: *d.after, After: *d.after, seen: *d.after}
-		if err := s.capture(path, &c.Before); err != nil {
+		if err := t.copies.capture(path, &c.Before); err != nil {
 			return err
 		}
 	}
-	c.resume()
+	c.resume(theTurn)
 	t.touched[path], t.written[path] = c, true
 	if err := t.log(record{Changes: []*change{c}}); err != nil {
 		return err
 	}
 	// The folders that the tool will have to make are part of its change.
 	if parent, _ := lstat(filepath.Dir(path)); parent.Kind == absent && filepath.Dir(path) != path {
-		return s.beforeTool(t, filepath.Dir(path))
+		return t.beforeTool(filepath.Dir(path))
 	}
 	return nil
 }
 
-// AfterChange notes how a tool left the file at path, so that what others do to
-// it later in the turn is not taken for the tool's work.
-func (s *Store) AfterChange(path string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.turn
-	if t == nil {
-		return
-	}
+func (t *turn) afterTool(path string) {
 	t.lastChange = time.Now()
 	for c := t.touched[path]; c != nil; c = t.touched[path] {
-		now, _ := s.look(path) // if it fails, undo asks
+		now, _ := look(path) // if it fails, undo asks
 		made := c.After.Kind == absent
 		c.After, c.seen = now, now
 		_ = t.log(record{Changes: []*change{c}}) // likewise, after a crash
@@ -162,140 +142,65 @@ func (s *Store) AfterChange(path string) {
 	}
 }
 
-// End ends the turn, and returns the id of its record, or "" if there is nothing to record.
-func (s *Store) End() (id string, err error) {
-	defer s.hush()()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.turn
-	s.turn = nil
-	if t == nil || t.lock == nil {
-		return "", nil
-	}
-	_ = t.journal.Close() // each write has reported its own failure
-	t.journal = nil
-	lingers := s.job != nil && t.last != nil
-	err = s.finish(t, lingers)
-	if err == nil && lingers {
-		// What the saved tree refers to is not pruned.
-		s.lingering, err = t, saveTree(s.path("tree"), t.last.node)
-	}
-	err = errors.Join(err, t.lock.Close())
-	if err == nil {
-		err = s.pruneIfDue()
-	}
-	return t.id, err
-}
-
-// settle adds to the record of a turn that has ended what its jobs have done since.
-func (s *Store) settle() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.settleLocked()
-}
-
-func (s *Store) settleLocked() error {
-	t := s.lingering
-	if t == nil {
-		return nil
-	}
-	lock, err := s.hold()
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	s.lingering = nil
-	return s.finish(t, true)
-}
-
-// Recover ends the turn with the tag, if its process died before it could.
-func (s *Store) Recover(tag string) (id string, err error) {
-	journal := s.path("open", tag)
-	if info, err := os.Stat(journal); err == nil && info.Size() == 0 {
-		return "", nil // it died before the first line, which comes before any change
-	}
-	r, err := loadRecord(journal)
-	if errors.Is(err, ErrExpired) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := newTurn(tag, r.Began)
-	t.lock, err = s.hold()
-	if err != nil {
-		return "", err
-	}
-	defer t.lock.Close()
-	t.gap, t.spans = r.Gap, recoveredSpans(r)
-	t.unseen = t.spans
-	for _, c := range r.Changes {
-		c.seen = c.After
-		t.touched[string(c.Path)] = c
-		if c.Git == "" && c.kind() != opaque {
-			t.written[string(c.Path)] = true
-		}
-	}
-	if tree, err := loadTree(s.path("open", tag+treeSuffix)); err == nil {
-		t.last = &scan{node: tree, began: r.Began}
-	} else if !errors.Is(err, os.ErrNotExist) {
-		t.gap = err.Error()
-	}
-	err = s.finish(t, false)
-	return t.id, err
-}
-
 // finish saves the turn's record, unless it is empty and may stay so.
-func (s *Store) finish(t *turn, always bool) error {
-	if _, err := s.observe(t); err != nil {
+func (t *turn) finish(always bool) error {
+	if t.journal != nil {
+		_ = t.journal.Close() // each write has reported its own failure
+		t.journal = nil
+	}
+	how, wrote := follow, t.last != nil && slices.ContainsFunc(t.spans, (*span).writes)
+	if wrote {
+		how = verify
+	}
+	if _, err := t.observe(how); err != nil {
 		t.gap = err.Error()
 	}
-	r := &record{Gap: t.gap, Began: t.began, Changes: s.netChanges(t)}
-	if t.last != nil && slices.ContainsFunc(t.spans, (*span).writes) {
-		s.noteHistory(t)
+	r := &record{Gap: t.gap, Began: t.began, Changes: t.netChanges(), Heads: map[anyName]string{}}
+	if wrote {
+		t.saveHistory(verify)
+		r.Unscanned = t.unscanned()
 		for _, sp := range t.spans {
 			r.Spans = append(r.Spans, &span{From: sp.From, To: cmp.Or(sp.To, time.Now()), Kind: sp.Kind})
-		}
-		for _, path := range t.last.find(s.Root, func(n *node) bool { return n.Kind == opaque && n.Inode == 0 }) {
-			if !slices.Contains(s.Skip, path) && path != s.Root {
-				r.Unscanned = append(r.Unscanned, anyName(path))
-			}
 		}
 	}
 	for _, gitDir := range slices.Compact(slices.Sorted(slices.Values(t.thinned))) {
 		r.Thinned = append(r.Thinned, anyName(gitDir))
 	}
-	r.Heads = map[anyName]string{}
 	for _, c := range r.Changes {
 		if _, known := r.Heads[c.Git]; c.Git != "" && !known {
 			r.Heads[c.Git] = git.ReadHead(string(c.Git))
 		}
 	}
 	if always || len(r.Changes)+len(r.Thinned)+len(r.Unscanned) > 0 || r.Gap != "" {
-		s.countLines(r.Changes)
+		contents := t.contents()
+		defer contents.close()
+		contents.countLines(r.Changes)
 		id := cmp.Or(t.id, rand.Text())
-		if err := r.save(s.path("turns", id)); err != nil {
+		if err := t.dir.saveTurn(id, r); err != nil {
 			return err
 		}
 		t.id = id
 	}
-	_ = os.Remove(s.path("open", t.tag))
-	_ = os.Remove(s.path("open", t.tag+treeSuffix))
+	_ = os.Remove(t.dir.path("open", t.tag))
+	_ = os.Remove(t.dir.path("open", t.tag+treeSuffix))
 	return nil
 }
 
-// noteHistory saves the objects that are new, and notes where some are gone.
-func (s *Store) noteHistory(t *turn) {
-	thinned, _ := s.saveHistory(t.last.find(s.Root, (*node).isGitDir), false)
-	t.thinned = append(t.thinned, thinned...)
+// unscanned returns the project's folders that scans do not look into.
+func (t *turn) unscanned() (dirs []anyName) {
+	for _, path := range t.last.find(t.Root, func(n *node) bool { return n.Kind == opaque && n.Inode == 0 }) {
+		if !slices.Contains(t.Skip, path) && path != t.Root {
+			dirs = append(dirs, anyName(path))
+		}
+	}
+	return dirs
 }
 
 // netChanges returns copies of the changes that have not cancelled out, by path.
-func (s *Store) netChanges(t *turn) (changes []*change) {
+func (t *turn) netChanges() (changes []*change) {
 	for _, path := range slices.Sorted(maps.Keys(t.touched)) {
 		c := *t.touched[path]
-		c.OneWay = c.Git != "" && s.onlyGrows(&c) && !t.madeOrRemoved(string(c.Git))
+		c.OneWay = c.Git != "" && c.onlyGrows(t.worksIn) && !t.madeOrRemoved(string(c.Git))
 		if !c.Before.same(c.After) && (!c.OneWay || lost(c.Before, c.After)) {
 			changes = append(changes, &c)
 		}
@@ -303,11 +208,15 @@ func (s *Store) netChanges(t *turn) (changes []*change) {
 	return changes
 }
 
-// madeOrRemoved reports whether a git folder came or went with its whole repository.
+// madeOrRemoved reports whether a git folder came or went with its whole
+// repository, or with a work tree that is scanned.
 func (t *turn) madeOrRemoved(gitDir string) bool {
-	if above := filepath.Dir(gitDir); filepath.Base(above) == "worktrees" {
-		gitDir = filepath.Dir(above)
+	cameOrWent := func(dir string) bool {
+		c := t.touched[dir]
+		return c != nil && c.Before.Kind != c.After.Kind
 	}
-	c := t.touched[gitDir]
-	return c != nil && c.Before.Kind != c.After.Kind
+	if isLinked(gitDir) {
+		return cameOrWent(filepath.Dir(filepath.Dir(gitDir))) || cameOrWent(gitDir) && t.worksIn(gitDir)
+	}
+	return cameOrWent(gitDir)
 }
