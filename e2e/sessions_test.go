@@ -124,7 +124,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	must(t, os.Mkdir(filepath.Join(store, "open"), 0o700))
 	w.write("notes.txt", "beta\n")
 
-	o := w.plain("/usage\n/provider\n/undo\ngo on\n", "--resume", "old").says("> change it", "* old", "stored", "the vault", "restore  notes.txt")
+	o := w.plain("/usage\n/provider\n/undo\ngo on\n", "--resume", "old").says("> change it", "* old", "stored", "the vault", "restored  notes.txt")
 	lacks(t, o.all(), "warning", "damaged")
 	w.wantFile("notes.txt", "alpha\n")
 	contains(t, w.server.Last().Text(), "Summary of earlier work", "go on")
