@@ -10,7 +10,7 @@ import (
 func TestTUIApprovesByNumberOrArrow(t *testing.T) {
 	for name, keys := range map[string]string{
 		"a number": "1", "a number and enter": "1" + enter, "the arrows": up + up + enter,
-		"the word": "Yes" + enter, "a wide number": "１" + enter,
+		"the word": "Yes" + enter, "a wide number": "１" + enter, "after a slip": "7" + enter + up + up + enter,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -47,9 +47,11 @@ func TestTUIPlanCanBeChangedOrEdited(t *testing.T) {
 	s.do("work", "SQLite?")
 	s.send("Postgres")
 	s.Wait("4. Edit the plan")
-	s.Type("use a view" + enter)
+	s.Type("use a view")
+	s.Paste("\n    like this")
+	s.Type(enter)
 	s.Wait("Add a view.", "4. Edit the plan")
-	contains(t, w.lastPrompt(), "use a view")
+	contains(t, w.lastPrompt(), "use a view\n    like this")
 
 	s.Type(ctrlG)
 	s.Wait("┃ 3. Write the docs.", "Yes, as edited")

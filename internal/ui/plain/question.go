@@ -91,7 +91,7 @@ func (r *repl) answer(text string) {
 
 func pick(options []ask.Option, text string) string {
 	for i, option := range options {
-		if strings.EqualFold(option.Value, text) || strconv.Itoa(i+1) == text {
+		if strings.EqualFold(option.Value, text) || strings.EqualFold(option.Name(), text) || strconv.Itoa(i+1) == text {
 			return option.Value
 		}
 	}

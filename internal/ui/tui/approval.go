@@ -132,20 +132,20 @@ func (a *approval) paste(text string) {
 		a.letter, a.marked = "", no
 	}
 	a.typed = false
-	a.note.Insert(strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ").Replace(text))
+	a.note.Paste(text)
 }
 
 func (a *approval) words() string {
 	if a.note == nil {
 		return a.edited
 	}
-	return strings.TrimSpace(a.note.Text() + "\n\n" + a.edited)
+	return strings.TrimSpace(a.note.whole() + "\n\n" + a.edited)
 }
 
 func (a *approval) escape() {
 	switch {
 	case a.note != nil:
-		a.m.giveBack(a.note.Text())
+		a.m.giveBack(a.note.whole())
 		a.note = nil
 	case a.marked == always:
 		a.marked, a.letter = no, ""
@@ -162,6 +162,8 @@ func (a *approval) enter() {
 	case spelled != "":
 		a.note = nil
 		a.choose(spelled)
+	case a.note != nil && a.typed && isDigit(a.note.Text()): // a slip, and no message
+		a.note = nil
 	case a.note != nil && (a.Kind == ask.Approval || a.Plan != ""):
 		a.settle(ask.Answer{Text: a.words()})
 	case a.note != nil:
@@ -187,6 +189,11 @@ func (a *approval) spelled() choice {
 		return no
 	}
 	return ""
+}
+
+func isDigit(text string) bool {
+	text = strings.Trim(text, " .")
+	return len(text) == 1 && '0' <= text[0] && text[0] <= '9'
 }
 
 // pick acts on a key that stood alone. A rule lasts, so it takes two keys.

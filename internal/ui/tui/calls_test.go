@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/colorprofile"
+
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/tools"
@@ -111,6 +113,7 @@ func TestDroppedImages(t *testing.T) {
 		`"` + shot + `" ` + other:            both,
 		shot + "\r\nfile:///p/%E5%9B%BE.JPG": both,
 		other + " /p/missing.png":            "",
+		"& '" + other + "'":                  "[image #1] (" + other + ")",
 		"look at " + other:                   "",
 		"$(touch x).png":                     "",
 	}
@@ -119,11 +122,37 @@ func TestDroppedImages(t *testing.T) {
 	}
 	for text, want := range cases {
 		var draft editor.Editor
-		attached := attachDropped(&draft, text, load)
-		if got, _ := draft.Value(); got != want || attached != (want != "") {
+		readDrop(text, load).attachTo(&draft)
+		if got, _ := draft.Value(); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
+}
+
+type seeingApp struct{ brokenApp }
+
+func (seeingApp) LoadImage(string) (llm.Image, error) { return llm.Image{}, nil }
+
+func TestADropThatIsNotMarkedAsAPaste(t *testing.T) {
+	for gap, want := range map[time.Duration]string{0: "see [image #1]", time.Second: "see '/p/a b.png' "} {
+		m := newModel(t.Context(), seeingApp{}, Options{}, colorprofile.ASCII, nil)
+		m.draft.Insert("see ")
+		for _, r := range "'/p/a b.png' " {
+			m.draft.Insert(string(r))
+			m.watchForDrop(string(r), gap)
+		}
+		for _, wait := range m.effects.cmds {
+			wait().(action)()
+		}
+		if got := m.draft.Text(); got != want {
+			t.Errorf("with keys %v apart the draft is %q", gap, got)
+		}
+	}
+}
+
+func TestAWideTitleLeavesRoomForTheAge(t *testing.T) {
+	l := list{options: []ask.Option{{Label: strings.Repeat("问题", 30), Description: "2 days ago"}}}
+	wantRows(t, l.rows(40, 5), "› 问题问题问题问题问题…   2 days ago")
 }
 
 func TestRunningCalls(t *testing.T) {

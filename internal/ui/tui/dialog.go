@@ -55,25 +55,37 @@ func headRows(q ask.Question, width int) []styled.Line {
 		styled.WrapAll(styled.Lines(styled.Muted, q.Reason), styled.Margin{}, width))
 }
 
-// field is a line of input in a dialog.
+// fieldRows is how much of a long answer is shown.
+const fieldRows = 4
+
+// field is the input of a dialog.
 type field struct {
 	editor.Editor
 	secret bool
 }
 
+// paste keeps the text to one line.
 func (f *field) paste(text string) { f.Insert(strings.Join(strings.Fields(text), " ")) }
+
+// whole returns the text with its pastes unfolded.
+func (f *field) whole() string {
+	text, _ := f.Value()
+	return text
+}
 
 func (f *field) view(placeholder string, width int) panel {
 	const mark = "❯ "
-	shown := f.Text()
+	shown, height := f.Text(), fieldRows
 	if f.secret {
-		shown = ""
+		shown, height = "", 1
 	}
-	p := f.Layout(width-styled.Width(mark), 1, shown)
+	p := f.Layout(width-styled.Width(mark), height, shown)
 	if f.Empty() {
 		p.Rows[0] = styled.Text(styled.Muted, placeholder)
 	}
-	return panel{Rows: beside(styled.Text(styled.Accent, mark), p.Rows), Before: mark + p.Before}
+	rows := beside(styled.Line{}.Pad(styled.Width(mark)), p.Rows)
+	rows[0] = styled.Text(styled.Accent, mark).Join(p.Rows[0])
+	return panel{Rows: rows, Row: p.Row, Before: mark + p.Before}
 }
 
 // textQuestion wants a line of text, or a secret.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/shell"
 
@@ -16,29 +17,67 @@ import (
 // longestDrop is the size past which a paste is not taken for a list of paths.
 const longestDrop = 16 << 10
 
-// attachDropped attaches the images that text names, if it names nothing else,
-// and reports whether it did. That is how files dropped on a terminal arrive.
-func attachDropped(draft *editor.Editor, text string, load func(path string) (llm.Image, error)) bool {
+// droppedImage is a picture, and the path that it was dropped by.
+type droppedImage struct {
+	llm.Image
+	path string
+}
+
+// drop is the images that a piece of text names. That is how files dropped on a terminal arrive.
+type drop []droppedImage
+
+// readDrop loads the images that text names, if it names nothing else.
+func readDrop(text string, load func(path string) (llm.Image, error)) drop {
 	for _, paths := range spellings(text) {
-		var images []llm.Image
-		for i, path := range paths {
-			paths[i] = localPath(path)
-			if !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(paths[i]))) {
+		var images drop
+		for _, path := range paths {
+			path = localPath(path)
+			if !isImageName(path) {
 				break
 			}
-			if image, err := load(paths[i]); err == nil {
-				images = append(images, image)
+			if image, err := load(path); err == nil {
+				images = append(images, droppedImage{image, path})
 			}
 		}
-		if len(images) == 0 || len(images) < len(paths) {
-			continue
+		if len(images) > 0 && len(images) == len(paths) {
+			return images
 		}
-		for i, image := range images {
-			draft.Attach(image, paths[i])
-		}
-		return true
 	}
-	return false
+	return nil
+}
+
+func (d drop) attachTo(draft *editor.Editor) {
+	for _, image := range d {
+		draft.Attach(image.Image, image.path)
+	}
+}
+
+func isImageName(path string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// watchForDrop follows the text of keys that come faster than fingers manage, as
+// some terminals type a dropped path and do not mark it as a paste.
+func (m *model) watchForDrop(text string, sinceLastKey time.Duration) {
+	if sinceLastKey > burstGap || len(m.quickText) > longestDrop {
+		m.quickText = ""
+	}
+	m.quickText += text
+	quick := m.quickText
+	if !isImageName(strings.TrimRight(quick, `'" `)) {
+		return
+	}
+	m.effects.after(burstGap, func() {
+		before, atCursor := strings.CutSuffix(m.draft.BeforeCursor(), quick)
+		if !atCursor {
+			return
+		}
+		if images := readDrop(quick, m.app.LoadImage); images != nil {
+			m.menu.close()
+			m.draft.Complete(len(before), "")
+			images.attachTo(&m.draft)
+		}
+	})
 }
 
 // spellings returns the ways to read text as paths: one to a line, as they are
@@ -49,7 +88,7 @@ func spellings(text string) [][]string {
 	}
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
 	for i, line := range lines {
-		lines[i] = strings.Trim(line, ` '"`)
+		lines[i] = strings.Trim(strings.TrimPrefix(line, "& "), ` '"`) // PowerShell gets an & first
 	}
 	words, _ := shell.Fields(text, func(string) string { return "" }) // it runs nothing, and gives none on an error
 	return [][]string{lines, words}

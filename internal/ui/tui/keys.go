@@ -34,10 +34,11 @@ func keyHelp() []string {
 // press gives a key to whatever has the keyboard.
 func (m *model) press(key tea.KeyPressMsg) {
 	name, hint := key.String(), m.hint
-	m.hint, m.typing = "", time.Now()
 	if key.Text != "" {
 		m.app.Typing()
+		m.watchForDrop(key.Text, time.Since(m.typing))
 	}
+	m.hint, m.typing = "", time.Now()
 	switch {
 	case name == "ctrl+z":
 		m.leave(tea.Suspend)

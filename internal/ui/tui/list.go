@@ -51,14 +51,14 @@ func (l *list) rows(width, height int) []styled.Line {
 		if o.Current {
 			label += currentMark
 		}
-		column = max(column, min(styled.Width(label), width*2/3))
+		column = max(column, min(styled.Width(label), max(width*2/3-4, width/2)))
 	}
 	var rows []styled.Line
 	for i, o := range visible {
 		mark, style, tint := optionLook(l.first+i == l.chosen)
 		name := shorten(o.Name(), width-2)
 		if o.Label != "" {
-			name = termtext.Line(o.Label, column) // a long title must leave room for what tells it from the others
+			name = oneRow(o.Label, column) // a long title must leave room for what tells it from the others
 		}
 		row := styled.Text(style, mark+name)
 		if o.Current {
@@ -91,5 +91,10 @@ func shorten(text string, width int) string {
 		}
 		text = "…/" + rest
 	}
-	return termtext.Line(text, width)
+	return oneRow(text, width)
+}
+
+// oneRow fits text in so many columns, of which a wide character takes two.
+func oneRow(text string, width int) string {
+	return styled.Text(styled.Plain, termtext.Line(text, width)).Truncate(width).String()
 }

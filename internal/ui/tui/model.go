@@ -45,16 +45,17 @@ type model struct {
 	reply   reply
 	pages   pages
 
-	draft    editor.Editor
-	history  editor.History
-	menu     menu
-	question dialog // the app's, if one is open
-	search   dialog // of the history
-	pager    *pager
-	burst    burst
-	lastKey  time.Time
-	typing   time.Time // as lastKey, but sending the draft ends it
-	hint     string    // in the footer until the next key
+	draft     editor.Editor
+	history   editor.History
+	menu      menu
+	question  dialog // the app's, if one is open
+	search    dialog // of the history
+	pager     *pager
+	burst     burst
+	lastKey   time.Time
+	typing    time.Time // as lastKey, but sending the draft ends it
+	quickText string    // of the latest keys, if they came faster than fingers manage
+	hint      string    // in the footer until the next key
 }
 
 func newModel(ctx context.Context, a App, options Options, profile colorprofile.Profile, out *output) *model {
@@ -104,7 +105,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.burst.end()
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		if msg.Width != m.width {
+		// A taller window may bring back from scrollback what was set for another width.
+		if msg.Width != m.width || msg.Height > m.height && m.scrollback.hasOtherWidth() {
 			m.resizer.widthChanged()
 		}
 		m.width, m.height, m.scrollback.width = msg.Width, msg.Height, msg.Width

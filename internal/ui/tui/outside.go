@@ -30,7 +30,9 @@ func (m *model) paste(text string) {
 		return
 	}
 	m.menu.close()
-	if !attachDropped(&m.draft, text, m.app.LoadImage) {
+	if images := readDrop(text, m.app.LoadImage); images != nil {
+		images.attachTo(&m.draft)
+	} else {
 		m.draft.Paste(text)
 	}
 }

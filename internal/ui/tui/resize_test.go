@@ -71,6 +71,19 @@ func TestResizingDoublesAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestATableThatStartsInScrollbackStaysATable(t *testing.T) {
+	m := newModel(t.Context(), brokenApp{}, Options{}, colorprofile.ASCII, &output{})
+	m.show(app.Reply{Text: "|Name|Use|\n|-|-|\n|a|the first of three|\n|b|the second of three|\n|c|the third of three|\n"})
+	m.scrollback.print(m.frame, 24, &m.theme)
+	m.scrollback.width = 20
+	m.scrollback.reprint(len(m.scrollback.shown) - 2)
+	var rows []styled.Line
+	for _, l := range m.scrollback.queue {
+		rows = append(rows, l.Line)
+	}
+	wantRows(t, rows, "b    │ the second of", "     │ three", "c    │ the third of", "     │ three")
+}
+
 func TestWhatWasDrawnForAnotherWidthIsHeld(t *testing.T) {
 	window, terminal, err := pty.Open()
 	if err != nil {

@@ -169,18 +169,46 @@ func (s *scrollback) printed() {
 // cursor on the first live row, and only a changed frame puts it back.
 func (s *scrollback) mark() string { return strings.Repeat(ansi.ResetStyle, s.prints%2) }
 
+func (s *scrollback) hasOtherWidth() bool {
+	return slices.ContainsFunc(s.shown, func(l line) bool { return l.width != s.width && !l.Empty() })
+}
+
 // reprint queues again, set for the present width, the lines shown from an index on.
 func (s *scrollback) reprint(from int) {
 	old := slices.Concat(s.shown[from:], s.queue)
 	s.shown, s.queue = s.shown[:from], nil
-	whole := map[*layout]bool{}
-	for _, l := range old {
+	done := map[*layout]bool{}
+	for i, l := range old {
 		switch {
+		case done[l.source]:
 		case l.first:
-			whole[l.source] = true
+			done[l.source] = true
 			s.queue = append(s.queue, linesOf(l.source, true, (*l.source)(s.width))...)
-		case !whole[l.source]: // its start is out of reach, so each line is wrapped by itself
+		case l.StartsRecord():
+			done[l.source] = true
+			s.queue = append(s.queue, linesOf(l.source, false, lastRecords(old[i:], s.width))...)
+		default: // its start is out of reach, so each line is wrapped by itself
 			s.queue = append(s.queue, linesOf(l.source, false, l.Wrap(styled.Margin{}, s.width))...)
 		}
 	}
+}
+
+// lastRecords sets again the end of a table, from the record that old starts with.
+func lastRecords(old []line, width int) []styled.Line {
+	records := 0
+	for _, l := range old {
+		if l.source == old[0].source && l.StartsRecord() {
+			records++
+		}
+	}
+	rows := (*old[0].source)(width)
+	for i, row := range slices.Backward(rows) {
+		if row.StartsRecord() {
+			records--
+		}
+		if records == 0 {
+			return rows[i:]
+		}
+	}
+	return rows
 }

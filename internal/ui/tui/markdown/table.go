@@ -90,15 +90,18 @@ func (s *Stream) releaseRows() {
 		}
 	}
 	for _, cells := range t.held {
-		if t.width() <= s.Width {
-			s.emit(t.row(cells)...)
-			continue
+		var rows []styled.Line
+		fits := t.width() <= s.Width
+		if fits {
+			rows = t.row(cells)
+		} else { // with no room for columns, each record becomes a list of named values
+			for i, cell := range cells {
+				rows = append(rows, t.header[i].Add(styled.Muted, ": ").Join(cell).Wrap(styled.Margin{}, s.Width)...)
+			}
 		}
-		// With no room for columns, each row becomes a list of named values.
-		for i, cell := range cells {
-			s.emit(t.header[i].Add(styled.Muted, ": ").Join(cell).Wrap(styled.Margin{}, s.Width)...)
-		}
-		s.gap = true
+		rows[0] = rows[0].StartRecord()
+		s.emit(rows...)
+		s.gap = !fits
 	}
 	t.held = nil
 }

@@ -20,8 +20,9 @@ type span struct {
 
 // Line is one line of styled text. It is a value: methods return a new line.
 type Line struct {
-	spans []span
-	fill  Tint
+	spans  []span
+	fill   Tint
+	record bool
 }
 
 // Text returns a line in one style.
@@ -69,7 +70,7 @@ func expandTabs(text string, column int) string {
 
 // Join returns l with another line after it, and the fill of either.
 func (l Line) Join(next Line) Line {
-	return Line{slices.Concat(l.spans, next.spans), max(l.fill, next.fill)}
+	return Line{spans: slices.Concat(l.spans, next.spans), fill: max(l.fill, next.fill)}
 }
 
 // Pad returns l with n spaces after it.
@@ -80,6 +81,16 @@ func (l Line) Fill(tint Tint) Line {
 	l.fill = tint
 	return l
 }
+
+// StartRecord returns l as the first row of a table's record. A table has the same
+// records at any width, so it can be set again from any of them on.
+func (l Line) StartRecord() Line {
+	l.record = true
+	return l
+}
+
+// StartsRecord reports whether l is from [Line.StartRecord].
+func (l Line) StartsRecord() bool { return l.record }
 
 // Mark returns l with the part between two byte offsets of its String [Marked].
 func (l Line) Mark(from, to int) Line {
