@@ -226,3 +226,15 @@ func TestTheModelHearsOfTheBranchAndWhatIsUncommitted(t *testing.T) {
 		t.Error("the repository's filter ran outside the sandbox")
 	}
 }
+
+func TestTheModelsOwnChangesAreNotCalledUncommitted(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.txt", "one\n")
+	w.commit()
+	w.write("a.txt", "two\n")
+	w.task(write("new.txt", "the model's\n"))
+	last := w.server.Last()
+	if text := last.System + last.Text(); strings.Contains(text, "?? new.txt") {
+		t.Errorf("the model was told: %s", text)
+	}
+}

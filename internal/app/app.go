@@ -42,6 +42,9 @@ type App struct {
 	reloading reloadCommands
 	shell     shellCommands
 
+	// endHurry says that the first request has gone.
+	endHurry func()
+
 	// life ends with Close, which then waits for the work and runs the closers,
 	// last first.
 	life    context.Context

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/assay-agent/assay/internal/base/logfile"
 	"github.com/assay-agent/assay/internal/config/hooks"
@@ -113,9 +114,11 @@ func (a *App) connect(store session.Store, schema *outputSchema) {
 	a.sessions = &sessions{console: out, status: a.status, config: c, models: p.models, checkpoints: p.checkpoints, store: store}
 	a.questions.describe = a.sessions.describe
 	a.sessions.relay = &relay{console: out, questions: a.questions, settings: c.settings, describe: a.sessions.describe, replied: a.sessions.replied, checks: new(checkLog)}
+	unhurried := make(chan struct{})
+	a.endHurry = sync.OnceFunc(func() { close(unhurried) })
 	a.sessions.services = &conversation.Services{
 		Workspace: *p.Workspace, Sessions: store, Hooks: p.hooks, Meter: &usage.Meter{MaxCost: c.options.MaxCost},
-		Log: out.log, Settings: c.settings, Library: c.library, Warn: out.warn,
+		Log: out.log, Settings: c.settings, Library: c.library, Warn: out.warn, Unhurried: unhurried,
 		OpenModel: func(ctx context.Context, name, usual string) (conversation.Model, error) {
 			return p.providers.OpenServed(ctx, name, usual)
 		},

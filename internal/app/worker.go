@@ -77,6 +77,10 @@ func (a *App) probe() { a.work.Run(func() { a.parts.models.Probe(a.life) }) }
 func (a *App) warm() {
 	a.work.Run(a.modes.checkSandbox)
 	a.work.Run(a.parts.Sweep)
+	if !a.config.dirs.Broad() { // a whole home folder is too much to walk unasked
+		a.work.Run(a.console.redactor.ListFolders)
+	}
+	a.endHurry()
 	a.parts.checkpoints.Warm()
 	a.parts.Search.Warm()
 	a.parts.mcp.Start()

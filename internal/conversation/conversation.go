@@ -37,6 +37,8 @@ type Model interface {
 	CallsTools() bool
 	// Prepare finds out what a first request needs, such as the real window.
 	Prepare(ctx context.Context) error
+	// Expect says that a request of at least so many tokens is about to come.
+	Expect(tokens int)
 }
 
 // Spec says what a conversation is for.
@@ -66,6 +68,8 @@ type Services struct {
 	Settings func() config.Settings
 	Library  func() *prompt.Library
 	Warn     func(text string)
+	// Unhurried, which may be nil, is closed once the run's first request has gone.
+	Unhurried <-chan struct{}
 }
 
 // Host is what a conversation tells, and asks of, whoever runs it. Each

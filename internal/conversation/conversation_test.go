@@ -40,6 +40,7 @@ type scripted struct {
 func (s *scripted) Model() llm.Model            { return s.model }
 func (*scripted) Prepare(context.Context) error { return nil }
 func (*scripted) Private() bool                 { return false }
+func (*scripted) Expect(int)                    {}
 func (*scripted) CallsTools() bool              { return true }
 
 func (s *scripted) last() llmtest.Request { return s.requests[len(s.requests)-1] }

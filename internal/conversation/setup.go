@@ -38,6 +38,7 @@ func (c *Conversation) Prepare() error {
 	b, setup := c.briefing, c.Session.Setup
 	if b.needsNewSetup() {
 		setup, b.stale = b.newSetup(), false
+		b.spec.Model.Expect(llm.EstimateTokens(len(setup.System) + b.toolbox.bytes))
 	}
 	setup.Tools = c.toolbox.digest
 	if !reflect.DeepEqual(setup, c.Session.Setup) {

@@ -20,14 +20,15 @@ import (
 // one that it is ready for.
 type situation struct {
 	stop func()
-	done <-chan error
-	// uncommitted may be read once done is nil.
+	// done is nil if there is no search. Once it is closed, uncommitted may be read.
+	done        chan struct{}
 	uncommitted string
 }
 
 // lookAround starts that search, in a new conversation of the user's.
 func (b *briefing) lookAround() {
-	const patience = 10 * time.Second
+	// By startTime, the prompt is on the screen or the first request has gone.
+	const startTime, patience = 50 * time.Millisecond, 10 * time.Second
 	w := b.workspace
 	fresh := b.spec.Role == prompt.Engineer && b.spec.System == "" && len(b.Session.Items) == 0
 	// Without an index, nothing has ever been added, and a list would say no more than ls.
@@ -35,12 +36,32 @@ func (b *briefing) lookAround() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	b.situation.stop = cancel
-	b.situation.done = parallel.Start(func() error {
+	s := &b.situation
+	s.stop, s.done = cancel, make(chan struct{})
+	parallel.Start(func() error { // if git fails, there is nothing to tell
+		defer close(s.done)
+		select {
+		case <-b.services.Unhurried:
+		case <-time.After(startTime):
+		case <-ctx.Done():
+		}
 		lines, err := git.Uncommitted(ctx, w.Guard.Environ(), w.Dirs.Cwd)
-		b.situation.uncommitted = listChanges(lines)
+		s.uncommitted = listChanges(lines)
 		return err
 	})
+}
+
+// beforeChange gives git a moment to finish, so that the model's work is not taken
+// for the user's.
+func (s *situation) beforeChange() {
+	const moment = 300 * time.Millisecond
+	if s.done != nil {
+		select {
+		case <-s.done:
+		case <-time.After(moment):
+			s.stop()
+		}
+	}
 }
 
 func listChanges(lines []string) string {
@@ -53,12 +74,19 @@ func listChanges(lines []string) string {
 }
 
 func (s *situation) close() {
-	if s.stop != nil {
-		s.stop()
-	}
 	if s.done != nil {
-		<-s.done //nolint:errcheck // git was told to stop
-		s.done = nil
+		s.stop()
+		<-s.done
+	}
+}
+
+// found returns what git has found, if it has finished.
+func (s *situation) found() string {
+	select {
+	case <-s.done:
+		return s.uncommitted
+	default:
+		return ""
 	}
 }
 
@@ -83,16 +111,8 @@ func (b *briefing) situationFacts() []fact {
 		today += " Checked out: " + branch + "."
 	}
 	facts := []fact{{"today", today, func(string) string { return "[" + today + "]" }}}
-	s := &b.situation
-	select {
-	case <-s.done: //nolint:errcheck // if git failed, there is nothing to tell
-		s.done = nil
-	default:
-	}
-	if s.done == nil && s.uncommitted != "" {
-		facts = append(facts, fact{"uncommitted", s.uncommitted, func(string) string {
-			return "[Uncommitted when this session began:\n" + s.uncommitted + "]"
-		}})
+	if list := b.situation.found(); list != "" {
+		facts = append(facts, fact{"uncommitted", list, func(string) string { return "[Uncommitted when this session began:\n" + list + "]" }})
 	}
 	return facts
 }

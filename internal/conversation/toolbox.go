@@ -64,6 +64,9 @@ func (c *Conversation) beforeTool(ctx context.Context, call *llm.ToolCall) (*age
 		c.killer.After(*call, err.Error())
 		return &agent.Result{Text: c.redactor.RedactOutput(err.Error()), IsError: true}, nil
 	}
+	if !c.toolbox.all.OnlyReads(call.Name) {
+		c.briefing.situation.beforeChange()
+	}
 	return nil, nil
 }
 

@@ -78,6 +78,12 @@ func (s Set) Describe(call llm.ToolCall) Call {
 	return described
 }
 
+// OnlyReads reports whether a tool's own work leaves everything as it is.
+func (s Set) OnlyReads(name string) bool {
+	t, _ := s.named(name)
+	return t.guarded.ReadOnly
+}
+
 // Repeatable reports whether a call is meant to be made again and again.
 func (s Set) Repeatable(call llm.ToolCall) (repeatable bool) {
 	if t, ok := s.named(call.Name); ok {

@@ -71,6 +71,13 @@ func (c *Connection) askIfOllama() <-chan struct{} {
 	return c.vetted
 }
 
+// Expect begins what a request of so many tokens would have to wait for.
+func (c *Connection) Expect(tokens int) {
+	if tokens >= localWindow && c.mayHideOllama() {
+		c.askIfOllama()
+	}
+}
+
 // ruleOutTruncation holds back a request that is too long for Ollama's default
 // window, for a moment, while an unknown server might still prove to be Ollama.
 // Over any protocol but its own, it would cut the request in silence.

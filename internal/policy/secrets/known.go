@@ -62,6 +62,18 @@ func (r *Redactor) WatchFiles(paths ...string) {
 // searches of the project need not read the folders again.
 func (r *Redactor) Folders() *listing.Cache { return &r.known.folders }
 
+// ListFolders fills those listings, so that the first command need not wait for them.
+func (r *Redactor) ListFolders() {
+	k := &r.known
+	k.mu.Lock()
+	roots, searched := k.roots, k.searched
+	k.mu.Unlock()
+	if !searched {
+		for range k.folders.Walk(roots, listing.FirstWalk) { //nolint:revive // to walk is all the work
+		}
+	}
+}
+
 func (k *known) masks() (everywhere, inOutput []mask) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
