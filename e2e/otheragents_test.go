@@ -261,12 +261,23 @@ func TestFlagsFromOtherAgents(t *testing.T) {
 
 	sent := len(w.server.Requests())
 	w.run("update").exits(1).says("no subcommand update")
+	w.run("auth", "login").exits(1).says("assay login")
+	w.run("plugin", "list").exits(1).says("no subcommand plugin")
+	w.run("run", "fix the tests").exits(1).says("assay -p")
 	w.run("--tools", "Raed", "-p", "x").exits(1).says("Raed")
 	w.run("doctor").says("sandbox", "the provider answers", "Rust: ")
 	w.write(".assay/settings.json", "{,")
 	w.run("doctor").exits(1).says("FAIL", "settings.json", "line 1")
 	if len(w.server.Requests()) != sent {
 		t.Error("the model was asked")
+	}
+}
+
+func TestASentenceMayStartWithAnotherAgentsSubcommand(t *testing.T) {
+	w := newWorld(t)
+	for _, sentence := range []string{"auth is broken", "run the tests", "update list of users"} {
+		w.run(strings.Fields(sentence)...).exits(0)
+		contains(t, w.server.Last().Text(), sentence)
 	}
 }
 

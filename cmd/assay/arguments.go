@@ -120,7 +120,14 @@ var elsewhere = map[string]string{
 }
 
 // refuses reports whether a word is meant as another agent's subcommand. With more
-// words after it, it is more likely the start of a sentence.
+// words after it, it is more likely the start of a sentence, unless it is a noun
+// with a verb, as in "auth login", or is run with a task in quotes.
 func refuses(word string, rest []string) bool {
-	return elsewhere[word] != "" && (word == "exec" || len(rest) == 0 || isFlag(rest[0]))
+	const nouns = "auth config settings plugin plugins extensions skills agents"
+	const verbs = "login logout status list ls get set add remove install uninstall update enable disable marketplace"
+	among := func(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+	if word == "exec" || len(rest) == 0 || isFlag(rest[0]) {
+		return elsewhere[word] != ""
+	}
+	return among(nouns, word) && among(verbs, rest[0]) || word == "run" && strings.Contains(rest[0], " ")
 }
