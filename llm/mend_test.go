@@ -55,6 +55,18 @@ func TestARefusedFieldIsLeftOutFromThenOn(t *testing.T) {
 	}
 }
 
+func TestAServerMayRefuseToIncludeTheReasoningOfAModelNamedGPT(t *testing.T) {
+	for _, message := range []string{"Unknown parameter: 'include'.", "Encrypted content is not supported with this model."} {
+		server, req := serve(t), hello(llm.Responses)
+		req.Model.ID = "gpt-5-local"
+		server.Play(refusing(`"include"`, message))
+		_, err := llm.Complete(t.Context(), providerFor(llm.Responses, llm.Endpoint{BaseURL: server.URL}), req)
+		if err != nil || len(server.Requests()) != 2 || !bytes.Contains(server.Last().Body, []byte(`"effort"`)) {
+			t.Errorf("%s: %d requests ended with %s (%v)", message, len(server.Requests()), server.Last().Body, err)
+		}
+	}
+}
+
 func TestAMendThatDoesNotHelpIsForgotten(t *testing.T) {
 	server := serve(t)
 	server.Play(refusing("hello", "no effort will do"))

@@ -60,6 +60,9 @@ type Compat struct {
 	SupportsReasoningEffort *bool `json:"supportsReasoningEffort,omitempty"`
 	// SupportsReasoningSummary asks for the model's reasoning to be shown.
 	SupportsReasoningSummary *bool `json:"supportsReasoningSummary,omitempty"`
+	// SupportsEncryptedReasoning asks Responses to include the reasoning in a form
+	// that can be sent back.
+	SupportsEncryptedReasoning *bool `json:"supportsEncryptedReasoning,omitempty"`
 	// SupportsPromptCache sends cache marks or a cache key.
 	SupportsPromptCache *bool `json:"supportsPromptCache,omitempty"`
 	// SupportsEagerToolInputStreaming has Claude send a call's arguments as it writes them.

@@ -111,7 +111,7 @@ func newResponsesTail(req llm.Request) responsesTail {
 	if wire.Or(compat.SupportsStore, true) {
 		tail.Store = new(false)
 	}
-	if req.Model.Reasoning || req.Model.GPT() > 0 {
+	if wire.Or(compat.SupportsEncryptedReasoning, true) && (req.Model.Reasoning || req.Model.GPT() > 0) {
 		tail.Include = []string{"reasoning.encrypted_content"}
 	}
 	if wire.Or(compat.SupportsReasoningEffort, true) {

@@ -67,6 +67,8 @@ func options() []option {
 	return []option{
 		{name: "reasoning summaries", refusal: `summar(y|ies|ized)|\bdisplay\b`, sent: []string{`"summary":"auto"`, `"display":"summarized"`},
 			drop: func(m *llm.Model) { m.Compat.SupportsReasoningSummary = no }},
+		{name: "encrypted reasoning", refusal: `\binclude\b|encrypted.content`, sent: []string{`"include":[`},
+			drop: func(m *llm.Model) { m.Compat.SupportsEncryptedReasoning = no }},
 		{name: "this reasoning effort", refusal: `effort|output_config|reasoning is mandatory`, sent: []string{`effort":"`}, perLevel: true,
 			drop: func(m *llm.Model) { m.Compat.SupportsReasoningEffort = no }},
 		{name: "this thinking level", refusal: `support (thinking|reasoning)|adaptive|thinking[.:]type|enable_thinking|think value|encrypted content is not supported|['"](thinking|reasoning)['"]`,
