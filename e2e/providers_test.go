@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -255,6 +256,24 @@ func TestFirstRun(t *testing.T) {
 	w.plain("hi\nother\nopenai\n"+w.server.URL+"/v1\nguided-key\n").says("Where is your model?", "using listed", "done")
 	w.run("-p", "hi").exits(0)
 	contains(t, w.sentKey(), "guided-key")
+}
+
+func TestAnthropicModelNamesTheDefault(t *testing.T) {
+	w := newWorldWith(t, llmtest.Options{Models: []string{"listed"}}).unconfigured()
+	env := slices.Concat(w.env, []string{"ANTHROPIC_AUTH_TOKEN=made-up-token", "ANTHROPIC_BASE_URL=" + w.server.URL})
+	sends := func(value, want string, arguments ...string) {
+		t.Helper()
+		w.env = append(slices.Clip(env), "ANTHROPIC_MODEL="+value)
+		w.run(append(arguments, "-p", "hi")...).exits(0)
+		contains(t, string(w.server.Last().Body), `"model":"`+want)
+	}
+	sends("corp-large[1m]", `corp-large"`)
+	sends("corp-large", `corp-large"`, "--provider", "anthropic")
+	sends("haiku", "claude-haiku-")
+	sends("opusplan", "claude-sonnet-")
+	sends("corp-large", "claude-opus-", "-m", "opus")
+	w.write("~/.assay/settings.json", `{"provider": "anthropic", "model": "chosen-here"}`)
+	sends("corp-large", "chosen-here")
 }
 
 // ollama adds Ollama's calls about its models to the world's server.

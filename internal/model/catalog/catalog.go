@@ -23,6 +23,8 @@ type Catalog struct {
 	// unreadable is set if a whole file was left out.
 	unreadable bool
 	awsRegion  string
+	// preferred is the model that the environment names as its provider's default.
+	preferred llm.Origin
 }
 
 // Models lists a provider's models, the user's first.
@@ -144,6 +146,9 @@ func withoutARN(id string) string {
 // Default returns the ID of the model to use when only a provider is named, or
 // "" if the catalogue has none of its models.
 func (c Catalog) Default(provider string) string {
+	if c.preferred.Model != "" && provider == c.preferred.Provider {
+		return c.preferred.Model
+	}
 	vendor, _ := FindVendor(provider)
 	if i := slices.IndexFunc(c.Own, func(m llm.Model) bool { return m.Provider == provider }); vendor.Default == "" && i >= 0 {
 		return c.Own[i].ID
@@ -165,6 +170,9 @@ func (c Catalog) profile() string {
 	}
 	return "global."
 }
+
+// Named reports whether the user has named a model, in models.json or the environment.
+func (c Catalog) Named(id string) bool { return c.Owns(id) || id == c.preferred.Model }
 
 // Owns reports whether models.json has an entry with this ID.
 func (c Catalog) Owns(id string) bool { return c.own(id) >= 0 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/environ"
@@ -24,6 +25,7 @@ const gptWindow, gptInput = 1_050_000, 922_000
 // file or an entry that is wrong is left out, with a warning.
 func Load(d dirs.Dirs, env environ.Env, trusted bool) (c Catalog, warnings []string) {
 	c.awsRegion = cmp.Or(env.Get("AWS_REGION"), env.Get("AWS_DEFAULT_REGION"))
+	c.preferred = claudeCodesModel(env)
 	at := map[string]int{}
 	for _, path := range sources.Paths(d, sources.Models, trusted) {
 		var entries []json.RawMessage
@@ -112,4 +114,24 @@ func ParseBase(text string) (string, error) {
 		return "", errors.New(`a base URL cannot hold a password; use --key, or "headers" in settings.json`)
 	}
 	return u.String(), nil
+}
+
+// claudeCodesModel returns the model that ANTHROPIC_MODEL names, at the provider
+// to which Claude Code would send it: each of the three has IDs of its own.
+func claudeCodesModel(env environ.Env) llm.Origin {
+	isOn := func(name string) bool {
+		on, _ := strconv.ParseBool(env.Get(name))
+		return on
+	}
+	// The suffix asks for a long window, and is no part of the ID.
+	id := strings.TrimSuffix(strings.TrimSpace(env.Get("ANTHROPIC_MODEL")), "[1m]")
+	switch {
+	case id == "default" || id == "best" || id == "opusplan": // These name no one model.
+		return llm.Origin{}
+	case isOn("CLAUDE_CODE_USE_BEDROCK"):
+		return llm.Origin{Provider: Bedrock, Model: id}
+	case isOn("CLAUDE_CODE_USE_VERTEX"):
+		return llm.Origin{Provider: "vertex", Model: id}
+	}
+	return llm.Origin{Provider: Anthropic, Model: id}
 }

@@ -220,7 +220,7 @@ func (c *Chooser) connectDefault(ctx context.Context, provider string) error {
 	defs := c.registry.definitions()
 	r, _ := defs.route(provider, "") // Connecting has checked the route.
 	id := defs.catalog.Default(provider)
-	if id == "" || !r.atVendor() && !defs.catalog.Owns(id) {
+	if id == "" || !r.atVendor() && !defs.catalog.Named(id) {
 		listed, err := c.registry.list(ctx, r)
 		first := slices.IndexFunc(listed, func(m llm.Model) bool { return !strings.Contains(m.ID, "embed") })
 		if _, ok := findModel(listed, id); !ok && first >= 0 {
