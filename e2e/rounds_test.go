@@ -234,7 +234,5 @@ func TestTheModelsOwnChangesAreNotCalledUncommitted(t *testing.T) {
 	w.write("a.txt", "two\n")
 	w.task(write("new.txt", "the model's\n"))
 	last := w.server.Last()
-	if text := last.System + last.Text(); strings.Contains(text, "?? new.txt") {
-		t.Errorf("the model was told: %s", text)
-	}
+	contains(t, last.System+last.Text(), "began:\n M a.txt]")
 }
