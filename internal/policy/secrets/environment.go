@@ -13,7 +13,8 @@ func (r *Redactor) WatchEnvironment(env environ.Env) {
 	k := &r.known
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.variables = append(k.variables, env...)
+	// The provider keys are known already.
+	k.variables = append(k.variables, env.Without(func(name, _ string) bool { return names(r.keyVariables, name) })...)
 }
 
 func (k *known) learnVariables() {
