@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"hash/crc32"
 	"io"
 	"os"
 )
@@ -51,7 +52,8 @@ func saveBundle(path string, objects []looseObject, stamp uint64) error {
 		data = binary.LittleEndian.AppendUint32(append(data, byte(len(object.name))), uint32(len(object.data)))
 		data = append(append(data, object.name...), object.data...)
 	}
-	return save(path, binary.LittleEndian.AppendUint64(appendChecksum(data), stamp))
+	data = binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+	return save(path, binary.LittleEndian.AppendUint64(data, stamp))
 }
 
 // readBundleStamp gives another number if the bundle is missing, or a power cut has left it short.

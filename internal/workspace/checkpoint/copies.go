@@ -52,14 +52,14 @@ func (c *copies) all() (map[hash]bool, error) {
 }
 
 // keep reads a file and gives it a source. A copy takes from room, and is not
-// needed for content that is committed. The error is the store's, not the file's.
-func (c *copies) keep(path string, st *state, committed map[hash]bool, room *allowance) error {
+// needed for content that is among git's blobs. The error is the store's, not the file's.
+func (c *copies) keep(path string, st *state, blobs map[hash]bool, room *allowance) error {
 	st.Source = nowhere
-	if committed == nil && st.Size > room.Load() {
+	if blobs == nil && st.Size > room.Load() {
 		return nil
 	}
 	return read(path, st, func(content io.Reader) error {
-		if committed[st.Hash] {
+		if blobs[st.Hash] {
 			st.Source = inGit
 			return nil
 		}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha1"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -46,8 +47,8 @@ type repository struct {
 	indexChanged bool // since the earlier scan
 	index        func() map[string]indexed
 	pending      []pending
-	// committed has the blobs of HEAD. One that is only staged could be pruned.
-	committed map[hash]bool
+	// blobs has those that git holds, of the ones that the index names for pending files.
+	blobs map[hash]bool
 }
 
 // indexed says that a file with the stamp was found to match the blob.
@@ -99,13 +100,14 @@ func (r *repository) consult(ctx context.Context) error {
 	var listing parallel.Group
 	listing.Run(func() {
 		filters = string(r.output(ctx, nil, "config", "--name-only", "--get-regexp", `^filter\.`))
-		r.committed = r.committedBlobs(ctx)
 	})
-	var clean []pending
+	var tracked []pending
 	var blobs []hash
+	var unchanged []bool // in git's view
 	for _, p := range r.pending {
-		if entry := r.index()[p.inRepo()]; entry.stamp == p.Stamp && p.Kind == file {
-			clean, blobs = append(clean, p), append(blobs, entry.hash)
+		if entry, known := r.index()[p.inRepo()]; known {
+			unchanged = append(unchanged, entry.stamp == p.Stamp && p.Kind == file)
+			tracked, blobs = append(tracked, p), append(blobs, entry.hash)
 		}
 	}
 	sizes, err := r.blobSizes(ctx, blobs)
@@ -115,28 +117,18 @@ func (r *repository) consult(ctx context.Context) error {
 	// A filter may keep the size. That of Git LFS does so only by chance, for a
 	// file as short as its pointer.
 	const longestPointer = 1024
-	if strings.Count(filters, "filter.lfs.") != strings.Count(filters, "\n") {
-		return nil
-	}
-	for i, p := range clean {
-		if sizes[i] == p.Size && r.committed[blobs[i]] && (filters == "" || p.Size > longestPointer) {
+	onlyLFS := strings.Count(filters, "filter.lfs.") == strings.Count(filters, "\n")
+	r.blobs = map[hash]bool{}
+	for i, p := range tracked {
+		switch {
+		case sizes[i] < 0:
+		case unchanged[i] && sizes[i] == p.Size && onlyLFS && (filters == "" || p.Size > longestPointer):
 			p.Hash, p.Source = blobs[i], inGit
+		default:
+			r.blobs[blobs[i]] = true
 		}
 	}
 	return nil
-}
-
-func (w workTree) committedBlobs(ctx context.Context) map[hash]bool {
-	tree := w.output(ctx, nil, "ls-tree", "-r", "-z", "HEAD")
-	blobs := make(map[hash]bool, bytes.Count(tree, []byte{0}))
-	for entry := range bytes.SplitSeq(tree, []byte{0}) {
-		header, _, _ := bytes.Cut(entry, []byte("\t"))
-		_, name, _ := bytes.Cut(header, []byte(" blob "))
-		if h := (hash{}); h.UnmarshalText(name) == nil {
-			blobs[h] = true
-		}
-	}
-	return blobs
 }
 
 // blobSizes gives -1 for a blob that git does not have.
@@ -145,11 +137,11 @@ func (w workTree) blobSizes(ctx context.Context, blobs []hash) ([]int64, error) 
 	share := max(len(blobs)/min(runtime.GOMAXPROCS(0), maxReaders)+1, 4096)
 	return sizes, parallel.Each(ctx, (len(blobs)+share-1)/share, maxReaders, func(batch int) error {
 		i := batch * share
-		var names bytes.Buffer
+		names := make([]byte, 0, share*(hex.EncodedLen(sha1.Size)+1))
 		for _, h := range blobs[i:min(i+share, len(blobs))] {
-			names.WriteString(h.String() + "\n")
+			names = append(hex.AppendEncode(names, h[:]), '\n')
 		}
-		for line := range bytes.Lines(w.output(ctx, &names, "cat-file", "--buffer", "--batch-check=%(objectsize)")) {
+		for line := range bytes.Lines(w.output(ctx, bytes.NewReader(names), "cat-file", "--buffer", "--batch-check=%(objectsize)")) {
 			if size, err := strconv.ParseInt(string(bytes.TrimSpace(line)), 10, 64); err == nil {
 				sizes[i] = size
 			}

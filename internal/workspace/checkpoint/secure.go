@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -30,7 +29,12 @@ type parent struct {
 	ignored func() int
 }
 
-func (p pending) inRepo() string { return path.Join(p.dir, p.name) }
+func (p pending) inRepo() string {
+	if p.dir == "" {
+		return p.name
+	}
+	return p.dir + "/" + p.name
+}
 
 func (p pending) path() string { return filepath.Join(p.repo.top, p.dir, p.name) }
 
@@ -140,7 +144,7 @@ func (sec *securer) copyAll(files []pending) error {
 					p.Source = nowhere // not worth a wait in every turn
 				}
 			default:
-				return sec.copies.keep(p.path(), &p.state, p.repo.committed, room)
+				return sec.copies.keep(p.path(), &p.state, p.repo.blobs, room)
 			}
 			return nil
 		})

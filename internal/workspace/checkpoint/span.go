@@ -43,8 +43,18 @@ func (sp *span) wroteAt(at time.Time) bool {
 	return sp.writes() && (&span{From: sp.From, To: sp.To}).holds(at)
 }
 
+// add starts a span. One that may write must outlast a crash, with the scan before it.
 func (t *turn) add(sp *span) error {
 	t.spans, t.unseen = append(t.spans, sp), append(t.unseen, sp)
+	if !sp.writes() {
+		return nil
+	}
+	if t.last != nil && !t.hasTreeFile {
+		if err := saveTree(t.dir.path("open", t.tag+treeSuffix), t.last.node); err != nil {
+			return err
+		}
+		t.hasTreeFile = true
+	}
 	return t.log(record{Spans: []*span{sp}})
 }
 

@@ -31,7 +31,7 @@ func (s *Store) openTurn(ctx context.Context) error {
 		return err
 	}
 	// An earlier turn's job may write at any time.
-	return errors.Join(t.add(s.job), t.takeBase(ctx, time.Now()))
+	return errors.Join(t.takeBase(ctx, time.Now()), t.add(s.job))
 }
 
 // refusal words the error that keeps a change from being made.

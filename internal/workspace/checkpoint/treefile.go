@@ -1,11 +1,15 @@
 package checkpoint
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
+
+	"github.com/assay-agent/assay/internal/base/atomicfile"
 )
 
 // A tree file holds the nodes of a scan, each before its children, and then the
@@ -26,16 +30,21 @@ const (
 var errDamaged = errors.New("the record is damaged")
 
 func saveTree(path string, tree *node) error {
-	size := nodeSize + checksumSize
-	tree.each(func(n *node) { size += nodeSize + len(n.name) })
-	return save(path, appendChecksum(appendNode(make([]byte, 0, size), tree)))
+	return atomicfile.Replace(path, 0o600, func(f *os.File) error {
+		sum := crc32.NewIEEE()
+		out := bufio.NewWriterSize(io.MultiWriter(f, sum), 64<<10)
+		write := func(n *node) { _, _ = out.Write(appendNode(out.AvailableBuffer(), n)) } // Flush reports
+		write(tree)
+		tree.each(write)
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		_, err := f.Write(binary.LittleEndian.AppendUint32(nil, sum.Sum32()))
+		return err
+	})
 }
 
 const checksumSize = crc32.Size
-
-func appendChecksum(data []byte) []byte {
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
-}
 
 // cutChecksum returns what comes before the checksum, or nothing if that is wrong.
 func cutChecksum(data []byte) (content []byte, ok bool) {
@@ -61,9 +70,6 @@ func appendNode(data []byte, n *node) []byte {
 	data = append(append(data, n.Hash[:]...), n.name...)
 	if n.Kind >= ref {
 		data = append(order.AppendUint32(data, uint32(len(n.Value))), n.Value...)
-	}
-	for i := range n.children {
-		data = appendNode(data, &n.children[i])
 	}
 	return data
 }

@@ -24,6 +24,8 @@ type turn struct {
 	// lock and journal are nil until the first change.
 	lock    *flock.Flock
 	journal *os.File
+	// hasTreeFile says that a scan lies beside the journal.
+	hasTreeFile bool
 
 	// touched has the paths that the turn changed. After is how it last left one.
 	touched map[string]*change

@@ -66,9 +66,6 @@ func (t *turn) takeBase(ctx context.Context, notBefore time.Time) error {
 			return t.giveUpScans(err.Error())
 		}
 		if err == nil {
-			err = saveTree(t.dir.path("open", t.tag+treeSuffix), base.node)
-		}
-		if err == nil {
 			t.last, t.mirrored = base, base.mirrored
 		}
 		return err
@@ -109,7 +106,9 @@ func (t *turn) afterCommand(run *span) (changed []string) {
 		}
 	}
 	run.To = time.Now()
-	_ = t.log(record{Spans: []*span{run}}) // without it, undo asks more after a crash
+	if run.writes() {
+		_ = t.log(record{Spans: []*span{run}}) // without it, undo asks more after a crash
+	}
 	return changed
 }
 
