@@ -5,12 +5,14 @@ package gitindex
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"os"
 	"path/filepath"
 )
 
 const headerSize, statSize, flagsSize, extendedFlag = 12, 40, 2, 0x40
+
+// nameLength masks the flags that hold the length of an entry's name.
+const nameLength = 0xfff
 
 // Entry is a tracked file.
 type Entry struct {
@@ -31,15 +33,10 @@ type Stat struct {
 
 // Read returns the entries of the index file at path, whose hashes are hashSize
 // bytes long. It gives what it can of a damaged index, and nothing for a missing
-// one. The entries are sorted by path unless the index is split.
+// one. The entries are sorted by path.
 func Read(path string, hashSize int) []Entry {
 	entries, extensions := parse(readRegular(path), hashSize)
-	// A split index names the file that holds most of its entries.
-	if link, ok := bytes.CutPrefix(extensions, []byte("link")); ok && len(link) >= 4+hashSize {
-		name := "sharedindex." + hex.EncodeToString(link[4:4+hashSize])
-		shared, _ := parse(readRegular(filepath.Join(filepath.Dir(path), name)), hashSize)
-		entries = append(shared, entries...)
-	}
+	entries, _ = unsplit(filepath.Dir(path), entries, extensions, hashSize)
 	return entries
 }
 

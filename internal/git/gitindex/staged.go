@@ -8,6 +8,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,21 +19,24 @@ type Staged struct {
 }
 
 // ErrUnsupported is the error for an index whose entries do not tell all.
-var ErrUnsupported = errors.New("the index is split, sparse or damaged")
+var ErrUnsupported = errors.New("the index is damaged, or of an unknown kind")
 
-// Parse reads a whole index file.
-func Parse(data []byte) (Staged, error) {
-	const nameLength = 0xfff
+// sparseExtension says that an entry may stand for a whole folder. Its path then ends in a slash.
+const sparseExtension = "sdir"
+
+// Parse reads a whole index file that belongs in gitDir.
+func Parse(data []byte, gitDir string) (Staged, error) {
 	misread := func(e Entry) bool {
 		return int(binary.BigEndian.Uint16(e.flags())&nameLength) != min(len(e.Path), nameLength) || e.Path == ""
 	}
 	for _, hashSize := range []int{sha1.Size, sha256.Size} {
 		entries, rest := parse(data, hashSize)
-		// An extension may be dropped only if its name starts with a capital.
-		for len(rest) >= hashSize+8 && rest[0] >= 'A' && rest[0] <= 'Z' {
+		entries, whole := unsplit(gitDir, entries, rest, hashSize)
+		// An extension need not be understood if its name starts with a capital.
+		for len(rest) >= hashSize+8 && (rest[0] >= 'A' && rest[0] <= 'Z' || string(rest[:4]) == "link" || string(rest[:4]) == sparseExtension) {
 			rest = rest[min(8+int64(binary.BigEndian.Uint32(rest[4:])), int64(len(rest))):]
 		}
-		if len(rest) == hashSize && !slices.ContainsFunc(entries, misread) {
+		if whole && len(rest) == hashSize && !slices.ContainsFunc(entries, misread) {
 			return Staged{entries, hashSize}, nil
 		}
 	}
@@ -72,7 +76,7 @@ func (s Staged) Newest() time.Time {
 
 // Merge returns an index file that has each path as ours does, if that differs
 // from base, and otherwise as theirs does.
-func Merge(base, ours, theirs Staged) []byte {
+func Merge(base, ours, theirs Staged) ([]byte, error) {
 	was, mine, merged := base.byPath(), ours.byPath(), theirs.byPath()
 	for _, e := range slices.Concat(base.entries, ours.entries) {
 		if !slices.EqualFunc(was[e.Path], mine[e.Path], Entry.sameAs) {
@@ -84,8 +88,14 @@ func Merge(base, ours, theirs Staged) []byte {
 	data = append(data, 0, 0, 0, 0)
 	trusted := min(ours.Newest().Unix(), theirs.Newest().Unix())
 	var count uint32
+	sparse := ""
 	for _, path := range slices.Sorted(maps.Keys(merged)) {
 		for _, e := range merged[path] {
+			if sparse != "" && strings.HasPrefix(path, sparse) {
+				return nil, errors.New("one index has a folder as a whole, and another by its files")
+			} else if strings.HasSuffix(path, "/") {
+				sparse = path
+			}
 			start := len(data)
 			data = append(append(data, e.head...), path...)
 			data = append(data, make([]byte, 8-(len(data)-start)%8)...)
@@ -96,12 +106,15 @@ func Merge(base, ours, theirs Staged) []byte {
 		}
 	}
 	binary.BigEndian.PutUint32(data[8:], count)
+	if sparse != "" {
+		data = append(data, sparseExtension+"\x00\x00\x00\x00"...)
+	}
 	sum := sha1.New()
 	if max(ours.hashSize, theirs.hashSize) == sha256.Size {
 		sum = sha256.New()
 	}
 	sum.Write(data)
-	return sum.Sum(data)
+	return sum.Sum(data), nil
 }
 
 func (s Staged) byPath() map[string][]Entry {

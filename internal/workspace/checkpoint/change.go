@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/git/gitindex"
 )
 
 // change is what a turn did to one path.
@@ -84,11 +86,13 @@ func (c *change) ofCheckout() bool {
 }
 
 // onlyGrows reports whether a path in a git folder is one that undo should not
-// take anything from: a log, what a remote has, or another work tree's own.
+// take anything from: a log, what a remote has, what a later index may build on,
+// or another work tree's own.
 func (c *change) onlyGrows(worksIn func(gitDir string) bool) bool {
 	name := c.gitName()
 	top, _, _ := strings.Cut(name, "/")
 	return (isLinked(string(c.Git)) || c.ofCheckout()) && !worksIn(string(c.Git)) || strings.HasPrefix(name, "refs/remotes/") || name == "worktrees" ||
+		strings.HasPrefix(name, gitindex.SharedPrefix) ||
 		slices.Contains([]string{"logs", "lfs", "annex", "shallow", "COMMIT_EDITMSG"}, top)
 }
 

@@ -110,6 +110,25 @@ func TestWhatTheUserStagesOrStashesStays(t *testing.T) {
 	p.wantOutput("git status --porcelain; git stash list --format=%gs", "A  after\nA  during\nOn main: later\nOn main: first")
 }
 
+func TestASplitOrSparseIndexGoesBack(t *testing.T) {
+	for name, setup := range map[string]string{
+		"split":  "git update-index --split-index; git config splitIndex.maxPercentChange 100",
+		"sparse": "git sparse-checkout set --cone --sparse-index many",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newRepository(t)
+			p.sh("mkdir far many; touch far/f; for n in $(seq 200); do echo $n > many/$n; done; git add .; git commit -qm second; " + setup)
+			p.sh("echo staged | tee many/1?? > b; git add b many; git rm -q many/7")
+			const staged = "git diff --cached --stat"
+			before := strings.TrimSpace(p.output(staged))
+			id := p.commandTurn("git reset -q --hard")
+			p.sh("touch -t 202101010000 a; git status; touch mine; git add mine")
+			p.undo(id)
+			p.wantOutput("git rm -q --cached mine; "+staged, before)
+		})
+	}
+}
+
 func TestAnIndexThatIsOnlyRefreshedHasNotChanged(t *testing.T) {
 	p := newRepository(t)
 	if id := p.commandTurn("touch -t 202101010000 a; git status"); id != "" {

@@ -11,7 +11,7 @@ import (
 // Any "git status" may rewrite git's index, so two are compared by what they stage.
 
 // staged reads a copy of an index. One that is absent stages nothing.
-func (c *copies) staged(st state) (gitindex.Staged, error) {
+func (c *copies) staged(gitDir anyName, st state) (gitindex.Staged, error) {
 	if st.Kind == absent {
 		return gitindex.Staged{}, nil
 	}
@@ -19,12 +19,12 @@ func (c *copies) staged(st state) (gitindex.Staged, error) {
 	if err != nil {
 		return gitindex.Staged{}, err
 	}
-	return gitindex.Parse(data)
+	return gitindex.Parse(data, string(gitDir))
 }
 
 // describeIndexes fills in the values of indexes. Those that cannot be read are
 // left to be compared by their bytes.
-func (c *copies) describeIndexes(states ...*state) {
+func (c *copies) describeIndexes(gitDir anyName, states ...*state) {
 	digests := map[hash]string{}
 	for _, st := range states {
 		if st.Kind != file {
@@ -32,7 +32,7 @@ func (c *copies) describeIndexes(states ...*state) {
 		}
 		st.Value = cmp.Or(st.Value, digests[st.Hash])
 		if st.Value == "" {
-			if index, err := c.staged(*st); err == nil {
+			if index, err := c.staged(gitDir, *st); err == nil {
 				st.Value = index.Digest()
 			}
 		}
@@ -41,20 +41,23 @@ func (c *copies) describeIndexes(states ...*state) {
 }
 
 // keepStaged changes the index target as the user has changed was into now.
-func (c *copies) keepStaged(target *state, was, now state) error {
-	base, baseErr := c.staged(was)
-	ours, ourErr := c.staged(now)
-	theirs, theirErr := c.staged(*target)
+func (c *copies) keepStaged(gitDir anyName, target *state, was, now state) error {
+	base, baseErr := c.staged(gitDir, was)
+	ours, ourErr := c.staged(gitDir, now)
+	theirs, theirErr := c.staged(gitDir, *target)
 	if err := cmp.Or(baseErr, ourErr, theirErr); err != nil {
 		return err
 	}
-	data := gitindex.Merge(base, ours, theirs)
+	data, err := gitindex.Merge(base, ours, theirs)
+	if err != nil {
+		return err
+	}
 	merged := state{Kind: file, Mode: cmp.Or(now.Mode, 0o644), Size: int64(len(data)), Source: inStore}
 	merged.Hash, _ = digest(bytes.NewReader(data), merged.Size) // the size is right
 	if err := save(c.path(merged.Hash), data); err != nil {
 		return err
 	}
-	c.describeIndexes(&merged)
+	c.describeIndexes(gitDir, &merged)
 	*target = merged
 	return nil
 }

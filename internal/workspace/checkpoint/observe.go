@@ -85,7 +85,7 @@ func (t *turn) attribute(found []difference) (changed []string, err error) {
 		}
 		now := *d.after
 		if c.isIndex() && !c.seen.same(now) {
-			t.copies.describeIndexes(&c.Before, &c.After, &c.seen, &now)
+			t.copies.describeIndexes(c.Git, &c.Before, &c.After, &c.seen, &now)
 		}
 		if c.seen.same(now) {
 			continue
@@ -94,7 +94,7 @@ func (t *turn) attribute(found []difference) (changed []string, err error) {
 		userRanGit = userRanGit || who != theTurn && d.git != ""
 		if who == theUser {
 			c.seen = now
-			if c.isIndex() && t.touched[d.path] != nil && t.copies.keepStaged(&c.Before, c.After, now) == nil {
+			if c.isIndex() && t.touched[d.path] != nil && t.copies.keepStaged(c.Git, &c.Before, c.After, now) == nil {
 				c.After = now
 			}
 			// After a crash, this is what the next command is known to have replaced.

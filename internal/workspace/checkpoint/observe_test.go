@@ -137,6 +137,10 @@ func TestAnAddedFolderIsCovered(t *testing.T) {
 
 func TestBuildFolders(t *testing.T) {
 	p := newProject(t)
+	var warning string
+	options := p.Options
+	options.Warn = func(text string) { warning += text }
+	p.open(options)
 	for _, name := range []string{"bin/mine", "out/mine", "node_modules/x/y/z"} {
 		p.write(name, "old")
 	}
@@ -155,6 +159,9 @@ func TestBuildFolders(t *testing.T) {
 	}
 	p.want("bin/mine", "old")
 	p.want("out/mine", "old")
+	if !strings.HasSuffix(warning, "cover 1 large ignored folder, such as out/many") {
+		t.Errorf("the warning is %q", warning)
+	}
 }
 
 func TestIgnoredDataIsCopiedOnlyUpToALimit(t *testing.T) {

@@ -87,7 +87,7 @@ func (p present) look(c *change) (state, error) {
 	now, err := look(string(c.Path))
 	if err == nil && c.isIndex() {
 		err = p.copies.capture(string(c.Path), &now)
-		p.copies.describeIndexes(&now)
+		p.copies.describeIndexes(c.Git, &now)
 	}
 	return now, err
 }

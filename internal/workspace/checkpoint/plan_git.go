@@ -88,7 +88,7 @@ func (p *Plan) judgeGitStep(step *Step) {
 	switch c := step.change; {
 	case c.kind() == ref:
 		step.Left = movedSince
-	case c.isIndex() && p.parts.copies.keepStaged(step.to, *step.from, step.now) == nil:
+	case c.isIndex() && p.parts.copies.keepStaged(c.Git, step.to, *step.from, step.now) == nil:
 		step.setAction()
 	default:
 		step.Left = "it has changed since"

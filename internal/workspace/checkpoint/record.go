@@ -38,6 +38,13 @@ type record struct {
 // replace the bytes of a name that are not UTF-8.
 type anyName string
 
+func anyNames(paths []string) (names []anyName) {
+	for _, path := range paths {
+		names = append(names, anyName(path))
+	}
+	return names
+}
+
 func (n anyName) MarshalText() ([]byte, error) {
 	quoted := strconv.Quote(string(n))
 	return []byte(quoted[1 : len(quoted)-1]), nil

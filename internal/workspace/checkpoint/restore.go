@@ -212,7 +212,7 @@ func (r restorer) put(step *Step) error {
 	case step.change.isIndex():
 		return atomicfile.Replace(path, to.Mode, func(f *os.File) error {
 			_, err := f.WriteString(content)
-			if index, parseErr := gitindex.Parse([]byte(content)); err == nil && parseErr == nil {
+			if index, parseErr := gitindex.Parse([]byte(content), step.Git); err == nil && parseErr == nil {
 				err = os.Chtimes(f.Name(), time.Time{}, index.Newest())
 			}
 			return err

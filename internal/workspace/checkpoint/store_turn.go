@@ -102,7 +102,7 @@ func (s *Store) BeforeCommand(ctx context.Context, onlyReads bool) (after func()
 		run.To = run.From
 		return nil, err
 	}
-	if run.writes() && s.Warn != nil && t.last != nil {
+	if run.writes() && s.Warn != nil {
 		s.warned.Do(func() {
 			if gaps := t.uncovered(); gaps != "" {
 				s.Warn("for commands, /undo does not cover " + gaps)

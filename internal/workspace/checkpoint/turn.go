@@ -160,14 +160,12 @@ func (t *turn) finish(always bool) error {
 	r := &record{Gap: t.gap, Began: t.began, Changes: t.netChanges(), Heads: map[anyName]string{}}
 	if wrote {
 		t.saveHistory(verify)
-		r.Unscanned = t.unscanned()
+		r.Unscanned = anyNames(t.unscanned())
 		for _, sp := range t.spans {
 			r.Spans = append(r.Spans, &span{From: sp.From, To: cmp.Or(sp.To, time.Now()), Kind: sp.Kind})
 		}
 	}
-	for _, gitDir := range slices.Compact(slices.Sorted(slices.Values(t.thinned))) {
-		r.Thinned = append(r.Thinned, anyName(gitDir))
-	}
+	r.Thinned = anyNames(slices.Compact(slices.Sorted(slices.Values(t.thinned))))
 	for _, c := range r.Changes {
 		if _, known := r.Heads[c.Git]; c.Git != "" && !known {
 			r.Heads[c.Git] = git.ReadHead(string(c.Git))
@@ -189,13 +187,9 @@ func (t *turn) finish(always bool) error {
 }
 
 // unscanned returns the project's folders that scans do not look into.
-func (t *turn) unscanned() (dirs []anyName) {
-	for _, path := range t.last.find(t.Root, func(n *node) bool { return n.Kind == opaque && n.Inode == 0 }) {
-		if !slices.Contains(t.Skip, path) && path != t.Root {
-			dirs = append(dirs, anyName(path))
-		}
-	}
-	return dirs
+func (t *turn) unscanned() []string {
+	dirs := t.last.find(t.Root, func(n *node) bool { return n.Kind == opaque && n.Inode == 0 })
+	return slices.DeleteFunc(dirs, func(dir string) bool { return slices.Contains(t.Skip, dir) || dir == t.Root })
 }
 
 // netChanges returns copies of the changes that have not cancelled out, by path.

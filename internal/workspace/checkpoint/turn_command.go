@@ -128,16 +128,24 @@ func (t *turn) covers(dir string) bool {
 	})
 }
 
-// uncovered words what could not be saved, or returns "".
+// uncovered words what a command could change for good, or returns "". It leaves
+// out what an install or a build brings back.
 func (t *turn) uncovered() string {
-	var gaps []string
-	paths := slices.DeleteFunc(t.last.find(t.Root, func(n *node) bool { return n.hasContent() && !n.restorable() }), func(path string) bool {
-		return t.touched[path] != nil
-	})
-	if len(paths) > 0 {
-		example := strings.TrimPrefix(paths[0], t.Root+string(filepath.Separator))
-		gaps = append(gaps, words.Plural(len(paths), "large or unreadable file")+", such as "+example)
+	if t.last == nil {
+		return "anything, since " + t.gap
 	}
+	var gaps []string
+	add := func(paths []string, noun string) {
+		if len(paths) > 0 {
+			gaps = append(gaps, words.Plural(len(paths), noun)+", such as "+strings.TrimPrefix(paths[0], t.Root+string(filepath.Separator)))
+		}
+	}
+	files := t.last.find(t.Root, func(n *node) bool { return n.hasContent() && !n.restorable() })
+	add(slices.DeleteFunc(files, func(path string) bool { return t.touched[path] != nil }), "large or unreadable file")
+	add(slices.DeleteFunc(t.unscanned(), func(dir string) bool {
+		name := filepath.Base(dir)
+		return isOtherHistory(name) || buildfolder.Is(name) && buildfolder.Rebuilt(dir)
+	}), "large ignored folder")
 	gaps = append(gaps, slices.DeleteFunc(slices.Clone(t.Added), func(dir string) bool { return !t.tooBroad(dir) })...)
 	return strings.Join(gaps, "; nor ")
 }

@@ -198,7 +198,7 @@ func (w *walker) covers(in stop, c, was *node, room *int) bool {
 		return was.Kind == folder
 	case c.name == ".git":
 		return true
-	case c.name == ".hg" || c.name == ".svn" || c.name == ".jj" || slices.Contains(w.Skip, path):
+	case isOtherHistory(c.name) || slices.Contains(w.Skip, path):
 		return false
 	case path == w.Root: // it lies in an added folder, and has a scan of its own
 		return false
@@ -216,6 +216,9 @@ func (w *walker) covers(in stop, c, was *node, room *int) bool {
 	c.built = true
 	return !buildfolder.Rebuilt(path) && len(firstEntries(path, fewBuilt+1)) <= fewBuilt
 }
+
+// isOtherHistory reports whether a folder with the name belongs to a version control other than git.
+func isOtherHistory(name string) bool { return name == ".hg" || name == ".svn" || name == ".jj" }
 
 // fits reports whether all that lies below dir fits in room, and takes from room
 // what it had to count.
