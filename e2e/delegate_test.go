@@ -121,6 +121,34 @@ func TestAKilledWritingAgentLeavesNothing(t *testing.T) {
 	w.wantFile("a.txt", "the user's\n")
 }
 
+func TestAnInterruptKeepsAWritingAgentsWork(t *testing.T) {
+	w := newWorld(t)
+	needs(t, "sh")
+	working := make(chan struct{})
+	w.server.Play(team(map[string][]llmtest.Reply{
+		"go":  {writer("one")},
+		"one": {write("a.txt", "half done\n"), {Stall: true}},
+	}, func(who string, round int) {
+		if who == "one" && round == 1 {
+			close(working)
+		}
+	}))
+	p := w.start(w.command("-p", "go"))
+	<-working
+	must(t, p.Process.Signal(os.Interrupt))
+	told := p.wait().exits(130)
+	w.wantFile("a.txt", missing)
+	kept, _ := filepath.Glob(w.path("~/.assay/output/*/task-*/a.txt"))
+	if len(kept) != 1 {
+		t.Fatalf("kept: %v", kept)
+	}
+	w.wantFile("~/"+strings.TrimPrefix(kept[0], w.user), "half done\n")
+	told.says(filepath.Dir(kept[0]))
+	w.play()
+	w.run("-c", "-p", "go on").exits(0)
+	contains(t, w.results()[0], filepath.Dir(kept[0]))
+}
+
 func TestAWritingAgentGainsNoRight(t *testing.T) {
 	w := newWorld(t)
 	w.write(".gitignore", ".assay\n")

@@ -47,7 +47,7 @@ func (d *delegation) runInCopy(ctx context.Context, role string) (agent.Result, 
 	// A path into the project itself would lead the sub-agent round the merge, and undo.
 	d.task.Prompt = movePaths(d.task.Prompt, w.Dirs.Project, private.Dirs.Project)
 	answer, runErr := d.run(ctx, &services)
-	changes, err := private.Changes(ctx)
+	changes, err := private.Changes(context.WithoutCancel(ctx)) // an interrupt must not cost the work
 	if err != nil {
 		return agent.Result{}, cmp.Or(runErr, err)
 	}
@@ -58,7 +58,12 @@ func (d *delegation) runInCopy(ctx context.Context, role string) (agent.Result, 
 	}
 	result, err := d.merge(ctx, changes, runErr)
 	if err != nil {
-		return agent.Result{}, fmt.Errorf("none of the sub-agent's changes were made: %w. %s\n%s", err, d.keep(changes), answer)
+		kept := d.keep(changes)
+		if runErr != nil || ctx.Err() != nil { // the model may not get to say so
+			d.parent.services.Warn("a sub-agent's unfinished work was not merged. " + kept)
+		}
+		// No error: the loop would put its own words in the place of an interrupted one.
+		return agent.Result{Text: fmt.Sprintf("none of the sub-agent's changes were made: %v. %s\n%s", err, kept, answer), IsError: true}, nil
 	}
 	result.Text = words.Paragraphs(answer, result.Text)
 	return result, nil
