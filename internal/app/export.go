@@ -19,12 +19,13 @@ func (s sessionCommands) export(_ context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	if path == "" { // an earlier export of this session may be replaced
-		path, flags = "assay-"+s.current.Session.ID+".md", os.O_WRONLY|os.O_CREATE|os.O_TRUNC
+	if path == "" {
+		// An earlier export is replaced, and not written through: a command may have left a link.
+		path = "assay-" + s.current.Session.ID + ".md"
+		_ = os.Remove(s.config.dirs.Abs(path))
 	}
 	path = s.config.dirs.Abs(path)
-	file, err := os.OpenFile(path, flags, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists; name another file", path)
 	} else if err != nil {
