@@ -23,7 +23,12 @@ import (
 var endSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
 // run holds a conversation in the front end that the flags and the terminal call for.
-func (f *flags) run(cmd *cobra.Command, args []string) error {
+func (f *flags) run(cmd *cobra.Command, args []string) (err error) {
+	defer func() {
+		if _, told := errors.AsType[exitCode](err); err != nil && !told && f.json {
+			headless.Fail(os.Stdout, err)
+		}
+	}()
 	if f.selftest {
 		return selftest.Run(cmd.Context(), os.Environ(), cmd.OutOrStdout())
 	}
@@ -43,11 +48,7 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	f.options.Guide = isTerminal(os.Stdin)
 	switch {
 	case f.options.Headless:
-		err := f.runHeadless(cmd.Context(), message)
-		if _, told := errors.AsType[exitCode](err); err != nil && !told && f.json {
-			headless.Fail(os.Stdout, err)
-		}
-		return err
+		return f.runHeadless(cmd.Context(), message)
 	case f.plain || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb",
 		f.verbose && isTerminal(os.Stderr): // the log would be written across the TUI
 		return f.runPlain(cmd.Context(), message)
