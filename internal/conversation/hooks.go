@@ -72,6 +72,7 @@ func (h *userHooks) toolPayload(call llm.ToolCall) hooks.Payload {
 	if !json.Valid(p.Input) {
 		p.Input = json.RawMessage("{}")
 	}
+	p.Then = tools.CommandAfterPatch(call)
 	return p
 }
 

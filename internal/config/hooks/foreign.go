@@ -128,10 +128,23 @@ func (f *foreign) matches(p Payload) bool {
 		if p.Event == PostToolUse && !f.place.Codex && p.Failed != (f.place.Event == afterFailure) {
 			return false
 		}
-		names := f.namesOf(p)
-		return slices.ContainsFunc(names, f.match) && f.meetsCondition(names, p)
+		return len(f.calls(p)) > 0
 	}
 	return true
+}
+
+// calls returns those of a call's parts that the hook is for. A patch with a
+// command after it would be two calls in the other agent.
+func (f *foreign) calls(p Payload) []Payload {
+	parts := []Payload{p}
+	if p.Then != "" {
+		p.Files, p.Input = nil, encode(map[string]string{"command": p.Then})
+		parts = append(parts, p)
+	}
+	return slices.DeleteFunc(parts, func(part Payload) bool {
+		names := f.namesOf(part)
+		return !slices.ContainsFunc(names, f.match) || !f.meetsCondition(names, part)
+	})
 }
 
 func startSource(p Payload) string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
@@ -58,6 +59,9 @@ func (r *Runner) inFolder(folder sources.File) (hooks []Hook) {
 	for _, entry := range entries {
 		event, dir := Event(strings.ToLower(entry.Name())), filepath.Join(folder.Path, entry.Name())
 		known := slices.Contains(events, string(event))
+		if stem := strings.TrimSuffix(string(event), filepath.Ext(dir)); entry.Type().IsRegular() && slices.Contains(events, stem) {
+			r.warn(fmt.Sprintf("%s never runs; a hook goes in the event's folder, hooks/%s/", dir, stem))
+		}
 		files, _ := os.ReadDir(dir)
 		for _, file := range files {
 			path := filepath.Join(dir, file.Name())
@@ -65,7 +69,9 @@ func (r *Runner) inFolder(folder sources.File) (hooks []Hook) {
 				continue
 			}
 			if commandFor(path) == nil {
-				r.log.Info("hook left out: not executable", "path", path)
+				if text, _ := textfile.Read(path); known && strings.HasPrefix(text, "#!") {
+					r.warn(fmt.Sprintf("the hook %s never runs, as it is not executable; run chmod +x on it, or start its name with a dot to turn it off", path))
+				}
 				continue
 			}
 			if !known {

@@ -46,6 +46,8 @@ type Payload struct {
 	Failed bool   `json:"-"`
 	// Files holds the absolute paths of those that a call changes; see [Runner.WantFiles].
 	Files []string `json:"-"`
+	// Then is the command that a call runs after it has changed them, if any.
+	Then string `json:"-"`
 }
 
 // Answer is what the hooks of one event have said together.

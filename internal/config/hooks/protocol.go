@@ -76,21 +76,28 @@ func (f *foreign) inputs(p Payload) (inputs []json.RawMessage) {
 	case Stop:
 		in.StopHookActive, in.LastMessage = &p.SentBack, p.Output
 	case PreToolUse, PostToolUse:
-		in.ToolName, in.ToolUseID = f.namesOf(p)[0], p.CallID
-		for _, in.ToolInput = range f.toolInputs(p) {
-			switch {
-			case f.place.Event == afterFailure:
-				in.Error = p.Output
-			case p.Event == PostToolUse && f.place.Codex:
-				in.ToolResponse = encode(p.Output)
-			case p.Event == PostToolUse:
-				in.ToolResponse = encode(toolResponse{Stdout: p.Output, FilePath: in.ToolInput.text("file_path"), Success: true})
-			}
-			inputs = append(inputs, encode(in))
+		for _, call := range f.calls(p) {
+			inputs = append(inputs, f.callInputs(in, call)...)
 		}
 		return inputs
 	}
 	return []json.RawMessage{encode(in)}
+}
+
+func (f *foreign) callInputs(in foreignInput, p Payload) (inputs []json.RawMessage) {
+	in.ToolName, in.ToolUseID = f.namesOf(p)[0], p.CallID
+	for _, in.ToolInput = range f.toolInputs(p) {
+		switch {
+		case f.place.Event == afterFailure:
+			in.Error = p.Output
+		case p.Event == PostToolUse && f.place.Codex:
+			in.ToolResponse = encode(p.Output)
+		case p.Event == PostToolUse:
+			in.ToolResponse = encode(toolResponse{Stdout: p.Output, FilePath: in.ToolInput.text("file_path"), Success: true})
+		}
+		inputs = append(inputs, encode(in))
+	}
+	return inputs
 }
 
 func argumentsOf(data json.RawMessage) arguments {
