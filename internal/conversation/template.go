@@ -57,17 +57,14 @@ type templateArgs struct {
 func (c *Conversation) callForTemplate(ctx context.Context, name string, args templateArgs) string {
 	arguments, _ := json.Marshal(args) // it holds only strings and numbers
 	call := llm.ToolCall{ID: "template", Name: name, Arguments: string(arguments)}
-	result, err := agent.Result{}, fmt.Errorf("the tool %s is off", name)
-	if at := slices.IndexFunc(c.agent.Tools, func(t agent.Tool) bool { return t.Name == name }); at >= 0 {
-		err = c.hooks.beforeCall(ctx, &call)
-		if err == nil {
-			result, err = c.agent.Tools[at].Run(ctx, call)
-		}
-	}
-	if err != nil {
-		return fmt.Sprintf("[%s: %v]", args.Command+args.Path, err)
-	}
-	if detail, _ := result.Detail.(tools.Detail); detail.Command != nil && detail.Command.Exit == 0 {
+	runner := agent.Agent{Tools: c.agent.Tools, Hooks: agent.Hooks{BeforeTool: func(ctx context.Context, call *llm.ToolCall) (*agent.Result, error) {
+		return nil, c.hooks.beforeCall(ctx, call)
+	}}}
+	result := runner.Call(ctx, call)
+	switch detail, _ := result.Detail.(tools.Detail); {
+	case detail.Command == nil && result.IsError:
+		return fmt.Sprintf("[%s: %s]", args.Command+args.Path, result.Text)
+	case detail.Command != nil && detail.Command.Exit == 0:
 		return strings.TrimSpace(detail.Command.Output(result.Text))
 	}
 	return result.Text

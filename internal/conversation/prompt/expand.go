@@ -53,7 +53,11 @@ func (t Template) Expand(typed string) []Part {
 	}
 	parts := splitCommands(t.Body)
 	for i := range parts {
-		parts[i].Text = placeholder().ReplaceAllStringFunc(parts[i].Text, f.fill)
+		if parts[i].IsCommand {
+			parts[i].Text = fillCommand(parts[i].Text, placeholder(), f.fillWords)
+		} else {
+			parts[i].Text = placeholder().ReplaceAllStringFunc(parts[i].Text, f.fill)
+		}
 	}
 	if !f.used && typed != "" {
 		parts = append(parts, Part{Text: "\n\n" + typed})

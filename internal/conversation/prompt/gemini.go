@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -35,7 +36,8 @@ func parseGeminiCommand(file foundFile, name, text string) (Template, error) {
 // expandGemini fills in {{args}}, !{command} and @{path}. In a command, the
 // arguments are one word.
 func (t Template) expandGemini(typed string) (parts []Part) {
-	fill := func(text, arguments string) string { return strings.ReplaceAll(text, geminiArguments, arguments) }
+	fill := func(text string) string { return strings.ReplaceAll(text, geminiArguments, typed) }
+	asOneWord := func(string) (string, []string) { return typed, []string{typed} }
 	done := 0
 	for at := 0; at < len(t.Body); at++ {
 		mark := t.Body[at]
@@ -46,16 +48,16 @@ func (t Template) expandGemini(typed string) (parts []Part) {
 		if !closed {
 			break
 		}
-		parts = append(parts, Part{Text: fill(t.Body[done:at], typed), IsVerbatim: true})
+		parts = append(parts, Part{Text: fill(t.Body[done:at]), IsVerbatim: true})
 		if mark == '!' {
-			parts = append(parts, Part{Text: fill(inside, "'"+strings.ReplaceAll(typed, "'", `'\''`)+"'"), IsCommand: true})
+			parts = append(parts, Part{Text: fillCommand(inside, regexp.MustCompile(regexp.QuoteMeta(geminiArguments)), asOneWord), IsCommand: true})
 		} else {
 			parts = append(parts, Part{Text: `@"` + strings.TrimSpace(inside) + `"`})
 		}
 		done = at + len("!{}") + len(inside)
 		at = done - 1
 	}
-	rest := fill(t.Body[done:], typed)
+	rest := fill(t.Body[done:])
 	if typed != "" && !strings.Contains(t.Body, geminiArguments) {
 		rest += "\n\n/" + t.Name + " " + typed
 	}
