@@ -47,7 +47,7 @@ func TestACloneCannotBringInPrivateFiles(t *testing.T) {
 	w.write(".env", "A=plum-in-env\n")
 	w.write("CLAUDE.md", "@~/notes.md @.env")
 	w.write(".claude/commands/x.md", "@~/notes.md @.env")
-	w.run("-p", "/x").exits(3).says("CLAUDE.md imports")
+	w.run("-p", "/x").exits(3).says("CLAUDE.md imports", "needs approval: read .env")
 	lacks(t, string(w.server.Last().Body), "plum-")
 }
 
@@ -261,6 +261,7 @@ func TestFlagsFromOtherAgents(t *testing.T) {
 
 	sent := len(w.server.Requests())
 	w.run("update").exits(1).says("no subcommand update")
+	w.run("--max-turns=3", "-p", "x").exits(1).says("use --max-rounds")
 	w.run("auth", "login").exits(1).says("assay login")
 	w.run("plugin", "list").exits(1).says("no subcommand plugin")
 	w.run("run", "fix the tests").exits(1).says("assay -p")

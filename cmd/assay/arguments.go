@@ -30,6 +30,9 @@ func arrange(root *cobra.Command, args []string) ([]string, error) {
 			flag, value, hasValue := lookUp(root.Flags(), arg)
 			start := len(flags)
 			flags = append(flags, arg)
+			if name, _, _ := strings.Cut(arg, "="); flag == nil && otherFlags[name] != "" {
+				return nil, fmt.Errorf("assay has no flag %s; use %s", name, otherFlags[name])
+			}
 			if flag == nil {
 				continue
 			}
@@ -117,6 +120,15 @@ var elsewhere = map[string]string{
 	"init": "assay /init writes an AGENTS.md", "review": "assay /review reviews your changes", "status": "try assay doctor, or /status",
 	"agents": "an agent is a file in .assay/agents", "skills": "assay -p /skills lists them", "stats": "assay -p /usage shows them",
 	"serve": "assay acp serves an editor", "mcp-server": "assay acp serves an editor",
+}
+
+// otherFlags holds the flags of other agents that have another name here.
+var otherFlags = map[string]string{
+	"--dangerously-skip-permissions": "--mode full", "--dangerously-bypass-approvals-and-sandbox": "--mode full", "--yolo": "--mode full",
+	"--permission-mode": "--mode", "--sandbox": "--mode", "--ask-for-approval": "--mode", "--full-auto": "--mode auto, which is the default",
+	"--allowedTools": "--allow", "--allowed-tools": "--allow", "--max-turns": "--max-rounds", "--max-budget-usd": "--max-cost",
+	"--output-format": "--json", "--json-schema": "--output-schema", "--no-session-persistence": "--no-save", "--ephemeral": "--no-save",
+	"--system-prompt": "--system", "--session-id": "--session", "--effort": "--thinking",
 }
 
 // refuses reports whether a word is meant as another agent's subcommand. With more
