@@ -31,3 +31,11 @@ func TestAHookThatCannotRunIsNamed(t *testing.T) {
 	told := w.run("-p", "go").exits(0).says("guard.sh", "chmod +x", "stop.sh", "hooks/stop/")
 	lacks(t, told.all(), "README", "shared.sh")
 }
+
+func TestOwnHooksAreToldWhichFilesChange(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.write("~/.assay/hooks/post-tool-use/log", "#!/bin/sh\ncat > ~/told\n")
+	w.task(bash("apply_patch <<'END'\n*** Begin Patch\n*** Add File: a\n+x\n*** Add File: b\n+x\n*** End Patch\nEND"))
+	contains(t, w.read("~/told"), `"files":`+jsonOf([]string{w.path("a"), w.path("b")}))
+}

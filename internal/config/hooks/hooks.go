@@ -34,6 +34,8 @@ type Payload struct {
 	Prompt     *string         `json:"prompt,omitempty"`
 	Tool       string          `json:"tool,omitempty"`
 	Input      json.RawMessage `json:"input,omitempty"`
+	// Files holds the absolute paths of those that a call changes; see [Runner.WantFiles].
+	Files []string `json:"files,omitempty"`
 	// SentBack says that a stop hook has already sent the model back in this turn.
 	SentBack bool `json:"sentBack,omitempty"`
 
@@ -44,9 +46,7 @@ type Payload struct {
 	// Output is a call's result, or the model's last message.
 	Output string `json:"-"`
 	Failed bool   `json:"-"`
-	// Files holds the absolute paths of those that a call changes; see [Runner.WantFiles].
-	Files []string `json:"-"`
-	// Then is the command that a call runs after it has changed them, if any.
+	// Then is the command that a call runs after its patch, if any.
 	Then string `json:"-"`
 }
 
@@ -218,7 +218,7 @@ func (r *Runner) Prompted(ctx context.Context, p Payload) (string, error) {
 
 // WantFiles reports whether any hook is told which files a call changes.
 func (r *Runner) WantFiles() bool {
-	return slices.ContainsFunc(*r.hooks.Load(), func(h Hook) bool { return h.foreign != nil && (h.event == PreToolUse || h.event == PostToolUse) })
+	return slices.ContainsFunc(*r.hooks.Load(), func(h Hook) bool { return h.event == PreToolUse || h.event == PostToolUse })
 }
 
 // Before runs the pre-tool-use hooks, and returns an error for the model if one
