@@ -31,6 +31,16 @@ func Repair(tools []Tool, call llm.ToolCall) llm.ToolCall {
 		if tool.Repair != nil {
 			call.Arguments = tool.Repair(call.Arguments)
 		}
+		return call
+	}
+	for _, tool := range tools {
+		if tool.Adopt == nil {
+			continue
+		}
+		if arguments, ok := tool.Adopt(call); ok {
+			call.Name, call.Arguments = tool.Name, arguments
+			break
+		}
 	}
 	return call
 }

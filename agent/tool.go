@@ -23,6 +23,9 @@ type Tool struct {
 	// Repair, if set, returns a call's arguments as they were meant. Hooks and
 	// events get the repaired call, and the conversation keeps the model's own.
 	Repair func(arguments string) string
+	// Adopt, if set, is offered each call of a tool that does not exist. If that
+	// was meant for this one, it returns the arguments for it.
+	Adopt func(call llm.ToolCall) (arguments string, ok bool)
 	// Run must return soon after ctx ends. Its error goes to the model as the
 	// call's result, so it should say what to do next.
 	Run func(ctx context.Context, call llm.ToolCall) (Result, error)

@@ -12,6 +12,7 @@ import (
 	"github.com/assay-agent/assay/internal/conversation/prompt"
 	"github.com/assay-agent/assay/internal/policy/otheragent"
 	"github.com/assay-agent/assay/internal/policy/trust"
+	"github.com/assay-agent/assay/internal/tools/mcp"
 )
 
 // loader hands what the user's files say to the parts that work by it.
@@ -43,6 +44,7 @@ func (l loader) loadLibrary() {
 	l.parts.hooks.Load(folders, otheragent.Combine(others.Admitted...).Hooks...)
 	servers, err := c.servers()
 	l.console.report(err)
+	l.console.redactor.WatchEnvironment(mcp.Variables(servers))
 	l.parts.mcp.Configure(servers)
 }
 

@@ -70,6 +70,10 @@ func (d *delegation) findAgent() (prompt.Agent, error) {
 		}
 		names = append(names, described.Name)
 	}
+	// Commands and skills that were written for Claude Code ask for its built-in agents.
+	if slices.Contains([]string{"general-purpose", "explore", "plan"}, strings.ToLower(d.task.Agent)) {
+		return prompt.Agent{}, nil
+	}
 	return prompt.Agent{}, fmt.Errorf("there is no agent %q; %s", d.task.Agent, strings.Join(names, ", or use "))
 }
 

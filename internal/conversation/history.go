@@ -71,6 +71,14 @@ func (c *Conversation) addShowing(item session.Item, detail tools.Detail) error 
 	if detail.Path != "" {
 		c.briefing.visit(detail.Path)
 	}
+	for _, path := range detail.Changed {
+		c.briefing.visit(c.workspace.Dirs.Abs(path))
+	}
+	if detail.Diff != "" { // Path is only the first of its files
+		for _, shown := range detail.Shown {
+			c.briefing.visit(shown.Path)
+		}
+	}
 	return nil
 }
 

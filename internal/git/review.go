@@ -89,7 +89,9 @@ func (r reviewer) sinceCommit(commit, title string) (Review, error) {
 	diff, err := r.diff(r.orEmptyTree(commit))
 	var untracked strings.Builder
 	for _, name := range r.names("ls-files", "-z", "--others", "--exclude-standard") {
-		fmt.Fprintf(&untracked, "New file, not yet added; read it: %q\n", name)
+		if r.show(filepath.Join(r.top, name)) {
+			fmt.Fprintf(&untracked, "New file, not yet added; read it: %q\n", name)
+		}
 	}
 	return Review{title, untracked.String() + diff}, err
 }

@@ -27,7 +27,7 @@ type mcpArgs struct {
 // mcpTool is the one tool through which all of the servers' tools are reached,
 // so that the tool list stays the same whatever the servers do.
 func mcpTool(w *Workspace) Tool {
-	return declare(w, spec[mcpArgs]{
+	tool := declare(w, spec[mcpArgs]{
 		name:        "mcp",
 		description: "Use MCP servers. query (words, or a server's name) finds tools and their arguments; tool calls one; resource reads a URI.",
 		subject:     func(args mcpArgs) string { return cmp.Or(args.Tool, args.Query, args.Resource) },
@@ -45,6 +45,12 @@ func mcpTool(w *Workspace) Tool {
 			}), nil
 		},
 	})
+	// Skills name a server's tool as mcp__SERVER__TOOL, and models then call it so.
+	tool.guarded.Adopt = func(call llm.ToolCall) (string, bool) {
+		arguments, err := json.Marshal(mcpArgs{Tool: call.Name, Arguments: json.RawMessage(call.Arguments)})
+		return string(arguments), err == nil && strings.Contains(call.Name, "__") && !tool.missing()
+	}
+	return tool
 }
 
 func (args mcpArgs) call(ctx context.Context, w *Workspace) (effect, error) {

@@ -12,7 +12,7 @@ import (
 type Task struct {
 	Prompt string `json:"prompt"`
 	// Agent names one that the user has described, if it is set.
-	Agent string `json:"agent,omitempty"`
+	Agent string `json:"agent,omitempty" alias:"subagent_type agent_type"`
 	Write bool   `json:"write,omitempty"`
 }
 

@@ -70,6 +70,19 @@ func ProjectServers(d dirs.Dirs) (map[string]config.MCPServer, error) {
 	return file.Servers, nil
 }
 
+// Variables returns the variables and headers of the entries, as NAME=VALUE. People
+// write tokens there, and a server may quote one in a result.
+func Variables(entries map[string]config.MCPServer) (all environ.Env) {
+	for _, entry := range entries {
+		for _, values := range []map[string]string{entry.Env, entry.Headers} {
+			for name, value := range values {
+				all = append(all, name+"="+value, name+"="+strings.TrimPrefix(value, "Bearer "))
+			}
+		}
+	}
+	return all
+}
+
 // Configure sets the servers, and starts none. One whose entry is as it was
 // stays connected.
 func (h *Hub) Configure(entries map[string]config.MCPServer) {
@@ -236,6 +249,9 @@ func (h *Hub) SignOut(name string) error {
 	s, err := h.named(name)
 	if err != nil {
 		return err
+	}
+	if s.entry.Command != "" {
+		return fmt.Errorf("MCP server %s is a program on this machine, and has no sign-in", name)
 	}
 	s.stop(errSignIn)
 	_, err = h.options.Vault.Delete(vaultName(name))
