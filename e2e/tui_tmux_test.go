@@ -63,6 +63,7 @@ func TestTUIKeepsWordsWholeThroughAResize(t *testing.T) {
 	t.Run("after a clear", func(t *testing.T) { // the cursor is on the first row, as in a new pane
 		p := narrowed(t, `seq -f shell%g. 60; printf '\033[H\033[2J'`, "40")
 		contains(t, p.all(), shell)
+		eachWordOnce(t, p.screen(), prose)
 		eachWordOnce(t, p.all(), prose)
 	})
 	t.Run("when a taller window brings back scrollback", func(t *testing.T) {

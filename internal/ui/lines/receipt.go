@@ -119,13 +119,24 @@ func Dollars(cost float64) string {
 	return fmt.Sprintf("$%.2f", cost)
 }
 
-// Changed names the files that a command changed; for none, nothing.
+// Changed names the files that a command changed; for none, nothing. Those of the
+// fullest folders come last, so that a cache does not crowd out the others.
 func Changed(paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	text := "changed " + strings.Join(paths[:min(len(paths), shownPaths)], ", ")
-	if more := len(paths) - shownPaths; more > 0 {
+	folder := func(path string) string { return path[:strings.IndexAny(path, `/\`)+1] }
+	files := map[string]int{"": -len(paths)}
+	for _, path := range paths {
+		files[folder(path)]++
+	}
+	paths = slices.Clone(paths)
+	slices.SortStableFunc(paths, func(a, b string) int { return files[folder(a)] - files[folder(b)] })
+	text, shown := "changed "+paths[0], 1
+	for ; shown < min(len(paths), shownPaths) && len(text)+len(paths[shown]) < subjectLength; shown++ {
+		text += ", " + paths[shown]
+	}
+	if more := len(paths) - shown; more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	return strings.ReplaceAll(text, "\n", "␊")

@@ -3,6 +3,7 @@ package tui
 import (
 	"io/fs"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,6 +61,20 @@ func TestResultsInTheUsersTerms(t *testing.T) {
 		"✗ bash make  refused", "  ❯ later")
 	stopped := &tools.Outcome{State: tools.Interrupted, Exit: 143}
 	wantRows(t, rows(app.ToolFinished{Call: job, Failed: true, Text: "[interrupted]\nexitcode=143", Command: stopped}, nil), "✓ job 2  stopped")
+}
+
+func TestACacheDoesNotCrowdOutChangedFiles(t *testing.T) {
+	cached := ".cache/" + strings.Repeat("0", 70)
+	e := app.ToolFinished{Changed: append(slices.Repeat([]string{cached}, 30), "src/a.go", "z.go")}
+	wantRows(t, result{ToolFinished: e}.rows(200)[1:], "  ± changed z.go, src/a.go, "+cached+" and 29 more")
+}
+
+func TestALongQuestionLeavesRoomForItsOptions(t *testing.T) {
+	m := newModel(t.Context(), brokenApp{}, Options{}, colorprofile.ASCII, nil)
+	m.show(app.Asked{Question: ask.Question{Kind: ask.Choice, Body: strings.Repeat("a file\n", 50), Options: []ask.Option{{Value: "keep"}, {Value: "restore"}}}})
+	if frame := m.compose().Content; !strings.Contains(frame, "restore") || len(m.scrollback.queue) < 50 {
+		t.Errorf("%d lines are printed above:\n%s", len(m.scrollback.queue), frame)
+	}
 }
 
 func TestANewFileShowsItsStart(t *testing.T) {
@@ -139,7 +154,7 @@ func TestADropThatIsNotMarkedAsAPaste(t *testing.T) {
 		m.draft.Insert("see ")
 		for _, r := range "'/p/a b.png' " {
 			m.draft.Insert(string(r))
-			m.watchForDrop(string(r), gap)
+			m.drops.see(string(r), gap)
 		}
 		for _, wait := range m.effects.cmds {
 			wait().(action)()

@@ -38,13 +38,24 @@ func (m *model) ask(e app.Asked) {
 	}
 	switch e.Kind {
 	case ask.Choice:
-		m.question = newPicker(e.Question, answer, m.giveBack)
+		m.question = newPicker(m.withRoomForOptions(e.Question), answer, m.giveBack)
 	case ask.Line, ask.Secret:
 		m.question = &textQuestion{Question: e.Question, answer: answer, giveBack: m.giveBack}
 	default:
 		m.question = newApproval(m, e.Question, m.reply.reasonFor(e.Call), answer)
 	}
 	m.notify(e.Title)
+}
+
+// withRoomForOptions prints a question's body above it, if that is long.
+func (m *model) withRoomForOptions(q ask.Question) ask.Question {
+	body, format := q.Body, q.Format
+	rows := func(width int) []styled.Line { return bodyRows(body, format, true, width) }
+	if len(rows(m.width)) > m.height/4 {
+		m.scrollback.block(rows)
+		q.Body = ""
+	}
+	return q
 }
 
 // headRows shows a question that is not an approval.

@@ -56,28 +56,38 @@ func isImageName(path string) bool {
 	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path)))
 }
 
-// watchForDrop follows the text of keys that come faster than fingers manage, as
-// some terminals type a dropped path and do not mark it as a paste.
-func (m *model) watchForDrop(text string, sinceLastKey time.Duration) {
-	if sinceLastKey > burstGap || len(m.quickText) > longestDrop {
-		m.quickText = ""
+// dropWatcher attaches a dropped image on a terminal that types its path, and
+// does not mark it as a paste.
+type dropWatcher struct {
+	effects *effects
+	draft   *editor.Editor
+	menu    *menu
+	app     App
+	// quick is the text of the latest keys that came faster than fingers manage.
+	quick string
+}
+
+func (w *dropWatcher) see(text string, sinceLastKey time.Duration) {
+	if sinceLastKey > burstGap || len(w.quick) > longestDrop {
+		w.quick = ""
 	}
-	m.quickText += text
-	quick := m.quickText
-	if !isImageName(strings.TrimRight(quick, `'" `)) {
+	w.quick += text
+	if typed := w.quick; isImageName(strings.TrimRight(typed, `'" `)) {
+		w.effects.after(burstGap, func() { w.replace(typed) })
+	}
+}
+
+// replace puts images in the place of the paths that the draft ends with.
+func (w *dropWatcher) replace(typed string) {
+	before, atCursor := strings.CutSuffix(w.draft.BeforeCursor(), typed)
+	if !atCursor {
 		return
 	}
-	m.effects.after(burstGap, func() {
-		before, atCursor := strings.CutSuffix(m.draft.BeforeCursor(), quick)
-		if !atCursor {
-			return
-		}
-		if images := readDrop(quick, m.app.LoadImage); images != nil {
-			m.menu.close()
-			m.draft.Complete(len(before), "")
-			images.attachTo(&m.draft)
-		}
-	})
+	if images := readDrop(typed, w.app.LoadImage); images != nil {
+		w.menu.close()
+		w.draft.Complete(len(before), "")
+		images.attachTo(w.draft)
+	}
 }
 
 // spellings returns the ways to read text as paths: one to a line, as they are

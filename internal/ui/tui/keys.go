@@ -10,6 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/ui/tui/editor"
+	"github.com/assay-agent/assay/internal/ui/tui/styled"
 )
 
 const (
@@ -18,17 +19,23 @@ const (
 	quitWait   = 2 * time.Second
 )
 
-// keyHelp is shown while the draft is a question mark.
-func keyHelp() []string {
-	return []string{
-		"enter", "send, or steer", "alt+enter", "queue for later",
-		"ctrl+j", "new line, or shift+enter", "esc", "interrupt",
-		"shift+tab", "next mode", "ctrl+o", "results in full",
-		"ctrl+r", "search history", "ctrl+g", "edit in $EDITOR",
-		"ctrl+v", "paste an image", "!", "run a command",
-		"ctrl+c", "clear; twice to quit", "ctrl+z", "suspend",
-		"esc esc", "rewind to a turn",
+// keyHelpRows stand in for the footer while the draft is a question mark.
+func keyHelpRows(width int) []styled.Line {
+	const keyWidth, columnWidth = 11, 38
+	var cells []styled.Line
+	for _, pair := range [][2]string{
+		{"enter", "send, or steer"}, {"alt+enter", "queue for later"},
+		{"ctrl+j", "new line, or shift+enter"}, {"esc", "interrupt"},
+		{"shift+tab", "next mode"}, {"ctrl+o", "results in full"},
+		{"ctrl+r", "search history"}, {"ctrl+g", "edit in $EDITOR"},
+		{"ctrl+v", "paste an image"}, {"!", "run a command"},
+		{"ctrl+c", "clear; twice to quit"}, {"ctrl+z", "suspend"},
+		{"esc esc", "rewind to a turn"},
+	} {
+		cell := styled.Text(styled.Bold, pair[0]).Pad(keyWidth-len(pair[0])).Add(styled.Muted, pair[1])
+		cells = append(cells, cell.Pad(min(columnWidth, width)-cell.Width()))
 	}
+	return flow(cells, "", styled.Margin{}, width)
 }
 
 // press gives a key to whatever has the keyboard.
@@ -36,7 +43,7 @@ func (m *model) press(key tea.KeyPressMsg) {
 	name, hint := key.String(), m.hint
 	if key.Text != "" {
 		m.app.Typing()
-		m.watchForDrop(key.Text, time.Since(m.typing))
+		m.drops.see(key.Text, time.Since(m.typing))
 	}
 	m.hint, m.typing = "", time.Now()
 	switch {
@@ -60,10 +67,10 @@ func (m *model) press(key tea.KeyPressMsg) {
 		m.app.Send(app.Input{Text: "/rewind"})
 	case name == "esc" && m.atRest():
 		m.hint = rewindHint
-	case !m.pressMenu(name):
+	case !m.menu.press(name, m.work.busy):
 		before := m.draft.BeforeCursor()
 		if m.pressDraft(key) && m.draft.BeforeCursor() != before {
-			m.complete()
+			m.menu.complete()
 		}
 	}
 }

@@ -45,17 +45,17 @@ type model struct {
 	reply   reply
 	pages   pages
 
-	draft     editor.Editor
-	history   editor.History
-	menu      menu
-	question  dialog // the app's, if one is open
-	search    dialog // of the history
-	pager     *pager
-	burst     burst
-	lastKey   time.Time
-	typing    time.Time // as lastKey, but sending the draft ends it
-	quickText string    // of the latest keys, if they came faster than fingers manage
-	hint      string    // in the footer until the next key
+	draft    editor.Editor
+	history  editor.History
+	menu     menu
+	question dialog // the app's, if one is open
+	search   dialog // of the history
+	pager    *pager
+	burst    burst
+	drops    dropWatcher
+	lastKey  time.Time
+	typing   time.Time // as lastKey, but sending the draft ends it
+	hint     string    // in the footer until the next key
 }
 
 func newModel(ctx context.Context, a App, options Options, profile colorprofile.Profile, out *output) *model {
@@ -68,13 +68,15 @@ func newModel(ctx context.Context, a App, options Options, profile colorprofile.
 	}
 	m.reply.out = &m.scrollback
 	m.burst = burst{effects: &m.effects, press: m.press, paste: m.paste}
-	m.resizer = resizer{effects: &m.effects, out: &m.scrollback, rewraps: terminalRewraps(options.Env)}
+	m.resizer = resizer{effects: &m.effects, out: &m.scrollback, rewraps: terminalRewraps(options.Env), tmux: tmux{ctx, options.Env, options.Env.Get("TMUX_PANE")}}
+	m.menu = menu{effects: &m.effects, draft: &m.draft, ctx: ctx, app: a}
+	m.drops = dropWatcher{effects: &m.effects, draft: &m.draft, menu: &m.menu, app: a}
 	return m
 }
 
 func (m *model) Init() tea.Cmd {
 	m.status, m.place, m.scrollback.width = m.app.Status(), m.app.Place(), m.width
-	m.resizer.start(m.ctx, m.options.Env)
+	m.resizer.start()
 	m.frame = m.compose()
 	m.scrollback.begin(m.frame, func(width int) []styled.Line { return banner(m.options, width) })
 	m.effects.do(tea.RequestBackgroundColor)

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +32,7 @@ type resizer struct {
 	// rewraps says that the terminal moves the end of a long row to a new one.
 	// Others cut it off.
 	rewraps bool
+	tmux    tmux
 
 	// probing says that tmux is being asked for its scrollback, which a print could add to.
 	probing bool
@@ -68,15 +68,15 @@ func (r *resizer) cursorAt(row, column int) {
 
 // start finds out whether the terminal holds nothing but what is printed from
 // now on. The first row does not prove it: Ctrl+L leaves scrollback as it is.
-func (r *resizer) start(ctx context.Context, env environ.Env) {
-	if env.Get("TMUX_PANE") == "" {
+func (r *resizer) start() {
+	if r.tmux.pane == "" {
 		return
 	}
 	r.probing = true
 	r.effects.after(cursorWait, func() { r.probing = false })
 	r.askRow(func(row, _ int) {
 		r.effects.aside(func() action {
-			fresh := row == 0 && isFreshPane(ctx, env)
+			fresh := row == 0 && r.tmux.isFresh()
 			return func() { r.out.alone, r.probing = fresh && r.probing && r.out.shown != nil, false }
 		})
 	})
@@ -100,17 +100,27 @@ func (r *resizer) widthChanged() {
 		r.effects.after(cursorWait/2, unlessOvertaken(r.widthChanged))
 		return
 	}
-	r.effects.after(resizeWait, unlessOvertaken(func() {
+	measure := unlessOvertaken(func() {
 		r.askRow(func(row, width int) {
 			if r.changes == this && width == r.out.width { // tmux signals a change up to 250 ms late
 				r.endHold()
 				r.out.out.replace(r.mend(row))
 			}
 		})
-		r.effects.after(cursorWait, unlessOvertaken(func() {
-			r.endHold()
-			r.out.out.release()
-		}))
+	})
+	r.effects.after(resizeWait, unlessOvertaken(func() {
+		if r.tmux.pane == "" || r.out.alone || r.out.width >= r.drawn.width {
+			measure()
+			return
+		}
+		r.effects.aside(func() action {
+			r.tmux.bringBack()
+			return measure
+		})
+	}))
+	r.effects.after(resizeWait+cursorWait, unlessOvertaken(func() {
+		r.endHold()
+		r.out.out.release()
 	}))
 }
 

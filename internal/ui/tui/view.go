@@ -65,7 +65,11 @@ func (m *model) compose() tea.View {
 	} else {
 		top = slices.Concat(top, m.scrollback.lead(callRun, m.work.callRows(m.width)), spaced(m.progressRows()))
 		input = barred(draftStyle(m.draft.Text()), m.draftPanel(min(maxDraftRows, limit/2)))
-		if rows := m.menuRows(limit - len(input.Rows) - 2); len(rows) > 0 && len(below) > 0 {
+		rows := m.menu.rows(m.width, limit-len(input.Rows)-2)
+		if m.draft.Text() == "?" {
+			rows = keyHelpRows(m.width)
+		}
+		if len(rows) > 0 && len(below) > 0 {
 			below = append(below[:1], rows...)
 		}
 	}
