@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/url"
 	"reflect"
 	"slices"
@@ -352,5 +353,14 @@ func TestADeadConnectionIsReplacedAtOnce(t *testing.T) {
 		if _, err := llm.Complete(t.Context(), p, hello(llm.Messages)); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestASocketTellsATraceThatTheRequestHasGone(t *testing.T) {
+	s, written := warmTalk(t), 0
+	s.server.Play(llmtest.Replies(llmtest.Reply{Text: "hi"}))
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { written++ }})
+	if _, _, err := collect(ctx, s.provider, s.req); err != nil || wayOf(s.server.Last()) != whole || written != 1 {
+		t.Errorf("told %d times of a request that went %s (%v)", written, wayOf(s.server.Last()), err)
 	}
 }

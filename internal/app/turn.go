@@ -45,11 +45,9 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 		return "", err
 	}
 	began, costBefore := time.Now(), c.Session.Cost
-	// Nothing may come before the request, so the rest waits until it has gone.
-	warm := sync.OnceFunc(t.warm)
-	answer, err := c.Run(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		WroteRequest: func(httptrace.WroteRequestInfo) { warm() },
-	}))
+	traced, done := t.warmAfterRequest(ctx)
+	answer, err := c.Run(traced)
+	done()
 	t.modes.checkSandbox() // so that its warning, if it has one, is not lost
 	if errors.Is(err, agent.ErrMaxRounds) {
 		err = &LimitError{Limit: fmt.Sprintf("the limit of %s; --max-rounds raises it", t.roundLimit())}
@@ -69,6 +67,19 @@ func (t *turns) run(ctx context.Context, input Input, text string) (string, erro
 		t.offerPlan(ctx, answer)
 	}
 	return answer, err
+}
+
+// warmAfterRequest has the tools got ready once a request has gone, until done is
+// called. A server on this machine first gets a moment in which to read it.
+func (t *turns) warmAfterRequest(ctx context.Context) (traced context.Context, done func()) {
+	const moment = 2 * time.Millisecond
+	var once sync.Once
+	warm := func() { once.Do(t.warm) }
+	traced = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		WroteRequest:         func(httptrace.WroteRequestInfo) { time.AfterFunc(moment, warm) },
+		GotFirstResponseByte: warm,
+	})
+	return traced, func() { once.Do(func() {}) }
 }
 
 func (t *turns) begin(ctx context.Context, input Input, text string) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"sync"
@@ -120,6 +121,9 @@ func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer cancel()
 	if err := x.conn.Write(ctx, websocket.MessageText, message); err != nil {
 		return nil, err
+	}
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil && trace.WroteRequest != nil {
+		trace.WroteRequest(httptrace.WroteRequestInfo{}) // A caller may have work that waits for this.
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(x)}, nil
 }
