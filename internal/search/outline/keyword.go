@@ -88,7 +88,7 @@ func isModifier(word string) bool {
 		"static", "final", "abstract", "sealed", "override", "partial", "readonly", "virtual", "extern", "unsafe", "async", "const",
 		"inline", "data", "value", "inner", "annotation", "companion", "suspend", "operator", "infix", "tailrec", "external",
 		"lateinit", "expect", "actual", "mutating", "nonmutating", "nonisolated", "convenience", "required", "indirect", "lazy",
-		"weak", "dynamic", "ref", "mut", "typedef":
+		"weak", "dynamic", "ref", "mut", "typedef", "implicit", "opaque", "transparent":
 		return true
 	}
 	return false
@@ -239,7 +239,7 @@ func (p *parser) declareSwift(code string) declaration {
 }
 
 func (p *parser) declareScala(code string) declaration {
-	return p.declareKeyword(strings.Replace(strings.Replace(code, "case ", "", 1), "implicit ", "", 1))
+	return p.declareKeyword(strings.Replace(code, "case ", "", 1))
 }
 
 // declareZig takes a constant for a type if its value is one.
@@ -258,14 +258,40 @@ func (p *parser) declareZig(code string) declaration {
 
 func (p *parser) declareLua(code string) declaration {
 	code = strings.TrimPrefix(code, "local ")
-	if path, rest := cutPath(code); strings.HasPrefix(rest, "= function") {
-		return member(path, Function)
-	}
-	if strings.HasPrefix(code, "function ") {
+	switch path, rest := cutPath(code); {
+	case path == "function":
 		return p.declareKeyword(strings.Replace(code, ":", ".", 1))
+	case strings.HasPrefix(rest, "= function"), p.lines[p.at].indent == 0 && isAssignment(rest) && strings.Contains(rest, "(function"):
+		return member(path, Function)
+	case p.lines[p.at].indent == 0 && rest == "= {}": // to which its methods are added
+		return member(path, Type)
 	}
 	return declaration{}
 }
+
+// declareHaskell recognises what starts at the margin. A function starts with its
+// type or, if it has none, with its first equation.
+func (p *parser) declareHaskell(code string) declaration {
+	word, rest := cutWord(code)
+	kind := p.lang.keywords[word]
+	switch {
+	case p.lines[p.at].indent > 0, word == "", word == "import", isUpper(word[0]):
+		return declaration{}
+	case kind != "":
+		head := p.src[p.lines[p.at].start:max(p.lines[p.lastLine()].end, p.lines[p.at].end)]
+		head, _, _ = strings.Cut(head, "where")
+		if _, constrained, ok := strings.Cut(head, "=>"); ok && (word == "class" || kind == Scope) {
+			rest = strings.TrimSpace(constrained)
+		}
+		return p.named(kind, strings.TrimPrefix(rest, "family "))
+	case strings.Trim(rest, "'") == "" || strings.Contains(rest, "::") || strings.Contains(rest, "="):
+		return declaration{name: equationName(code), kind: Function}
+	}
+	return declaration{}
+}
+
+// equationName returns the first word of code, with any primes.
+func equationName(code string) string { return code[:strings.IndexAny(code+" ", " :,")] }
 
 func (p *parser) declareShell(code string) declaration {
 	code, hasKeyword := strings.CutPrefix(code, "function ")

@@ -13,7 +13,8 @@ type feature uint32
 const (
 	slashComments feature = 1 << iota // both // and /* */
 	hashComments
-	dashComments // -- and --[[ ]]
+	dashComments  // -- and --[[ ]]
+	braceComments // {- -}
 	preprocessor
 	quotedStrings  // ' opens a string, not a character
 	longStrings    // a plain string may run over lines
@@ -27,6 +28,7 @@ const (
 	endKeyword     // a block closes with "end"
 	offside        // a block closes where its indentation does
 	localFunctions // functions within functions are worth listing
+	equations      // a function is a run of lines that begin with its name
 	shellWords     // # opens a comment only at the start of a word, and '…' has no escapes
 )
 
@@ -74,7 +76,7 @@ var languages = sync.OnceValue(func() map[string]*language {
 	add(".java", newLanguage(slashComments|tripleQuotes, all, (*parser).declareTyped,
 		words{Type: "class interface enum record"}))
 	add(".kt .kts", newLanguage(slashComments|tripleQuotes, all, (*parser).declareKotlin,
-		words{Function: "fun", Type: "class interface object typealias", Value: "val var"}))
+		words{Function: "fun", Type: "class interface object enum typealias", Value: "val var"}))
 	add(".c .h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .inl .ipp .cu .cuh", newLanguage(slashComments|preprocessor|prefixedRaw, all, (*parser).declareC,
 		words{Type: "class struct union enum", Scope: "namespace"}))
 	add(".cs", newLanguage(slashComments|preprocessor|prefixedRaw|tripleQuotes, all, (*parser).declareTyped,
@@ -93,7 +95,9 @@ var languages = sync.OnceValue(func() map[string]*language {
 		words{Function: "fn", Value: "const var"}))
 	add(".lua lua", newLanguage(dashComments|quotedStrings|endKeyword|offside, "", (*parser).declareLua,
 		words{Function: "function"}))
-	add(".sh .bash .zsh .ksh sh bash zsh ksh dash", newLanguage(hashComments|shellWords|quotedStrings|heredocs|localFunctions, "{}", (*parser).declareShell, nil))
+	add(".hs", newLanguage(dashComments|braceComments|offside|equations, "", (*parser).declareHaskell,
+		words{Type: "data newtype type class", Module: "module", Scope: "instance"}))
+	add(".sh .bash .bats .zsh .ksh sh bash zsh ksh dash", newLanguage(hashComments|shellWords|quotedStrings|heredocs|localFunctions, "{}", (*parser).declareShell, nil))
 	return byName
 })
 

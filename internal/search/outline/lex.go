@@ -39,7 +39,7 @@ func (l *language) classify(brackets string) {
 	}
 	for c, when := range map[byte]feature{
 		'"': ^feature(0), '\'': ^feature(0), '\\': shellWords | regexLiterals,
-		'/': slashComments | regexLiterals, '#': hashComments, '-': dashComments, '`': rawBackticks | templates, '<': heredocs, '~': sigils, '?': sigils,
+		'/': slashComments | regexLiterals, '#': hashComments, '-': dashComments, '{': braceComments, '`': rawBackticks | templates, '<': heredocs, '~': sigils, '?': sigils,
 	} {
 		if l.has(when) {
 			l.classes[c] = special

@@ -30,6 +30,10 @@ func (x *lexer) skipSpecial(i int) int {
 		} else if strings.HasPrefix(rest, "--") {
 			return x.skipComment(i, x.lineEnd(i))
 		}
+	case '{':
+		if strings.HasPrefix(rest, "{-") {
+			return x.skipComment(i, x.after(i+2, "-}"))
+		}
 	case '\\':
 		if len(rest) > 1 && rest[1] != '\n' {
 			return i + 2

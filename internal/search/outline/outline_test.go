@@ -46,6 +46,27 @@ func TestLanguages(t *testing.T) {
 	}
 }
 
+func TestNameIsFoundBehindWhatDecoratesIt(t *testing.T) {
+	for _, c := range []struct{ path, source string }{
+		{"a.kt", "public enum class Name {}"},
+		{"a.scala", "opaque type Name = Int"},
+		{"a.java", "public non-sealed class Name {}"},
+		{"a.h", "class LOCKABLE DEPRECATED(\"why\") Name {};"},
+		{"a.h", "class [[nodiscard]] Name final {};"},
+		{"a.h", "struct LIB_API alignas(8) Name {};"},
+		{"a.h", "EXPORT template <typename T> class Name {};"},
+		{"a.h", "template <typename T> using Name = Other<T>;"},
+		{"a.js", "module.exports = class Name {}"},
+		{"a.lua", "local Name = {}"},
+		{"a.lua", "M.Name = wrap(function() end)"},
+		{"a.hs", "class (Eq a)\n  => Name a where\n  f :: Ord a => a"},
+	} {
+		if defs := Parse(c.path, []byte(c.source)); len(defs) != 1 || defs[0].Name != "Name" {
+			t.Errorf("%s has %+v", c.source, defs)
+		}
+	}
+}
+
 func TestUnknownLanguageHasNoDefinitions(t *testing.T) {
 	if defs := Parse("notes.txt", []byte("func main() {}\n")); defs != nil {
 		t.Errorf("got %v", defs)

@@ -205,6 +205,8 @@ func (p *parser) continues(i, next int) bool {
 			return deeper || level
 		}
 		return deeper || level && strings.IndexByte(")]}", following[0]) >= 0
+	case p.lang.has(equations) && level:
+		return p.lang.keywords[word] == "" && equationName(following) == equationName(p.code(p.at))
 	case p.lang.has(offside):
 		return deeper
 	case strings.HasSuffix(text, ";"), p.lines[next].depth < p.depthBefore(p.at):

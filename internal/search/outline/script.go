@@ -21,11 +21,11 @@ func (p *parser) declareScript(code string) declaration {
 	}
 	if strings.HasPrefix(rest, ".") {
 		path, after := cutPath(code)
+		if path == "module.exports" && isAssignment(after) {
+			return p.declareKeyword(trimBlanks(after[1:]))
+		}
 		if !isAssignment(after) || !isFunctionValue(after[1:]) {
 			return declaration{}
-		}
-		if _, kind, rest := p.cutKeyword(trimBlanks(after[1:])); path == "module.exports" {
-			return p.named(kind, rest)
 		}
 		return member(path, Function)
 	}

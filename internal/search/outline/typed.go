@@ -33,9 +33,14 @@ func declareMacro(code string) declaration {
 // prototypes that are not members: they define nothing.
 func (p *parser) declareC(code string) declaration {
 	word, rest := cutWord(code)
-	switch word {
-	case "template":
+	if next, after := cutWord(rest); isMacroName(word) && (next == "template" || next == "class") {
+		code, word, rest = rest, next, after
+	}
+	if word == "template" {
 		code = skipGroup(rest, "<>")
+		word, rest = cutWord(code)
+	}
+	switch word {
 	case "using":
 		if name, after := cutWord(rest); isAssignment(after) {
 			return declaration{name: name, kind: Type}
@@ -80,9 +85,13 @@ func (p *parser) declareType(code string) declaration {
 	if kind == "" {
 		return declaration{}
 	}
-	name, rest := cutPath(rest)
-	if next, after := cutPath(rest); next != "" && word == "class" && name == strings.ToUpper(name) && len(name) > 2 && !isClause(next) {
-		name, rest = next, after // the first was a macro, as in "class EXPORT Name"
+	name, rest := cutPath(skipGroup(rest, "[]"))
+	for isDecoration(name) || isMacroName(name) && (word == "class" || strings.Contains(name, "_")) { // as in "class EXPORT Name"
+		next, after := cutPath(skipGroup(rest, "()"))
+		if next == "" || isClause(next) {
+			break
+		}
+		name, rest = next, after
 	}
 	next, _ := cutWord(rest)
 	if rest == "" || isClause(next) || strings.IndexByte("{:", rest[0]) >= 0 ||
@@ -92,6 +101,8 @@ func (p *parser) declareType(code string) declaration {
 	return declaration{}
 }
 
+func isMacroName(word string) bool { return len(word) > 2 && word == strings.ToUpper(word) }
+
 func isClause(word string) bool {
 	return word == "extends" || word == "implements" || word == "permits" || word == "final" || word == "where"
 }
@@ -99,7 +110,7 @@ func isClause(word string) bool {
 // declareTyped recognises definitions in languages that put a type, not a
 // keyword, before the name of a function or value.
 func (p *parser) declareTyped(code string) declaration {
-	if d := p.declareType(code); d.name != "" {
+	if d := p.declareType(strings.Replace(code, "non-sealed ", "", 1)); d.name != "" {
 		return d
 	}
 	name, words, rest := cutDeclarator(skipAnnotations(code))
