@@ -29,7 +29,7 @@ func BenchmarkBuildIndex(b *testing.B) {
 func BenchmarkSearchWithoutIndex(b *testing.B) {
 	for b.Loop() {
 		e := New(Options{Env: os.Environ(), Root: benchTree()})
-		e.indexer.policy.patience = time.Hour
+		e.indexer.policy.patience.reading = time.Hour
 		corpus, err := e.Corpus(b.Context(), "")
 		if err != nil {
 			b.Fatal(err)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ type Corpus struct {
 
 // Corpus returns the file or folder at an absolute path; the project, if that is empty.
 func (e *Engine) Corpus(ctx context.Context, path string) (*Corpus, error) {
-	v, err := e.view(ctx, path, true)
+	v, err := e.view(ctx, path, true, time.Now().Add(e.indexer.policy.patience.listing))
 	return &Corpus{engine: e, view: v}, err
 }
 
@@ -53,18 +52,17 @@ var errLink = errors.New("a link to a folder; give it as path")
 // Match implements [rank.Corpus].
 func (c *Corpus) Match(ctx context.Context, q *rank.Query) (rank.Matches, error) {
 	defer c.engine.indexer.pause()()
-	var matches rank.Matches
+	matches := rank.Matches{Docs: make([]rank.Doc, 0, len(c.view.Entries)), Holders: make([]int, len(q.Terms))}
 	var unread []*tree.Entry
 	if c.view.indexed {
 		terms := make([]uint32, len(q.Terms))
 		for i, term := range q.Terms {
 			terms[i] = uint32(term)
 		}
-		known := c.engine.indexer.index.Terms(c.view.Listing, terms)
-		matches, unread = rank.Matches{Files: known.Files, Bytes: known.Bytes, Docs: make([]rank.Doc, len(known.Holders))}, known.Unread
-		for i, holder := range known.Holders {
-			matches.Docs[i] = rank.Doc{Path: holder.File.Path, Size: holder.Size, Uses: holder.Counts}
-		}
+		known := c.engine.indexer.index.Terms(c.view.Listing, terms, func(file *tree.Entry, size int64, uses []uint8) {
+			matches.Docs = append(matches.Docs, rank.Doc{Path: file.Path, Size: size, Uses: uses})
+		})
+		matches.Files, matches.Bytes, matches.Holders, unread = known.Files, known.Bytes, known.Holders, known.Unread
 	} else {
 		unread = c.view.files()
 	}
@@ -82,7 +80,7 @@ func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, 
 	}
 	c.failed = nil
 	files = likeliestFirst(files, c.view.scope)
-	done, deadline := 0, time.Now().Add(c.engine.indexer.policy.patience)
+	done, deadline := 0, time.Now().Add(c.engine.indexer.policy.patience.reading)
 	err := parallel.InOrder(ctx, files, func() parallel.Worker[*tree.Entry, counted] {
 		r, counter, uses := c.engine.newReader(ctx, c.view), q.NewCounter(), make([]uint8, len(q.Terms))
 		return parallel.Worker[*tree.Entry, counted]{Close: r.close, Do: func(file *tree.Entry) (doc counted, _ bool) {
@@ -106,7 +104,7 @@ func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, 
 			matches.Bytes += doc.Size
 		}
 		if doc.Uses != nil {
-			matches.Docs = append(matches.Docs, doc.Doc)
+			matches.Add(doc.Doc)
 		}
 		done++
 		return time.Now().Before(deadline)
@@ -115,34 +113,40 @@ func (c *Corpus) count(ctx context.Context, q *rank.Query, files []*tree.Entry, 
 	return err
 }
 
-// likeliestFirst orders files for a search that may not get through them all: by
-// depth, and those in hidden folders last. In a home folder, that puts a person's
-// projects before the caches of their tools.
+// likeliestFirst orders files for a search that may not get through them all.
 func likeliestFirst(files []*tree.Entry, scope string) []*tree.Entry {
-	const deepest = 15
-	var levels [2 * (deepest + 1)][]*tree.Entry
+	var levels [tree.Levels][]*tree.Entry
 	for _, file := range files {
-		folder, _ := path.Split(file.Path[len(scope):])
-		level := min(strings.Count(folder, "/"), deepest)
-		if strings.HasPrefix(folder, ".") || strings.Contains(folder, "/.") {
-			level += deepest + 1
-		}
+		level := tree.Level(file.Path[len(scope):])
 		levels[level] = append(levels[level], file)
 	}
 	return slices.Concat(levels[:]...)
 }
 
 // outOfTime returns an error for each of the scope's entries that holds some of
-// the files, those with the most first.
+// the files or of the unlisted folders, those with the most first.
 func (c *Corpus) outOfTime(files []*tree.Entry) (errs []error) {
-	left := map[string]int{}
-	for _, file := range files {
-		top, _, _ := strings.Cut(file.Path[len(c.view.scope):], "/")
-		left[top]++
+	topOf := func(path string) string {
+		top, _, _ := strings.Cut(path[len(c.view.scope):], "/")
+		return top
 	}
-	tops := order.Sorted(maps.Keys(left), func(a, b string) int { return cmp.Or(left[b]-left[a], cmp.Compare(a, b)) })
-	for _, top := range tops {
-		err := fmt.Errorf("no time for %s; give a narrower path", words.Count(left[top], "file", "files"))
+	left, folders := map[string]int{}, map[string]int{}
+	for _, file := range files {
+		left[topOf(file.Path)]++
+	}
+	for _, folder := range c.view.Unlisted {
+		left[topOf(folder)]++
+		folders[topOf(folder)]++
+	}
+	for _, top := range order.Sorted(maps.Keys(left), func(a, b string) int { return cmp.Or(left[b]-left[a], cmp.Compare(a, b)) }) {
+		var counts []string
+		if n := left[top] - folders[top]; n > 0 {
+			counts = append(counts, words.Count(n, "file", "files"))
+		}
+		if n := folders[top]; n > 0 {
+			counts = append(counts, words.Count(n, "folder", "folders"))
+		}
+		err := fmt.Errorf("no time for %s; give a narrower path", strings.Join(counts, " and "))
 		errs = append(errs, &fs.PathError{Op: "search", Path: c.Abs(c.view.scope + top), Err: err})
 	}
 	return errs

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/base/fspath"
@@ -86,7 +87,8 @@ type view struct {
 
 // view lists the file or folder at an absolute path; the project, if that is
 // empty. A path that is asked for by name is listed even if it is ignored.
-func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, error) {
+// Without an index, the listing stops at the deadline, if that is set.
+func (e *Engine) view(ctx context.Context, path string, useIndex bool, deadline time.Time) (*view, error) {
 	if path == "" {
 		path = e.tree.Root()
 	}
@@ -108,10 +110,13 @@ func (e *Engine) view(ctx context.Context, path string, useIndex bool) (*view, e
 	if rel, err := filepath.Rel(v.tree.Root(), path); err == nil && rel != "." {
 		v.scope = filepath.ToSlash(rel) + "/"
 	}
-	v.Listing, err = v.tree.List(ctx, v.scope, v.indexed)
+	if v.indexed {
+		deadline = time.Time{} // an index pays only if it is tied to the whole listing
+	}
+	v.Listing, err = v.tree.ListUntil(ctx, v.scope, v.indexed, deadline)
 	if errors.Is(err, tree.ErrNotListed) {
 		v = &view{tree: tree.New(path, e.env)}
-		v.Listing, err = v.tree.List(ctx, "", false)
+		v.Listing, err = v.tree.ListUntil(ctx, "", false, deadline)
 	}
 	return v, err
 }

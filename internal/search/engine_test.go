@@ -135,7 +135,7 @@ func TestWarmBuildsTheIndexBeforeAnySearch(t *testing.T) {
 func TestSearchThatRunsOutOfTimeSaysWhatIsLeft(t *testing.T) {
 	files := searchtest.New(t, map[string]string{".cache/a": "needle", ".cache/b": "needle", "a/b/deep": "needle", "z/near": "needle"})
 	e := open(t, Options{Root: files.Root})
-	e.indexer.policy.patience = 0 // enough for one file
+	e.indexer.policy.patience.reading = 0 // enough for one file
 	corpus, err := e.Corpus(t.Context(), "")
 	files.Must(err)
 	result, err := rank.Search(t.Context(), corpus, "needle", 10, 5000)
@@ -146,6 +146,23 @@ func TestSearchThatRunsOutOfTimeSaysWhatIsLeft(t *testing.T) {
 	if got := fmt.Sprint(corpus.Unreadable()); got != want {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestListingThatRunsOutOfTimeSaysWhatIsLeftAndHarmsNoLaterCall(t *testing.T) {
+	files := searchtest.New(t, map[string]string{"a/b/deep": "needle", "top": "needle"})
+	e := open(t, Options{Root: files.Root})
+	wantHits(t, e, "needle", "a/b/deep:1:needle", "top:1:needle")
+	e.indexer.policy.patience.listing = -time.Second
+	corpus, err := e.Corpus(t.Context(), "")
+	files.Must(err)
+	result, err := rank.Search(t.Context(), corpus, "needle", 10, 5000)
+	if err != nil || len(result.Regions) != 1 || result.Regions[0].Path != "top" {
+		t.Errorf("got %+v, %v", result, err)
+	}
+	if got, want := fmt.Sprint(corpus.Unreadable()), fmt.Sprintf("[search %s: no time for 1 folder; give a narrower path]", files.Abs("a")); got != want {
+		t.Errorf("got %s", got)
+	}
+	wantHits(t, e, "needle", "a/b/deep:1:needle", "top:1:needle")
 }
 
 func TestIndexIsBuiltInTheBackgroundOnFirstNeed(t *testing.T) {

@@ -54,7 +54,7 @@ func (e *Engine) Find(ctx context.Context, q FindQuery) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	v, err := e.view(ctx, q.Path, false)
+	v, err := e.view(ctx, q.Path, false, time.Time{})
 	if err != nil {
 		return Findings{}, err
 	}

@@ -30,12 +30,15 @@ type policy struct {
 	settle time.Duration
 	// cacheLimit is for the indexes of all projects together.
 	cacheLimit int64
-	// patience is how long a ranked search reads files that the index lacks.
-	patience time.Duration
+	// patience is how long a ranked search lists folders, and then how long it
+	// reads files that the index lacks.
+	patience struct{ listing, reading time.Duration }
 }
 
 func defaultPolicy() policy {
-	return policy{large: 64 << 20, backlog: 2 << 20, settle: 2100 * time.Millisecond, cacheLimit: 2 << 30, patience: 5 * time.Second}
+	p := policy{large: 64 << 20, backlog: 2 << 20, settle: 2100 * time.Millisecond, cacheLimit: 2 << 30}
+	p.patience.listing, p.patience.reading = 1500*time.Millisecond, 4*time.Second
+	return p
 }
 
 // weigh estimates the work of searching some entries. Opening a file costs as

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/match"
@@ -103,7 +104,7 @@ func (e *Engine) prepare(ctx context.Context, q Query) (s *scan, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.view, err = e.view(ctx, q.Path, !s.pattern.Need.Trivial())
+	s.view, err = e.view(ctx, q.Path, !s.pattern.Need.Trivial(), time.Time{})
 	if err != nil {
 		return nil, err
 	}

@@ -235,7 +235,12 @@ func (b *bench) search(w *tools.Workspace) {
 	}
 	summarise("search in a session", times)
 	fmt.Printf("the same for a report of %d words: %.0f\n", len(strings.Fields(report)), b.medians(b.call(tool(w, "search"), "query", report))[0])
-	fmt.Printf("assay search with no index: %.0f\n\n", b.medians(b.command(b.assay, "search", questions[0]))[0])
+	times = nil
+	for _, question := range questions {
+		times = append(times, b.medians(b.command(b.assay, "search", question))...)
+	}
+	summarise("assay search with no index", times)
+	fmt.Printf("the same for the report: %.0f\n\n", b.medians(b.command(b.assay, "search", report))[0])
 }
 
 func (b *bench) complete(w *tools.Workspace) {

@@ -200,17 +200,10 @@ func (x *Index) Select(listing *tree.Listing, need match.Need) []*tree.Entry {
 	}
 }
 
-// Holder is a file with some of the terms that were looked up.
-type Holder struct {
-	File   *tree.Entry
-	Size   int64   // of its text
-	Counts []uint8 // for each term
-}
-
 // Terms is the answer to [Index.Terms].
 type Terms struct {
-	// Holders are in the order of the listing.
-	Holders []Holder
+	// Holders counts the files that have each term.
+	Holders []int
 	// Files and Bytes measure the text that the index could answer for.
 	Files int
 	Bytes int64
@@ -218,35 +211,38 @@ type Terms struct {
 	Unread []*tree.Entry
 }
 
-// Terms returns the files of the listing that hold any of the terms.
-func (x *Index) Terms(listing *tree.Listing, terms []uint32) Terms {
+// Terms calls found, in the order of the listing, for each file that holds any of
+// the terms, with the size of its text and its count for each term.
+func (x *Index) Terms(listing *tree.Listing, terms []uint32, found func(file *tree.Entry, size int64, counts []uint8)) Terms {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for {
 		b := x.bind(listing)
 		counts, sizes := make([]uint8, len(listing.Entries)*len(terms)), make([]int64, len(listing.Entries))
+		holders := make([]int, len(terms))
+		var counting sync.Mutex
 		if !x.consult(b, func(c *cursor, entries []int32) {
 			for t, term := range terms {
-				c.eachHolder(term, func(doc int, count uint8) {
+				n := 0
+				for doc, count := range c.holders(term) {
 					if i := int(entries[doc]); i >= 0 {
 						counts[i*len(terms)+t], sizes[i] = count, c.docs[doc].size+1 // so that zero means no holder
+						n++
 					}
-				})
+				}
+				counting.Lock()
+				holders[t] += n
+				counting.Unlock()
 			}
 		}) {
 			continue
 		}
-		holders := 0
-		for _, size := range sizes {
-			holders += int(min(size, 1))
-		}
-		found := Terms{Holders: make([]Holder, 0, holders), Files: b.texts, Bytes: b.bytes, Unread: b.files(b.unread)}
 		for i, size := range sizes {
 			if size > 0 {
-				found.Holders = append(found.Holders, Holder{File: listing.Entries[i], Size: size - 1, Counts: counts[i*len(terms):][:len(terms):len(terms)]})
+				found(listing.Entries[i], size-1, counts[i*len(terms):][:len(terms):len(terms)])
 			}
 		}
-		return found
+		return Terms{Holders: holders, Files: b.texts, Bytes: b.bytes, Unread: b.files(b.unread)}
 	}
 }
 

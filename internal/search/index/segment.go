@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"iter"
 	"math/bits"
 	"os"
 	"slices"
@@ -128,8 +129,10 @@ func (c *cursor) postings(key uint64) []byte {
 		return nil
 	}
 	for at := c.blocks[i].firstKey; len(data) > 0 && at <= key; {
-		at += uvarint(&data)
-		length := uvarint(&data)
+		var gap, length uint64
+		gap, data = cutUvarint(data)
+		length, data = cutUvarint(data)
+		at += gap
 		if at == key {
 			return data[:length]
 		}
@@ -138,10 +141,14 @@ func (c *cursor) postings(key uint64) []byte {
 	return nil
 }
 
-func uvarint(data *[]byte) uint64 {
-	n, width := binary.Uvarint(*data)
-	*data = (*data)[width:]
-	return n
+// cutUvarint is [binary.Uvarint] for data that has been checked. It is small enough to be inlined.
+func cutUvarint(data []byte) (n uint64, rest []byte) {
+	for i := 0; ; i++ {
+		n |= uint64(data[i]&0x7f) << (7 * i & 63)
+		if data[i] < 0x80 {
+			return n, data[i+1:]
+		}
+	}
 }
 
 // bitmap has a bit for each document of a segment.
@@ -184,7 +191,9 @@ func (c *cursor) narrow(docs bitmap, need match.Need) bool {
 		} else {
 			clear(holders)
 			for doc := uint64(0); len(postings) > 0; {
-				doc += uvarint(&postings)
+				var gap uint64
+				gap, postings = cutUvarint(postings)
+				doc += gap
 				holders.set(doc)
 			}
 		}
@@ -204,10 +213,17 @@ func intersect(docs, with bitmap) (someLeft bool) {
 	return left != 0
 }
 
-func (c *cursor) eachHolder(term uint32, visit func(doc int, count uint8)) {
-	postings := c.postings(termKeys + uint64(term))
-	for doc := uint64(0); len(postings) > 0; postings = postings[1:] {
-		doc += uvarint(&postings)
-		visit(int(doc), postings[0])
+// holders yields each document that has a term, with its count.
+func (c *cursor) holders(term uint32) iter.Seq2[uint64, uint8] {
+	return func(yield func(doc uint64, count uint8) bool) {
+		postings := c.postings(termKeys + uint64(term))
+		for doc := uint64(0); len(postings) > 0; postings = postings[1:] {
+			var gap uint64
+			gap, postings = cutUvarint(postings)
+			doc += gap
+			if !yield(doc, postings[0]) {
+				return
+			}
+		}
 	}
 }

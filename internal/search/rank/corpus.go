@@ -23,6 +23,16 @@ type Matches struct {
 	Bytes int64
 	// Docs may come in any order.
 	Docs []Doc
+	// Holders counts, for each of the query's terms, the Docs that have it.
+	Holders []int
+}
+
+// Add adds a doc, and counts it among the holders of its terms.
+func (m *Matches) Add(doc Doc) {
+	m.Docs = append(m.Docs, doc)
+	for i, use := range doc.Uses {
+		m.Holders[i] += int(min(use, 1))
+	}
 }
 
 // Doc is a file that has some of a query's terms.

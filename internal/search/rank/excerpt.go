@@ -36,11 +36,11 @@ type span struct{ from, to int }
 
 // excerpts fits the chunks, which are in order, into a budget in bytes. Each gets
 // one line. Then the likeliest get their code, and last their long comments.
-func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
+func (c *Counter) excerpts(chunks []*chunk, budget int) []Region {
 	all := make([]*excerpt, len(chunks))
 	room := budget
 	for i, k := range chunks {
-		all[i] = &excerpt{chunk: k, span: q.window(k, span{k.first, k.last}, 0), pointer: true}
+		all[i] = &excerpt{chunk: k, span: c.window(k, span{k.first, k.last}, 0), pointer: true}
 		room -= regionCost + len(k.path) + k.cost(all[i].span)
 	}
 	grow := func(e *excerpt, to span) bool {
@@ -59,13 +59,13 @@ func (q *Query) excerpts(chunks []*chunk, budget int) []Region {
 	})
 	worth := func(e *excerpt) float64 { return e.chance / float64(regionCost+len(e.path)+e.cost(e.code())) }
 	order.Stable(rest, func(a, b *excerpt) int { return cmp.Compare(worth(b), worth(a)) })
-	grow(best, q.window(best.chunk, best.code(), room+best.cost(best.span)))
+	grow(best, c.window(best.chunk, best.code(), room+best.cost(best.span)))
 	shown := []*excerpt{best}
 	for _, e := range rest {
 		code, share := e.code(), room+e.cost(e.span)
 		if twin := slices.IndexFunc(shown, e.isLike); twin >= 0 {
 			e.like = shown[twin]
-		} else if share >= min(e.cost(code), leastPart) && grow(e, q.window(e.chunk, code, share)) {
+		} else if share >= min(e.cost(code), leastPart) && grow(e, c.window(e.chunk, code, share)) {
 			shown = append(shown, e)
 		}
 	}
@@ -183,14 +183,14 @@ func (f *file) trimmed(s span) span {
 
 // window returns the lines within a span of k that say the most for a cost of
 // share: at least one.
-func (q *Query) window(k *chunk, within span, share int) span {
+func (c *Counter) window(k *chunk, within span, share int) span {
 	says := func(first, last int) float64 {
+		const half = 0.1
 		hits := k.hitsIn(first, last)
 		if len(hits) == 0 {
 			return 0
 		}
-		found := saturate(q.count(hits), 0.1)
-		return q.headline.cover(found) + q.whole.cover(found)
+		return c.query.headline.cover(saturate(c.query.count(hits), half)) + c.coverStory(hits, half)
 	}
 	var best []span // those of equal value
 	most := -1.0

@@ -23,12 +23,11 @@ type file struct {
 	chunks  []chunk
 	signals signals
 	prior   float64
+	// subjects has the terms that it uses often, or has in its name or its folder's.
+	subjects strengths
 	// chance is how likely it is to be the file that is sought.
 	chance float64
 }
-
-// hit is one occurrence of a term; see [Counter.eachHit].
-type hit struct{ term, line, at, position int }
 
 // chunk is a run of lines within one definition, or between two.
 type chunk struct {
@@ -41,36 +40,37 @@ type chunk struct {
 }
 
 func (c *Counter) open(path string, text []byte) *file {
-	f := &file{path: path, text: text, starts: []int{0}}
+	f := &file{path: path, text: text, starts: make([]int, 1, bytes.Count(text, []byte("\n"))+2)}
 	f.defs, f.remarks = outline.ParseWithRemarks(path, text)
 	for line := range bytes.Lines(text) {
 		f.starts = append(f.starts, f.starts[len(f.starts)-1]+len(line))
 	}
-	note := func(hits *[]hit) func(term, at, position int) {
-		line := 1
-		return func(term, at, position int) {
-			for at >= f.starts[line] {
-				line++
-			}
-			*hits = append(*hits, hit{term, line, at, position})
-		}
-	}
-	c.eachHit(text, note(&f.hits))
-	c.query.eachQuote(text, note(&f.quotes))
+	f.hits, f.quotes = f.withLines(slices.Clone(c.scan(text))), f.withLines(c.query.quotes(text))
 	return f
+}
+
+// withLines sets the line of each of the hits, which are in order.
+func (f *file) withLines(hits []hit) []hit {
+	line := 1
+	for i := range hits {
+		for hits[i].at >= f.starts[line] {
+			line++
+		}
+		hits[i].line = line
+	}
+	return hits
 }
 
 func (f *file) isRemark(line int) bool { return line <= len(f.remarks) && f.remarks[line-1] }
 
-// isMostlyFunctions tells a header that is the code, as in C++, from one that declares it.
-func (f *file) isMostlyFunctions() bool {
-	lines := 0
+// functionLines counts the lines of the functions that have a body.
+func (f *file) functionLines() (lines int) {
 	for _, def := range f.defs {
 		if def.Kind == outline.Function && def.End > def.Line+1 {
 			lines += def.End - def.Start + 1
 		}
 	}
-	return 2*lines > f.lineCount()
+	return lines
 }
 
 func (f *file) lineCount() int { return len(f.starts) - 1 }
@@ -127,11 +127,13 @@ func (k *chunk) holds(line int) bool { return k.first <= line && line <= k.last 
 // defines reports whether the chunk has the line that names its definition.
 func (k *chunk) defines() bool { return k.holds(k.def.Line) }
 
-// count returns how often each term is among the hits.
+// count returns how often each of the headline's terms is among the hits.
 func (q *Query) count(hits []hit) []float64 {
-	counts := make([]float64, len(q.Terms))
+	counts := make([]float64, q.headlineTerms)
 	for _, h := range hits {
-		counts[h.term]++
+		if h.term < len(counts) {
+			counts[h.term]++
+		}
 	}
 	return counts
 }

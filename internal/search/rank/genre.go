@@ -59,7 +59,7 @@ func (q *Query) prior(g genre) float64 {
 func isVariant(word string) bool {
 	switch word {
 	case "win", "win32", "windows", "darwin", "macos", "freebsd", "netbsd", "openbsd", "solaris", "sunos", "aix", "plan9", "haiku", "cygwin",
-		"compat", "legacy", "deprecated":
+		"compat", "legacy", "deprecated", "locales":
 		return true
 	}
 	return false
@@ -71,7 +71,7 @@ func genreOf(file string) genre {
 	if top, _, _ := strings.Cut(folder, "/"); top == "tools" || top == "scripts" || top == "contrib" {
 		g = max(g, variant)
 	}
-	for part := range strings.SplitSeq(strings.ToLower(folder), "/") {
+	for part := range strings.SplitSeq(folder, "/") {
 		g = max(g, genreOfFolder(part))
 	}
 	return g
@@ -87,7 +87,7 @@ func genreOfName(name string) (g genre) {
 		g = prose
 	case ".json", ".yaml", ".yml", ".xml", ".toml", ".csv", ".svg", ".conf", ".ini", ".properties", ".api":
 		g = data
-	case ".feature", ".snap":
+	case ".feature", ".snap", ".bats":
 		return test
 	case ".lock", ".sum", ".map":
 		return foreign
@@ -100,6 +100,8 @@ func genreOfName(name string) (g genre) {
 	case first != last && (first == "test" || last == "test" || last == "spec" || last == "unittest"), last == "tests",
 		strings.HasSuffix(name, "Test"), strings.HasSuffix(name, "Tests"):
 		return test
+	case first != last && (last == "bench" || last == "benchmark" || last == "fuzz"):
+		return example
 	case strings.HasSuffix(name, ".d"):
 		return header
 	case isVariant(first), isVariant(last):
@@ -109,13 +111,16 @@ func genreOfName(name string) (g genre) {
 }
 
 func genreOfFolder(name string) genre {
-	_, last := edgeWords(name)
+	if strings.HasSuffix(name, "Test") || strings.HasSuffix(name, "Tests") {
+		return test
+	}
+	_, last := edgeWords(strings.ToLower(name))
 	switch last {
-	case "vendor", "vendored", "party", "deps", "dist", "generated":
+	case "vendor", "vendored", "bundled", "party", "thirdparty", "3rdparty", "deps", "dist", "generated":
 		return foreign
 	case "test", "tests", "testdata", "selftests", "spec", "e2e", "regress", "testing", "fixtures", "mocks":
 		return test
-	case "examples", "samples", "demos", "playground", "benchmark", "benchmarks", "benches":
+	case "examples", "sample", "samples", "demos", "playground", "benchmark", "benchmarks", "benches":
 		return example
 	case "doc", "docs", "documentation":
 		return prose

@@ -2,29 +2,34 @@ package rank
 
 import "bytes"
 
-// label is what a name has in common with the query.
+// label is what a name has in common with the headline.
 type label struct {
 	strengths
 	// share is the part of its letters that the query accounts for.
 	share float64
+	words int
 }
 
 // guess is the strength of a word that is only suggested by a name.
 const guess = 0.6
 
 func (c *Counter) label(name string) label {
-	l := label{strengths: make(strengths, len(c.query.Terms))}
+	l, known := c.labels[name]
+	if known {
+		return l
+	}
+	l.strengths = make(strengths, c.query.headlineTerms)
 	var whole []byte
 	matched := 0
 	eachIdentifier([]byte(name), func(id []byte, _ int) {
 		var found [maxIdentifier]bool
-		c.eachTerm(id, func(t Term, place int) {
-			if i, ok := c.query.index[t]; ok {
+		c.eachTerm(id, func(t Term, place int, _ bool) {
+			if i, ok := c.query.findInHeadline(t); ok {
 				l.strengths[i], found[place] = 1, true
 			}
 		})
-		words, joined := c.split(id)
-		whole = append(whole, joined...)
+		words, joined := c.words, c.joined
+		whole, l.words = append(whole, joined...), l.words+len(words)
 		for place, word := range words {
 			if found[place] {
 				matched += len(word)
@@ -33,10 +38,11 @@ func (c *Counter) label(name string) label {
 			}
 		}
 	})
-	if i, ok := c.query.index[termOf(root(whole))]; ok {
+	if i, ok := c.query.findInHeadline(termOf(root(whole))); ok {
 		l.strengths[i], matched = 1, len(whole)
 	}
 	l.share = float64(matched) / float64(max(len(whole), 1))
+	c.labels[name] = l
 	return l
 }
 

@@ -33,10 +33,13 @@ type naming struct {
 	frames []frame
 }
 
+func (n naming) sum() float64 { return n.inHeadline + n.byPath }
+
 // mentionPattern matches a name with separators, and then a line as in a.go:7,
 // a.cs(7,1), a.cs:line 7, a.py#L7 or Python's `a.py", line 7, in f`.
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\pL\d_@+-]+(?:[/\\.]+[\pL\d_@+-]+)+)(?:(?::|\(|#L|"?[,:] ?line )(\d+)(?:, in (\w+))?)?`)
+	const word, route = `[\pL\d_@+-]+`, `(?:/[\[(][\w.\[]+[\])]+)` // as in app/[id]/page.tsx
+	return regexp.MustCompile(`((?:\B\.)?` + word + `(?:` + route + `*[/\\.]+` + word + `)+)(?:(?::|\(|#L|"?[,:] ?line )(\d+)(?:, in (\w+))?)?`)
 })
 
 // readMentions finds the mentions in text, of which headline is a part.
@@ -53,7 +56,7 @@ func (q *Query) readMentions(text, headline string) {
 		}
 		if _, name := splitPath(found.text); len(q.Terms) < maxTerms/2 && (found.line > 0 || strings.Contains(found.text, "/")) {
 			q.place(s.nameTerm(name)) // so that the file matches, whatever else there is no room for
-			q.sieve.add(root(s.joined))
+			q.sieve.add(s.wholeRoot())
 		}
 		q.mentions = append(q.mentions, found)
 	}
@@ -72,7 +75,7 @@ func (q *Query) findMentioned(docs []Doc) {
 		byBase[path.Base(m.text)] = nil
 	}
 	for _, doc := range docs {
-		base := path.Base(doc.Path)
+		base := doc.Path[strings.LastIndexByte(doc.Path, '/')+1:]
 		if files, ok := byBase[base]; ok {
 			byBase[base] = append(files, doc.Path)
 		}
@@ -88,12 +91,13 @@ func (q *Query) findMentioned(docs []Doc) {
 		for _, file := range files {
 			n, sure := q.named[file], 1/float64(len(files))
 			n.byPath = max(n.byPath, sure)
+			if m.line > 0 {
+				sure /= float64(frames)
+				m.depth = sure
+				n.frames = append(n.frames, m.frame)
+			}
 			if m.inHeadline {
 				n.inHeadline = max(n.inHeadline, sure)
-			}
-			if m.line > 0 {
-				m.depth = sure / float64(frames)
-				n.frames = append(n.frames, m.frame)
 			}
 			q.named[file] = n
 		}
@@ -115,7 +119,7 @@ func closest(mentioned string, files []string) (best []string) {
 	want, most := strings.Split(mentioned, "/"), 1
 	for _, file := range files {
 		have, shared := strings.Split(file, "/"), 0
-		for shared < min(len(want), len(have)) && want[len(want)-1-shared] == have[len(have)-1-shared] {
+		for shared < min(len(want), len(have)) && endsAs(have[len(have)-1-shared], want[len(want)-1-shared]) {
 			shared++
 		}
 		likeness := 2 * shared
@@ -132,4 +136,9 @@ func closest(mentioned string, files []string) (best []string) {
 		}
 	}
 	return best
+}
+
+// endsAs reports whether a mention may mean a folder. It starts after any blank in the name.
+func endsAs(folder, mentioned string) bool {
+	return folder[strings.LastIndexByte(folder, ' ')+1:] == mentioned
 }

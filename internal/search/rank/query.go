@@ -28,7 +28,9 @@ type Query struct {
 
 	// headline is the first line, which counts the most and is read the most closely.
 	headline passage
-	words    []string // of the headline, in lower case, without fillers
+	// headlineTerms is how many of the Terms, the first ones, are the headline's.
+	headlineTerms int
+	words         []string // of the headline, in lower case, without fillers
 	// symbols are its identifiers that are written as code is, as they were typed.
 	symbols []string
 	// lookup says that the query is little but those.
@@ -111,6 +113,7 @@ func parseQuery(text string) *Query {
 		}
 		headline = text // so that any path in it counts in full
 	}
+	q.headlineTerms = len(q.Terms)
 	q.readMentions(text, headline)
 	if length > len(ids) {
 		q.readStory(text)
@@ -194,11 +197,11 @@ func (q *Query) readHeadline(text string, ids []string) {
 		}
 		kind := plainWord
 		if len(words) > 1 {
-			q.add(wholeName, string(joined))
+			q.add(wholeName, string(joined), len(s.wholeRoot()))
 			kind = partOfName
 		}
 		for _, word := range words {
-			q.add(kind, string(word))
+			q.addWord(kind, string(word))
 			q.words = append(q.words, string(word))
 		}
 		run = append(run, string(joined))
@@ -228,14 +231,17 @@ func (q *Query) addCompounds(run []string) {
 		for _, word := range words {
 			initials += word[:1]
 		}
-		if q.add(compound, strings.Join(words, "")); !isFiller(initials) {
-			q.add(acronym, initials)
+		q.addWord(compound, strings.Join(words, ""))
+		if !isFiller(initials) {
+			q.addWord(acronym, initials)
 		}
 	}
 }
 
-func (q *Query) add(kind conceptKind, word string) {
-	c := concept{kind: kind, text: []byte(word), root: root([]byte(word))}
+func (q *Query) addWord(kind conceptKind, word string) { q.add(kind, word, len(root([]byte(word)))) }
+
+func (q *Query) add(kind conceptKind, word string, rootLength int) {
+	c := concept{kind: kind, text: []byte(word), root: []byte(word[:rootLength])}
 	if len(word) < 2 && kind != plainWord || slices.ContainsFunc(q.headline, func(other concept) bool { return bytes.Equal(other.root, c.root) }) {
 		return
 	}
@@ -280,6 +286,12 @@ func (q *Query) find(t Term) (i int, ok bool) {
 		i, ok = q.index[t]
 	}
 	return i, ok
+}
+
+// findInHeadline is [Query.find] for the headline's terms alone.
+func (q *Query) findInHeadline(t Term) (i int, ok bool) {
+	i, ok = q.find(t)
+	return i, ok && i < q.headlineTerms
 }
 
 // has reports whether the headline has one of the words.

@@ -69,7 +69,7 @@ func Search(ctx context.Context, corpus Corpus, text string, limit, budget int) 
 		return Result{UnusedWords: q.unused}, err
 	}
 	q.judge(files)
-	return Result{q.excerpts(choose(files, limit), budget), q.unused}, ctx.Err()
+	return Result{q.NewCounter().excerpts(choose(files, limit), budget), q.unused}, ctx.Err()
 }
 
 // candidates reads and measures the files that may hold the answer.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // texts is a corpus in memory.
@@ -16,10 +18,11 @@ func (c texts) Read(path string) ([]byte, error) { return []byte(c[path]), nil }
 
 func (c texts) Match(_ context.Context, q *Query) (m Matches, err error) {
 	counter := q.NewCounter()
+	m.Holders = make([]int, len(q.Terms))
 	for path, text := range c {
 		m.Files, m.Bytes = m.Files+1, m.Bytes+int64(len(text))
 		if uses := make([]uint8, len(q.Terms)); counter.Estimate(path, []byte(text), uses) {
-			m.Docs = append(m.Docs, Doc{Path: path, Size: int64(len(text)), Uses: uses, Rough: true})
+			m.Add(Doc{Path: path, Size: int64(len(text)), Uses: uses, Rough: true})
 		}
 	}
 	return m, nil
@@ -60,6 +63,21 @@ func TestWhatRanksFirst(t *testing.T) {
 		{"code if tests are the subject", "retry hangs when test runs fail", "a_test.go", retry, "b.go", retry},
 		{"the newer version", "retry", "v1/a.go", retry, "v2/a.go", retry},
 		{"the newer by number", "retry", "a/v10/a.go", retry + "\n", "a/v11/a.go", retry + "\n"},
+		{"the code that v1 was left behind by", "retry", "lib/v1/a.go", retry + retry, "lib/a.go", retry},
+		{"code over its interface", "retry", "a.java", "interface A {\n  void retry();\n}\n", "b.java", "class B {\n  void retry() {\n    a();\n    b();\n  }\n}\n"},
+		{"the file that others serve", "retry", "a_retry.go", retry, "retry.go", retry},
+		{"the subject that comes first", "retry of a request", "request.go", "// retry request\n", "retry.go", "// retry request\n"},
+		{"the nearer file", "retry", "a/b/c.go", retry, "b.go", retry},
+		{"a name that ends as a word might", "readAt", "a.go", "x.read()\n", "b.go", "x.readAt()\n"},
+		{"the newer by its minor number", "retry", "v1.1/a.go", retry, "v1.10/a.go", retry},
+		{"a release over its beta", "retry", "v1beta1/a.go", retry + retry, "v1/a.go", retry},
+		{"an older version that a story names", "retry\n" + story + "\nonly in v2", "v10/a.go", retry, "v2/a.go", retry},
+		{"the one path in a story", "retry\n" + story + "\nsee lib/b.go", "retry.go", retry, "lib/b.go", "x()\n"},
+		{"the one name in a story", "retry\n" + story + "\nafter isTrusted()", "a.go", retry, "b.go", "func isTrusted() {}\n"},
+		{"a path with a blank", "retry at My Lib/x.go:1", "retry.go", retry, "My Lib/x.go", "x()\n"},
+		{"a path with brackets", "retry at app/[id]/x.go:1", "app/x.go", retry, "app/[id]/x.go", "x()\n"},
+		{"a hidden file", "retry in .lint.js", "retry.go", retry, ".lint.js", "x()\n"},
+		{"the innermost frame, whatever the words", "retry\n\tat b.go:1\n\tat retry.go:2", "retry.go", retry, "b.go", "x()\n"},
 		{"an older version if asked for", "v2 retry", "v10/v2.go", retry, "v2/v2.go", retry},
 		{"a late name", story + "It fails in reconcile_ledger", "a.py", "def sorry():\n  pass\n", "b.py", "def reconcile_ledger():\n  pass\n"},
 		{"a late word", "retry\n" + story + "\nledger", "a.go", retry + "// x\n", "b.go", retry + "// ledger\n"},
@@ -228,6 +246,56 @@ func TestQueryWithoutWords(t *testing.T) {
 	}
 }
 
+// The scanner must find what splitting each identifier finds, wherever its blocks end.
+func TestScannerAgreesWithSplitting(t *testing.T) {
+	q := parseQuery("x io readAt HTTPServer parse URLs utf8 über write ahead log")
+	pieces := strings.Fields("x X io IO read Read reading At at HTTP http Server SERVER URLs URL s parsers utf8 Utf8 wal w a l 0 7 _ __ über “ 配")
+	pieces = append(pieces, " ", " ", " ", "\n", ".", "@[`{/:", strings.Repeat("ab_", 18))
+	random, quick, slow := rand.New(rand.NewPCG(1, 2)), q.NewCounter(), &scanner{query: q}
+	found := func(hits []hit) (places []string) {
+		for _, h := range hits {
+			places = append(places, fmt.Sprint(h.term, h.at, h.whole))
+		}
+		slices.Sort(places)
+		return places
+	}
+	for i := range 2000 {
+		var text []byte
+		for range random.IntN(80) {
+			if piece := pieces[random.IntN(len(pieces))]; i%4 == 0 || piece[0] < utf8.RuneSelf {
+				text = append(text, piece...)
+			}
+		}
+		slow.hits = nil
+		slow.scanSlowly(text, 0)
+		if got, want := found(quick.scan(text)), found(slow.hits); !slices.Equal(got, want) {
+			t.Fatalf("in %q it finds %v, want %v", text, got, want)
+		}
+	}
+}
+
+func TestEveryProcessorClassifiesAlike(t *testing.T) {
+	q, random := parseQuery("a be see Delta x9"), rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		var b block
+		for i := range b {
+			b[i] = byte(random.IntN(256))
+		}
+		copy(b[random.IntN(blockSize):], " be_seeDELTAs a")
+		var got, want classes
+		classify(&b, &q.sieve, &got)
+		classifyBytes(&b, &q.sieve, &want)
+		inWords := want.upper | want.lower | want.digit
+		for i := range want.pass { // only where a word starts, and the next bytes are ASCII
+			starts := b.wordStarts(&want, inWords, inWords|want.underscore) &^ (want.wide>>1 | want.wide>>2 | 3<<62)
+			got.pass[i], want.pass[i] = got.pass[i]&starts, want.pass[i]&starts
+		}
+		if got != want {
+			t.Fatalf("%q has the classes %x, want %x", b, got, want)
+		}
+	}
+}
+
 // FuzzSearch checks that a scan learns of a file what an index would have
 // stored, and that regions are what the file has under their numbers.
 func FuzzSearch(f *testing.F) {
@@ -235,13 +303,14 @@ func FuzzSearch(f *testing.F) {
 	f.Add("the index", "index/mod.py", "class Index:\n  def x(self): pass")
 	f.Add("write ahead log, x", "a", "w_a_l wa_l WAL myWal awal éwal wal_é __wal x")
 	f.Add("go\nsee a/b_c.go:1 and readAll()", "a/b_c.go", "func go() { read_all(GO) }")
+	f.Add("a b c d", "x.c", "/* a */ struct a {\n};\nstruct b *c(void) {\n}\n// d\nint d = 1;\n")
 	f.Add("notes", "notes.md", "\n")
 	f.Add("é 配置", "a", "caf\xe9 é\r\n配置")
 	f.Fuzz(func(t *testing.T, query, path, text string) {
-		text += "\n        " // the sieve lets the last few bytes through untested
 		q := parseQuery(query)
 		scanned, stored := make([]uint8, len(q.Terms)), make([]uint8, len(q.Terms))
-		q.NewCounter().Count(path, []byte(text), scanned)
+		q.NewCounter().Estimate(path, []byte(text), scanned)
+		q.NewCounter().refine(path, []byte(text), scanned)
 		NewTermer().Terms(path, []byte(text), func(term Term, use uint8) {
 			if i, ok := q.index[term]; ok {
 				stored[i] = use

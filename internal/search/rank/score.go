@@ -24,71 +24,102 @@ func (c *Counter) measure(f *file, usualSize float64) {
 	q := c.query
 	named := q.named[f.path]
 	f.chunks = f.cut(named.frames)
-	defined := make([]float64, len(q.Terms)) // how many definitions have each term in their name
+	defined := make([]float64, q.headlineTerms) // how many definitions have each term in their name
 	for i := range f.chunks {
 		k := &f.chunks[i]
 		c.measureText(k)
-		if k.defines() || k.def.Kind == outline.Function {
-			name := c.label(k.def.Name)
-			c.measureName(k, name)
-			if k.defines() {
-				for term, strength := range name.strengths {
-					defined[term] += importance(k.def) * strength
-				}
-			}
+		k.measureFrames(named)
+		if !k.defines() && k.def.Kind != outline.Function {
+			continue
 		}
-		for _, at := range named.frames {
-			if k.holds(at.line) {
-				k.signals[holdsFrame] = max(k.signals[holdsFrame], at.depth)
-				if named.inHeadline > 0 {
-					k.signals[holdsNamedLine] = 1
-				}
+		name := c.label(k.def.Name)
+		c.measureName(k, name)
+		if k.defines() {
+			c.measureDefinition(k, name)
+			for term, strength := range name.strengths {
+				defined[term] += importance(k.def) * strength
 			}
-			if at.function != "" && at.function == k.def.Name {
-				k.signals[isFrameFunction] = max(k.signals[isFrameFunction], at.depth)
-			}
-			f.signals[inTrace] = max(f.signals[inTrace], at.depth)
 		}
 	}
 
-	folder, base := splitPath(f.path)
-	name, folders, own := c.label(base), c.label(folder), c.label(path.Base(folder))
-	counts, size := q.count(f.hits), float64(len(f.text))
+	size := float64(len(f.text))
+	f.subjects = saturate(q.count(f.hits), halfFor(8, size, usualSize))
 	s := &f.signals
-	s[inFile] = q.headline.cover(saturate(slices.Clone(counts), 0.25))
-	s[oftenInFile] = q.headline.cover(saturate(slices.Clone(counts), halfFor(8, size, usualSize)))
 	s[inFileTop] = q.headline.cover(saturate(q.count(f.hitsIn(1, topLines)), 1))
-	s[inFileLead] = q.headline.cover(saturate(q.count(c.lead(f, base)), 1))
-	s[inFileName] = (1 + name.share) / 2 * q.headline.cover(name.strengths)
-	s[isFileName] = name.share * name.share
-	s[inFolders] = q.headline.cover(folders.strengths)
-	s[isFolder] = own.share * q.headline.coverEvenly(own.strengths)
+	s[inFileLead] = q.headline.cover(saturate(q.count(c.lead(f)), 1))
 	s[inFileNames] = q.headline.cover(saturate(defined, 1))
-	s[storyInFile] = q.whole.cover(saturate(counts, halfFor(fileHalf, size, usualSize)))
-	s[storyInFolders] = q.whole.cover(folders.strengths)
-	s[pathInHeadline], s[pathInStory] = named.inHeadline, named.byPath
+	s[storyInFile] = c.coverStory(f.hits, halfFor(fileHalf, size, usualSize))
+	s[pathInHeadline], s[pathInStory] = named.inHeadline, named.byPath*named.byPath
+	s[hasBodies] = 0.5 // which is not known without an outline
+	if f.defs != nil {
+		s[hasBodies] = saturation(float64(f.functionLines()), maxChunk)
+	}
 
 	g := genreOf(f.path)
 	if len(f.text) > minified*f.lineCount() && g != prose {
 		g = foreign
-	} else if g == header && f.isMostlyFunctions() {
-		g = source
+	} else if g == header && 2*f.functionLines() > f.lineCount() {
+		g = source // as in C++, the header is the code
 	}
 	f.prior = q.priorOf(f.path, g)
+	if g != test || f.prior == 1 { // or each query that has the word "test" would be about every test
+		c.measurePath(f)
+	}
+}
+
+func (c *Counter) measurePath(f *file) {
+	q, s := c.query, &f.signals
+	folder, base := splitPath(f.path)
+	name, own := c.label(base), c.label(path.Base(folder))
+	s[opensHeadline] = name.share * q.headline.opening(name.strengths)
+	s[shortName] = 1 / float64(max(name.words, 1))
+	s[isFolder] = own.share * q.headline.coverEvenly(own.strengths)
+	s[storyInFolders] = c.coverStory(c.scan([]byte(folder)), 0)
+	for term, often := range f.subjects {
+		f.subjects[term] = max(often, name.strengths[term], own.strengths[term])
+	}
+}
+
+// measureDefinition credits a file with the definition that starts in one of its chunks.
+func (c *Counter) measureDefinition(k *chunk, name label) {
+	s, lines := &k.file.signals, float64(k.def.End-k.def.Start+1)
+	switch k.def.Kind {
+	case outline.Function:
+		s[inFunctions] += c.query.headline.cover(name.strengths) * lines / float64(k.lineCount()+usualChunkLines)
+	case outline.Type, outline.Module:
+		own := c.label(string(lastIdentifier(k.def.Name))).share
+		s[isTypeName] = max(s[isTypeName], own*own*saturation(lines, usualChunkLines))
+	}
+}
+
+func (k *chunk) measureFrames(named naming) {
+	for _, at := range named.frames {
+		if k.holds(at.line) {
+			k.signals[holdsFrame] = max(k.signals[holdsFrame], at.depth)
+			if named.inHeadline > 0 {
+				k.signals[holdsNamedLine] = 1
+			}
+		}
+		if at.function != "" && at.function == k.def.Name {
+			k.signals[isFrameFunction] = max(k.signals[isFrameFunction], at.depth)
+		}
+		k.file.signals[inTrace] = max(k.file.signals[inTrace], at.depth)
+	}
 }
 
 // lead returns the hits above the first definition, and at the head of the one
 // that the file is named after.
-func (c *Counter) lead(f *file, name string) []hit {
+func (c *Counter) lead(f *file) []hit {
 	if len(f.defs) == 0 {
 		return nil
 	}
 	hits := f.hitsIn(1, f.defs[0].Start-1)
+	_, name := splitPath(f.path)
 	namesake := c.nameTerm(strings.ReplaceAll(name, "-", "_"))
 	for _, def := range f.defs {
-		if def.Kind != outline.Scope && def.Depth < 2 && c.nameTerm(def.Name) == namesake {
-			const docstring = 3
-			return slices.Concat(hits, f.hitsIn(def.Start, def.Line+docstring))
+		const docstring = 3
+		if head := f.hitsIn(def.Start, def.Line+docstring); len(head) > 0 && def.Kind != outline.Scope && def.Depth < 2 && c.nameTerm(def.Name) == namesake {
+			return slices.Concat(hits, head)
 		}
 	}
 	return hits
@@ -100,8 +131,8 @@ func (c *Counter) measureText(k *chunk) {
 		hits = slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return isImport(k.lines(h.line, h.line)) })
 	}
 	s := &k.signals
-	found := saturate(q.count(hits), halfFor(1.2, float64(len(text)), usualChunk))
-	s[inChunk], s[storyInChunk] = q.headline.cover(found), q.whole.cover(found)
+	half := halfFor(1.2, float64(len(text)), usualChunk)
+	s[inChunk], s[storyInChunk] = q.headline.cover(saturate(q.count(hits), half)), c.coverStory(hits, half)
 	s[wordsAreNear] = q.headline.nearness(hits)
 	s[quotesStory] = quoted(between(k.quotes, k.first, k.last))
 	if k.def.Parent != "" {
@@ -118,8 +149,8 @@ func (c *Counter) measureText(k *chunk) {
 	}
 	s[chunkSize] = math.Log(1 + float64(code))
 	if q.whole != nil {
-		hits = slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return k.isRemark(h.line) })
-		s[storyInCode] = q.whole.cover(saturate(q.count(hits), halfFor(1.2, float64(code), usualChunkLines)))
+		c.hits = slices.DeleteFunc(append(c.hits[:0], hits...), func(h hit) bool { return k.isRemark(h.line) })
+		s[storyInCode] = c.coverStory(c.hits, halfFor(1.2, float64(code), usualChunkLines))
 	}
 }
 
@@ -137,23 +168,20 @@ func (c *Counter) measureName(k *chunk, name label) {
 	q, s := c.query, &k.signals
 	covered := importance(k.def) * q.headline.cover(name.strengths)
 	s[inName] = (1 + name.share) / 2 * covered
-	if _, whole := q.index[c.nameTerm(k.def.Name)]; whole {
+	s[isName] = name.share
+	last := string(lastIdentifier(k.def.Name))
+	if !q.code[last] && !slices.ContainsFunc(q.symbols, func(symbol string) bool { return strings.EqualFold(symbol, last) }) {
+		return
+	}
+	if term, whole := q.find(c.nameTerm(last)); whole {
 		s[definesSymbol] = q.names(k.def) * covered
 		if q.lookup {
 			s[definesLookup] = s[definesSymbol]
 		}
+		if q.code[last] || slices.Contains(q.symbols, last) {
+			s[definesMentioned] = q.rareness[term]
+		}
 	}
-	s[definesMentioned] = c.mentioned(k.def.Name)
-}
-
-// mentioned returns how telling it is that the query has a name, written as code.
-func (c *Counter) mentioned(name string) float64 {
-	q := c.query
-	last := string(lastIdentifier(name))
-	if i, ok := q.index[c.nameTerm(name)]; ok && (q.code[last] || slices.Contains(q.symbols, last)) {
-		return q.rareness[i]
-	}
-	return 0
 }
 
 // names returns how surely the query names a definition; 1 is for its exact name in a sentence.
@@ -162,7 +190,7 @@ func (q *Query) names(def outline.Def) (sure float64) {
 	switch parent := string(lastIdentifier(def.Parent)); {
 	case slices.Contains(q.symbols, name) && parent != name && slices.Contains(q.symbols, parent):
 		sure = 2
-	case slices.Contains(q.symbols, name):
+	case slices.Contains(q.symbols, name) && parent != name: // a constructor comes after its class
 		sure = 1
 	case slices.ContainsFunc(q.symbols, func(symbol string) bool { return strings.EqualFold(symbol, name) }):
 		sure = 0.5

@@ -6,24 +6,32 @@ type signal int
 
 // Of a file.
 const (
-	inFile      signal = iota // at least once
-	oftenInFile               // many times, for its size
-	inFileTop                 // its first lines
-	inFileLead                // the comment that introduces it, or its namesake
-	inFileName
-	isFileName // the name has little that the headline lacks
-	inFolders
-	isFolder    // the same for the folder that it lies in
-	inFileNames // of all its definitions
+	inFileTop     signal = iota // its first lines
+	inFileLead                  // the comment that introduces it, or its namesake
+	isFolder                    // the name of its folder has little that the headline lacks
+	inFileNames                 // of all its definitions
+	opensHeadline               // the name has the first words, which are most often the subject
+	isTypeName                  // the name of one of its larger types has little that the headline lacks
+	shortName                   // of few words: the others tend to serve such a file
+	hasBodies                   // it does the work, and does not only declare it
 	storyInFile
 	storyInFolders
 	pathInHeadline
-	pathInStory
+	pathInStory // the less, the more files it names
 	inTrace
+
+	// Of a file beside the other candidates; see [Query.compare].
+	shallow     // few folders deep
+	isAbout     // it has each word often, or in its path
+	ownsWords   // and few of the others do
+	inFunctions // the share of its lines in functions that the headline names
+	definesOnly // the one name of the story that any of them defines
+	moreChunks  // the scores of its second and third chunks
 
 	// Of a chunk.
 	inChunk
 	inName
+	isName // the name has little that the headline lacks
 	inParentName
 	wordsAreNear
 	hasPhrase
@@ -55,51 +63,54 @@ func (s *signals) times(weights *signals) (sum float64) {
 var (
 	// fileWeights choose among files, by their own signals and those of their best chunks.
 	fileWeights = signals{
-		inFile:           2.8,
-		oftenInFile:      7,
-		inFileTop:        1.9,
-		inFileLead:       1.5,
-		inFileName:       1.4,
-		isFileName:       1.6,
-		inFolders:        0.4,
-		isFolder:         3.1,
-		inFileNames:      3.1,
-		storyInFile:      2.8,
-		storyInFolders:   0.5,
-		pathInHeadline:   10.4,
-		pathInStory:      1.5,
-		inTrace:          2.2,
-		inChunk:          3,
-		inName:           1.6,
-		inParentName:     0.8,
-		wordsAreNear:     2.1,
-		hasPhrase:        1.8,
+		inFileTop:        1.7,
+		inFileLead:       1.6,
+		isFolder:         2.2,
+		inFileNames:      1.4,
+		opensHeadline:    1.2,
+		isTypeName:       1.1,
+		shortName:        1,
+		hasBodies:        1.6,
+		storyInFile:      3.7,
+		storyInFolders:   1.4,
+		pathInHeadline:   12,
+		pathInStory:      10,
+		definesOnly:      12,
+		inTrace:          1.4,
+		shallow:          0.8,
+		isAbout:          2.2,
+		ownsWords:        2.6,
+		inFunctions:      1.4,
+		moreChunks:       0.7,
+		inChunk:          1.5,
+		isName:           0.2,
+		inParentName:     0.3,
+		wordsAreNear:     2,
+		hasPhrase:        1.6,
 		definesSymbol:    1.4,
-		definesLookup:    2.4,
-		definesMentioned: 2.8,
-		storyInChunk:     2.2,
-		storyInCode:      2.3,
+		definesLookup:    9,
+		definesMentioned: 2.6,
+		storyInChunk:     3.5,
+		storyInCode:      3.6,
 		quotesStory:      1.4,
-		isFrameFunction:  1.5,
+		isFrameFunction:  2.5,
 	}
 	// chunkWeights choose among the chunks of one file.
 	chunkWeights = signals{
-		inChunk:          9.1,
-		inName:           3.6,
-		inParentName:     7.2,
-		wordsAreNear:     1.5,
+		inChunk:          8.4,
+		inName:           0.8,
+		isName:           1.2,
+		inParentName:     6,
+		wordsAreNear:     1.6,
 		hasPhrase:        3,
-		definesSymbol:    1,
+		definesSymbol:    0.8,
 		definesLookup:    8,
-		definesMentioned: 3.1,
-		storyInCode:      5.6,
-		quotesStory:      1.6,
-		holdsFrame:       3.9,
-		isFrameFunction:  7.9,
+		definesMentioned: 2.3,
+		storyInCode:      7,
+		quotesStory:      1.2,
+		holdsFrame:       3.5,
+		isFrameFunction:  8,
 		holdsNamedLine:   20,
 		chunkSize:        0.7,
 	}
 )
-
-// nextChunks is what a file's second and third chunks count, beside its best.
-const nextChunks = 0.29

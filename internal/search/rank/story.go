@@ -16,10 +16,14 @@ const (
 // trace, a test's output or further phrasings. It is empty for a short query.
 type story struct {
 	whole passage
+	// worth has, for each of the query's terms, what it is worth in whole.
+	worth []float64
 	// code has the identifiers that are written as code is.
 	code map[string]bool
 	// runs numbers the runs of words, by their hash.
 	runs map[uint64]int
+	// runEnds has the low bits of each hash, and saves most looks into runs.
+	runEnds [1 << 13]bool
 	// unused counts the distinct words for which there was no room.
 	unused int
 }
@@ -27,16 +31,16 @@ type story struct {
 func (q *Query) readStory(story string) {
 	text := []byte(story)
 	q.code, q.runs = map[string]bool{}, map[uint64]int{}
-	eachRun(text, func(hash uint64, _ int) { q.runs[hash] = len(q.runs) })
+	eachRun(text, func(hash uint64, _ int) { q.runs[hash], q.runEnds[hash%uint64(len(q.runEnds))] = len(q.runs), true })
 
 	var s splitter
 	var names, words []concept
 	seen := map[Term]int{}
-	add := func(list *[]concept, kind conceptKind, word []byte) {
-		if len(word) < 2 {
+	add := func(list *[]concept, kind conceptKind, root []byte) {
+		if len(root) < 2 {
 			return
 		}
-		c := concept{kind: kind, root: slices.Clone(root(word))}
+		c := concept{kind: kind, root: slices.Clone(root)}
 		if seen[termOf(c.root)]++; seen[termOf(c.root)] == 1 {
 			*list = append(*list, c)
 		}
@@ -47,15 +51,15 @@ func (q *Query) readStory(story string) {
 		case id[0] <= '9':
 		case len(parts) > 1:
 			q.code[string(id)] = true
-			add(&names, wholeName, joined)
+			add(&names, wholeName, s.wholeRoot())
 			for _, part := range parts {
-				add(&words, partOfName, part)
+				add(&words, partOfName, root(part))
 			}
 		case standsInCode(text, at, at+len(id)):
 			q.code[string(id)] = true
-			add(&names, plainWord, joined)
+			add(&names, plainWord, root(joined))
 		case !isFiller(string(id)):
-			add(&words, plainWord, joined)
+			add(&words, plainWord, root(joined))
 		}
 	})
 	for _, c := range slices.Concat(names, words) {
@@ -64,8 +68,7 @@ func (q *Query) readStory(story string) {
 			q.unused++
 			continue
 		}
-		repeats := float64(seen[term] - 1)
-		c.emphasis, c.spellings = repeats/(repeats+3), []spelling{{term: q.place(term)}}
+		c.emphasis, c.spellings = saturation(float64(seen[term]-1), 3), []spelling{{term: q.place(term)}}
 		q.sieve.add(c.root)
 		q.whole = append(q.whole, c)
 	}
@@ -90,16 +93,28 @@ func eachRun(text []byte, visit func(hash uint64, at int)) {
 	})
 }
 
-// eachQuote calls visit for each run of words in text that the story has too.
-func (s *story) eachQuote(text []byte, visit func(run, at, position int)) {
+// quotes returns a hit for each run of words in text that the story has too. Its term numbers the run.
+func (s *story) quotes(text []byte) (hits []hit) {
 	if len(s.runs) == 0 {
-		return
+		return nil
 	}
 	eachRun(text, func(hash uint64, at int) {
+		if !s.runEnds[hash%uint64(len(s.runEnds))] {
+			return
+		}
 		if run, ok := s.runs[hash]; ok {
-			visit(run, at, 0)
+			hits = append(hits, hit{term: run, at: at})
 		}
 	})
+	return hits
+}
+
+// coverStory returns the share of the story that some hits answer. A term that comes half times counts one half.
+func (c *Counter) coverStory(hits []hit, half float64) (share float64) {
+	if c.query.whole != nil {
+		c.eachCount(hits, func(term, count int) { share += c.query.worth[term] * saturation(float64(count), half) })
+	}
+	return share
 }
 
 // quoted returns, from 0 to 1, how much of the story the quotes amount to.
@@ -108,5 +123,5 @@ func quoted(quotes []hit) float64 {
 	for _, h := range quotes {
 		distinct[h.term] = true
 	}
-	return float64(len(distinct)) / (float64(len(distinct)) + 5)
+	return saturation(float64(len(distinct)), 5)
 }

@@ -9,7 +9,7 @@ import (
 
 // TermsVersion changes whenever [Termer.Terms] would give other results, so
 // that an index made before is rebuilt.
-const TermsVersion = 2
+const TermsVersion = 3
 
 // A use is the byte that says how a file uses a term.
 const (
@@ -36,17 +36,15 @@ func unscaled(use uint8) float64 {
 	return float64(int(12) << (n - 8))
 }
 
-// eachMark calls visit with the terms of a file's path and of its definitions'
-// names, and the bits of a use that they earn.
-func (s *splitter) eachMark(path string, defs []outline.Def, visit func(t Term, mark uint8)) {
+// eachPathPart calls visit with a file's folder and its name, and the bit of a use that their terms earn.
+func eachPathPart(path string, visit func(part []byte, mark uint8)) {
 	folder, name := splitPath(path)
-	markAll := func(text string, mark uint8) {
-		eachIdentifier([]byte(text), func(id []byte, _ int) {
-			s.eachTerm(id, func(t Term, _ int) { visit(t, mark) })
-		})
-	}
-	markAll(folder, useFolder)
-	markAll(name, useName)
+	visit([]byte(folder), useFolder)
+	visit([]byte(name), useName)
+}
+
+// eachDefined calls visit with the term of each definition's name, and the bits of a use that it earns.
+func (s *splitter) eachDefined(defs []outline.Def, visit func(t Term, mark uint8)) {
 	for _, def := range defs {
 		switch def.Kind {
 		case outline.Heading, outline.Scope:
@@ -60,8 +58,8 @@ func (s *splitter) eachMark(path string, defs []outline.Def, visit func(t Term, 
 
 // nameTerm returns the term for the whole of a name, without its qualifiers.
 func (s *splitter) nameTerm(name string) Term {
-	_, joined := s.split(lastIdentifier(name))
-	return termOf(root(joined))
+	s.split(lastIdentifier(name))
+	return termOf(s.wholeRoot())
 }
 
 func lastIdentifier(name string) (last []byte) {
@@ -100,10 +98,15 @@ func (t *Termer) Terms(path string, text []byte, emit func(Term, uint8)) {
 		t.identifiers = append(t.identifiers, tally{int32(at), int32(len(id)), 1})
 	})
 	for _, id := range t.identifiers {
-		t.eachTerm(text[id.at:][:id.length], func(term Term, _ int) { t.uses[term] += int(id.count) << markBits })
+		t.eachTerm(text[id.at:][:id.length], func(term Term, _ int, _ bool) { t.uses[term] += int(id.count) << markBits })
 	}
-	t.eachMark(path, outline.Parse(path, text), func(term Term, mark uint8) {
-		if mark&useDefines == 0 || t.uses[term] >= 1<<markBits {
+	eachPathPart(path, func(part []byte, mark uint8) {
+		eachIdentifier(part, func(id []byte, _ int) {
+			t.eachTerm(id, func(term Term, _ int, _ bool) { t.uses[term] |= int(mark) })
+		})
+	})
+	t.eachDefined(outline.Parse(path, text), func(term Term, mark uint8) {
+		if t.uses[term] >= 1<<markBits {
 			t.uses[term] |= int(mark)
 		}
 	})

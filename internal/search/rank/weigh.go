@@ -12,11 +12,15 @@ func (q *Query) weigh(m Matches) {
 	// the common ones. It is sharpened for a story, most of whose words are noise.
 	flat, sharp := make([]float64, len(q.Terms)), make([]float64, len(q.Terms))
 	q.rareness = make([]float64, len(q.Terms))
-	for i, r := range rarities(m, len(q.Terms)) {
+	for i, r := range rarities(m) {
 		flat[i], sharp[i], q.rareness[i] = math.Pow(r, 0.7), math.Pow(r, 1.4), r/(leastRarity+math.Log(float64(m.Files)+1))
 	}
 	q.headline.weigh(flat)
 	q.whole.weigh(sharp)
+	q.worth = make([]float64, len(q.Terms))
+	for _, c := range q.whole {
+		q.worth[c.term()] = c.worth
+	}
 }
 
 func (p passage) weigh(rarity []float64) {
@@ -57,15 +61,9 @@ func (p passage) weigh(rarity []float64) {
 const leastRarity = 0.3
 
 // rarities returns BM25's inverse document frequency for each term, or 0 if no file has it.
-func rarities(m Matches, terms int) []float64 {
-	holders := make([]int, terms)
-	for _, doc := range m.Docs {
-		for i, use := range doc.Uses {
-			holders[i] += int(min(use, 1))
-		}
-	}
-	rarity := make([]float64, terms)
-	for i, n := range holders {
+func rarities(m Matches) []float64 {
+	rarity := make([]float64, len(m.Holders))
+	for i, n := range m.Holders {
 		if n > 0 {
 			rarity[i] = leastRarity + math.Log((float64(m.Files)+1)/(float64(n)+0.5))
 		}
@@ -73,7 +71,7 @@ func rarities(m Matches, terms int) []float64 {
 	return rarity
 }
 
-// strengths say, for each of a query's terms and from 0 to 1, how much a text has of it.
+// strengths say, for each of the headline's terms and from 0 to 1, how much a text has of it.
 type strengths []float64
 
 func (c *concept) earned(s strengths) (best float64) {
@@ -103,10 +101,25 @@ func (p passage) coverEvenly(s strengths) (share float64) {
 	return share
 }
 
-// saturate turns counts into strengths, in place. A count of half gives one half.
+// opening returns how much a text has of one of the passage's words, for less the later that comes.
+func (p passage) opening(s strengths) (best float64) {
+	place := 0.0
+	for i := range p {
+		if c := &p[i]; c.isWord() && c.worth > 0 {
+			place++
+			best = max(best, c.earned(s)/c.worth/place)
+		}
+	}
+	return best
+}
+
+// saturation turns an amount into a number from 0 to 1, which is one half for half.
+func saturation(amount, half float64) float64 { return amount / (amount + half) }
+
+// saturate turns counts into strengths, in place.
 func saturate(counts []float64, half float64) strengths {
 	for i, n := range counts {
-		counts[i] = n / (n + half)
+		counts[i] = saturation(n, half)
 	}
 	return counts
 }

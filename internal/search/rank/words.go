@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"bytes"
 	"unicode"
 	"unicode/utf8"
 )
@@ -56,6 +55,9 @@ func wideEnd(text []byte, start, i int) (end, next int) {
 	return i, i
 }
 
+// caseBit is set in a lower-case letter, and in a digit.
+const caseBit = 0x20
+
 func isUpper(c byte) bool { return c-'A' < 26 }
 func isLower(c byte) bool { return c-'a' < 26 }
 
@@ -63,58 +65,79 @@ func isLower(c byte) bool { return c-'a' < 26 }
 type splitter struct {
 	joined []byte
 	words  [][]byte
+	// only, if it is set, lets [splitter.eachTerm] leave out terms that a query cannot have.
+	only *sieve
 }
 
 // split returns the words of id in lower case, and all of them joined, so that
 // HTTPServer and http_server come out alike. Both last until the next call.
 func (s *splitter) split(id []byte) (words [][]byte, joined []byte) {
-	s.joined, s.words = s.joined[:0], s.words[:0]
-	from := 0
-	cut := func() {
-		if len(s.joined) > from {
-			s.words, from = append(s.words, s.joined[from:]), len(s.joined)
-		}
-	}
+	joined, words = s.joined[:0], s.words[:0]
+	from := 0 // of the word in hand, in joined
 	for i := 0; i < len(id); i++ {
-		switch c := id[i]; {
-		case c == '_':
-			cut()
-		case c >= utf8.RuneSelf:
+		c := id[i]
+		if (c == '_' || isUpper(c) && startsWord(id, i)) && len(joined) > from {
+			words, from = append(words, joined[from:]), len(joined)
+		}
+		if c >= utf8.RuneSelf {
 			r, size := utf8.DecodeRune(id[i:])
-			s.joined, i = utf8.AppendRune(s.joined, unicode.ToLower(r)), i+size-1
-		case isUpper(c):
-			// The s of "URLs" starts no word.
-			if rest := id[i+1:]; i > 0 && (!isUpper(id[i-1]) || len(rest) > 0 && isLower(rest[0]) && !bytes.Equal(rest, []byte("s"))) {
-				cut()
-			}
-			s.joined = append(s.joined, c|0x20)
-		default:
-			s.joined = append(s.joined, c)
+			joined, i = utf8.AppendRune(joined, unicode.ToLower(r)), i+size-1
+		} else if c != '_' {
+			joined = append(joined, c|caseBit)
 		}
 	}
-	cut()
-	return s.words, s.joined
+	if len(joined) > from {
+		words = append(words, joined[from:])
+	}
+	s.joined, s.words = joined, words
+	return words, joined
+}
+
+// startsWord reports whether the capital at i does. That before the s of "URLs" does not.
+func startsWord(id []byte, i int) bool {
+	return i == 0 || !isUpper(id[i-1]) || i+1 < len(id) && isLower(id[i+1]) && string(id[i+1:]) != "s"
+}
+
+// wholeRoot returns the root of all of the identifier that was split last. No
+// ending may take all but its first word, or readAt would be the same as read.
+func (s *splitter) wholeRoot() []byte {
+	short := root(s.joined)
+	if len(s.words) > 1 && len(short) <= len(s.words[0]) {
+		return s.joined
+	}
+	return short
 }
 
 // eachTerm calls visit with the terms of each word of id and the word's place in
-// it; then, if it has several words, with the term of the whole and place 0. It
+// it; then, if it has several words, with the term of them all and place 0. It
 // returns the number of words.
-func (s *splitter) eachTerm(id []byte, visit func(t Term, place int)) int {
-	words, joined := s.split(id)
+func (s *splitter) eachTerm(id []byte, visit func(t Term, place int, whole bool)) int {
+	words, _ := s.split(id)
 	for place, word := range words {
-		if len(word) < 2 && len(words) > 1 {
+		if len(word) < 2 && len(words) > 1 || !s.wants(word) {
 			continue
 		}
-		form := singular(word)
-		short := stem(form)
-		if visit(termOf(short), place); len(short) < len(form) {
-			visit(formOf(form), place)
+		terms, n := termsOf(word)
+		for _, term := range terms[:n] {
+			visit(term, place, len(words) == 1)
 		}
 	}
-	if len(words) > 1 {
-		visit(termOf(root(joined)), 0)
+	if len(words) > 1 && s.wants(words[0]) {
+		visit(termOf(s.wholeRoot()), 0, true)
 	}
 	return len(words)
+}
+
+func (s *splitter) wants(word []byte) bool { return s.only == nil || s.only.passes(word) }
+
+// termsOf returns the term of a word's stem and, if that is shorter, the term of its form.
+func termsOf(word []byte) (terms [2]Term, n int) {
+	form := singular(word)
+	short := stem(form)
+	if len(short) == len(form) {
+		return [2]Term{termOf(short)}, 1
+	}
+	return [2]Term{termOf(short), formOf(form)}, 2
 }
 
 // Term is the hash of a word's stem, or of one form of it. With both, "timer"

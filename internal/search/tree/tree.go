@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/git/ignore"
@@ -45,6 +46,8 @@ type Listing struct {
 	Ignored []string
 	// Unreadable has an error for each folder that could not be listed.
 	Unreadable []error
+	// Unlisted has the paths of the folders for which there was no time.
+	Unlisted []string
 
 	scope string
 }
@@ -132,6 +135,12 @@ func (f *folder) each(visit func(*folder)) {
 // List returns what lies below scope, which is a folder's path, or empty for
 // the root. With stamps, each file has its [Stamp].
 func (t *Tree) List(ctx context.Context, scope string, stamps bool) (*Listing, error) {
+	return t.ListUntil(ctx, scope, stamps, time.Time{})
+}
+
+// ListUntil is [Tree.List], but leaves unlisted the folders that it has not reached
+// by the deadline, if that is set. It takes them in the order of their [Level].
+func (t *Tree) ListUntil(ctx context.Context, scope string, stamps bool, deadline time.Time) (*Listing, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.watcher != nil {
@@ -139,10 +148,10 @@ func (t *Tree) List(ctx context.Context, scope string, stamps bool) (*Listing, e
 			t.top.each(func(f *folder) { f.current = f.current && !lost && !changed[f.watch] })
 		}
 	}
-	newLinks, err := t.walk(ctx, scope, stamps)
+	newLinks, err := t.walk(ctx, scope, stamps, deadline)
 	if err == nil && newLinks && t.watcher != nil {
 		t.top.each(func(f *folder) { f.current = false }) // the first names of those files may be anywhere
-		_, err = t.walk(ctx, scope, stamps)
+		_, err = t.walk(ctx, scope, stamps, deadline)
 	}
 	if err != nil {
 		return nil, err
@@ -165,7 +174,9 @@ func (t *Tree) List(ctx context.Context, scope string, stamps bool) (*Listing, e
 }
 
 func (l *Listing) add(f *folder) {
-	if f.err != nil {
+	if errors.Is(f.err, errNoTime) {
+		l.Unlisted = append(l.Unlisted, f.path)
+	} else if f.err != nil {
 		l.Unreadable = append(l.Unreadable, f.err)
 	}
 	l.Ignored = append(l.Ignored, f.ignored...)

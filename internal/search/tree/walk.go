@@ -7,10 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/git/ignore"
@@ -23,17 +24,52 @@ type walk struct {
 	scope  string
 	stamps bool
 
-	slots   chan struct{}
-	running parallel.Group
+	// deadline, if it is set, is when no more folders are listed.
+	deadline time.Time
+
+	mu      sync.Mutex
+	waiting [Levels][]subfolder // in folders that have just been listed
 
 	changed, newLinks, outOfWatches atomic.Bool
 }
 
+type subfolder struct {
+	*folder
+	parentRules *ignore.Rules
+}
+
+// Levels is the number of values that [Level] has.
+const Levels = 32
+
+// Level orders folders for work that may not get through them all: by depth, and
+// the hidden ones last. In a home folder, that puts a person's projects before the
+// caches of their tools. It takes the path of the folder, or of a file in it.
+func Level(path string) int {
+	folder := path[:strings.LastIndexByte(path, '/')+1]
+	level := min(strings.Count(folder, "/"), Levels/2-1)
+	if strings.HasPrefix(folder, ".") || strings.Contains(folder, "/.") {
+		level += Levels / 2
+	}
+	return level
+}
+
 // walk reports whether it met a file that has gained a second name.
-func (t *Tree) walk(ctx context.Context, scope string, stamps bool) (newLinks bool, err error) {
-	w := &walk{ctx: ctx, tree: t, scope: scope, stamps: stamps || t.watcher != nil, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+func (t *Tree) walk(ctx context.Context, scope string, stamps bool, deadline time.Time) (newLinks bool, err error) {
+	w := &walk{ctx: ctx, tree: t, scope: scope, stamps: stamps || t.watcher != nil, deadline: deadline}
 	w.visit(t.top, nil, true)
-	err = w.running.Wait()
+	for level := range w.waiting {
+		for len(w.waiting[level]) > 0 && err == nil {
+			next := w.waiting[level]
+			w.waiting[level] = nil
+			err = parallel.Each(ctx, len(next), parallel.AllCores, func(i int) error {
+				w.visit(next[i].folder, next[i].parentRules, true)
+				return nil
+			})
+		}
+	}
+	if err != nil { // the folders that still wait may have moved
+		t.top.each(func(f *folder) { f.current = false })
+	}
 	if w.changed.Load() {
 		t.last = nil
 	}
@@ -43,7 +79,7 @@ func (t *Tree) walk(ctx context.Context, scope string, stamps bool) (newLinks bo
 	return w.newLinks.Load(), cmp.Or(err, ctx.Err())
 }
 
-// visit updates f and all below it. If f is suspect, its path may lead to
+// visit updates f, and all below it now or by way of waiting. If f is suspect, its path may lead to
 // another folder than before.
 func (w *walk) visit(f *folder, parentRules *ignore.Rules, suspect bool) {
 	if suspect && w.tree.watcher != nil {
@@ -58,30 +94,27 @@ func (w *walk) visit(f *folder, parentRules *ignore.Rules, suspect bool) {
 	if w.ctx.Err() != nil || !strings.HasPrefix(f.path, w.scope) && !strings.HasPrefix(w.scope, f.path) {
 		return
 	}
-	stale := !f.current || f.parentRules != parentRules || f.rules.Top()
-	if stale {
+	switch {
+	case f.current && f.parentRules == parentRules && !f.rules.Top():
+		for _, sub := range f.folders {
+			w.visit(sub, f.rules, false)
+		}
+	case len(f.path) > len(w.scope) && !w.deadline.IsZero() && time.Now().After(w.deadline):
+		f.replace(nil)
+		f.ignored, f.err, f.current = nil, errNoTime, false
+		w.changed.Store(true)
+	default:
 		w.list(f, parentRules)
-	}
-	for _, sub := range f.folders {
-		if stale && w.takeSlot() {
-			w.running.Run(func() {
-				w.visit(sub, f.rules, true)
-				<-w.slots
-			})
-		} else {
-			w.visit(sub, f.rules, stale)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		for _, sub := range f.folders {
+			level := Level(sub.path[min(len(w.scope), len(sub.path)):])
+			w.waiting[level] = append(w.waiting[level], subfolder{sub, f.rules})
 		}
 	}
 }
 
-func (w *walk) takeSlot() bool {
-	select {
-	case w.slots <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
+var errNoTime = errors.New("there was no time to list it")
 
 func (w *walk) list(f *folder, parentRules *ignore.Rules) {
 	abs := w.tree.Abs(f.path)
