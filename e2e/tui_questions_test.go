@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/assay-agent/assay/internal/ui/tui/termtest"
@@ -110,6 +111,8 @@ func TestTUIAnswersDuringATurn(t *testing.T) {
 func TestTUIShortcutsOnAnyLayout(t *testing.T) {
 	w := newWorld(t)
 	s := w.tui()
+	beforeThePrompt, _, _ := strings.Cut(s.Raw(), atRest)
+	contains(t, beforeThePrompt, "\x1b[>5u") // which asks for the US layout's letter
 	for _, ctrlU := range []string{
 		"\x1b[1075::117;5u", // Russian, in kitty's protocol
 		"\x1b[27;5;1075~",   // Russian, in xterm's

@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"strings"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 )
 
@@ -63,6 +65,16 @@ func (o *output) setPrinting(printing bool) { o.locked(func() { o.printing = pri
 
 // writeNow writes text ahead of anything that is held.
 func (o *output) writeNow(text string) { o.locked(func() { _, _ = o.File.Write([]byte(text)) }) }
+
+// drawAhead shows, under a blank line, a frame that Bubble Tea will draw over, as
+// that needs some milliseconds to get ready. Until its first write, keys and pastes
+// are asked for in the forms that it will ask for.
+func (o *output) drawAhead(frame string) {
+	const keys = ansi.KittyDisambiguateEscapeCodes | ansi.KittyReportAlternateKeys
+	back := "\r" + strings.Repeat(ansi.CUU1, strings.Count(frame, "\n"))
+	o.writeNow(ansi.PushKittyKeyboard(keys) + ansi.SetModeBracketedPaste + strings.ReplaceAll("\n"+frame, "\n", "\r\n") + back)
+	o.locked(func() { o.held = append([]byte(ansi.PopKittyKeyboard(1)+ansi.ResetModeBracketedPaste), o.held...) })
+}
 
 // freeze stops all output and returns what the terminal shows, unless that is
 // not the live rows, as in the pager.

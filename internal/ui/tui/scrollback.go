@@ -63,11 +63,9 @@ const (
 	callRun
 )
 
-// begin draws the first frame under a blank line, and queues the banner. Bubble Tea
-// will draw over the frame, but needs some milliseconds to get ready.
+// begin draws the first frame, and queues the banner.
 func (s *scrollback) begin(frame tea.View, banner layout) {
-	rows := strings.Count(frame.Content, "\n") + 1
-	s.out.writeNow("\r\n" + strings.ReplaceAll(frame.Content, "\n", "\r\n") + "\r" + strings.Repeat(ansi.CUU1, rows-1))
+	s.out.drawAhead(frame.Content)
 	s.shown, s.queue = []line{{}}, linesOf(&banner, true, banner(s.width))
 }
 
