@@ -87,3 +87,14 @@ func TestACheckpointOfFormat2StillUndoes(t *testing.T) {
 	w.wantFile("a", "old\n")
 	w.wantFile(".git/refs/tags/v1", missing)
 }
+
+// The fixture is of "echo new > large.txt". Only a bundle of git's objects holds the file.
+func TestACheckpointOfFormat3StillUndoes(t *testing.T) {
+	unixOnly(t)
+	w := newWorld(t)
+	w.flags = append(w.flags, "--session", "old")
+	w.write("large.txt", "new\n")
+	w.loadFixture("testdata/format3")
+	w.agreeTo("/undo")
+	w.wantFile("large.txt", strings.Repeat("a line of a large file\n", 50_000))
+}

@@ -32,7 +32,7 @@ func (t *Table) Bytes() ([]byte, error) {
 		logsAt = len(file)
 	}
 	file, logErr := appendBlock(file, logBlock, logs, logsAt)
-	footer := append(header, make([]byte, 3*8)...)
+	footer := slices.Concat(header, make([]byte, 3*8)) // no indexes
 	footer = order.AppendUint64(order.AppendUint64(footer, uint64(logsAt)), 0)
 	return order.AppendUint32(append(file, footer...), crc32.ChecksumIEEE(footer)), errors.Join(refErr, logErr)
 }

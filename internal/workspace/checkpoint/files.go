@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/base/fspath"
@@ -79,11 +81,15 @@ func read(path string, st *state, use func(io.Reader) error) error {
 
 // readFile returns the bytes of a regular file. It does not wait for a pipe.
 func readFile(path string) ([]byte, error) {
-	f, info, err := edit.Open(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a third of edit.Open's calls
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, cmp.Or(err, edit.ErrSpecial)
+	}
 	data := make([]byte, info.Size())
 	if _, err := io.ReadFull(f, data); err != nil {
 		return nil, err
