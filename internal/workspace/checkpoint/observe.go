@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/order"
@@ -74,11 +75,12 @@ func (t *turn) attribute(found []difference) (changed []string, err error) {
 		return nil, err
 	}
 	var news record
+	generated := t.generated(found)
 	userRanGit := false
 	for _, d := range found {
 		c := t.touched[d.path]
 		if c == nil {
-			c = &change{Path: anyName(d.path), Git: anyName(d.git), Before: d.before, After: d.before, seen: d.before, Built: d.before.built || d.after.built}
+			c = &change{Path: anyName(d.path), Git: anyName(d.git), Before: d.before, After: d.before, seen: d.before, Built: d.before.built || d.after.built || generated[d.path]}
 			if d.before.Source == inGit {
 				c.Repo = anyName(d.repo)
 			}
@@ -119,6 +121,27 @@ func (t *turn) attribute(found []difference) (changed []string, err error) {
 		return nil, nil
 	}
 	return changed, t.log(news)
+}
+
+// generated returns the new files in top folders that git ignores, if there are many.
+// Such a folder is a cache or a build's output, whatever its name.
+func (t *turn) generated(found []difference) map[string]bool {
+	const few = 20
+	made := slices.DeleteFunc(slices.Clone(found), func(d difference) bool {
+		return d.before.Kind != absent || !d.after.hasContent() || d.after.built || d.git != "" || d.repo == ""
+	})
+	if len(made) <= few {
+		return nil
+	}
+	paths, repos := map[string]bool{}, map[string]lazyRules{}
+	for _, d := range made {
+		if repos[d.repo] == nil {
+			repos[d.repo] = t.scanner.rulesAt(d.repo)
+		}
+		top, _, inFolder := strings.Cut(d.path[len(d.repo)+1:], string(filepath.Separator))
+		paths[d.path] = inFolder && repos[d.repo]().Ignored(top, true)
+	}
+	return paths
 }
 
 // readAll hashes the files that differ, which tells a change from a mere touch. It

@@ -164,6 +164,19 @@ func TestBuildFolders(t *testing.T) {
 	}
 }
 
+func TestWhatFillsAnIgnoredCacheIsUndoneButNotListed(t *testing.T) {
+	p := newProject(t)
+	p.write("odd/old", "old")
+	p.commit("echo odd > .gitignore")
+	p.undo(p.turn(func() {
+		changed := p.command("mkdir src; touch src/new; cd odd; echo new > old; seq 30 | xargs touch")
+		if !slices.Equal(changed, []string{p.path("odd/old"), p.path("src/new")}) {
+			t.Errorf("the command changed %v", changed)
+		}
+	}))
+	p.want("odd/30", missing)
+}
+
 func TestIgnoredDataIsCopiedOnlyUpToALimit(t *testing.T) {
 	p := newProject(t)
 	var warnings []string
