@@ -95,8 +95,8 @@ func (s *scanner) scanBlock(b *block, c *classes, taken uint64, offset int) {
 	inNames := inWords | c.underscore&taken
 	names, words := inNames&^(inNames<<1), b.wordStarts(c, inWords, inNames)
 	wordEnds := words | ^inWords
-	longer := -1 // where the last name with hits starts, and how many more words it has than one
-	extra := 0
+	// The last name with hits starts at latest, and its further words move the later positions by extra.
+	latest, extra := -1, 0
 	for rest := words & (c.pass[2] | c.pass[1]&(wordEnds>>2) | c.pass[0]&(wordEnds>>1)); rest != 0; rest &= rest - 1 {
 		at := bits.TrailingZeros64(rest)
 		end := at + 1 + bits.TrailingZeros64(wordEnds>>1>>at)
@@ -104,6 +104,7 @@ func (s *scanner) scanBlock(b *block, c *classes, taken uint64, offset int) {
 		if known.terms[0] < 0 && known.terms[1] < 0 && known.sequels == 0 {
 			continue
 		}
+		// The word is part of the name b[from:to], and own has the starts of its words.
 		upTo := rest ^ (rest - 1)
 		from, to := bits.Len64(names&upTo)-1, at+bits.TrailingZeros64(^inNames>>at)
 		if b[from] == '0' {
@@ -111,7 +112,7 @@ func (s *scanner) scanBlock(b *block, c *classes, taken uint64, offset int) {
 		}
 		own := words & (1<<to - 1<<from)
 		place, count, before := bits.OnesCount64(own&upTo)-1, bits.OnesCount64(own), len(s.hits)
-		if from != longer {
+		if from != latest {
 			s.position, extra = s.position+extra, 0
 		}
 		h := hit{at: offset + from, position: s.position + bits.OnesCount64(names&upTo) - 1 + place, whole: count == 1}
@@ -123,12 +124,13 @@ func (s *scanner) scanBlock(b *block, c *classes, taken uint64, offset int) {
 		}
 		if place == 0 && count > 1 && known.sequels&letterBit(b[bits.TrailingZeros64(own&^upTo)]) != 0 {
 			s.split(b[from:to])
-			if h.term, h.whole = s.query.find(termOf(s.wholeRoot())); h.whole {
+			if term, ok := s.query.find(termOf(s.wholeRoot())); ok {
+				h.term, h.whole = term, true
 				s.hits = append(s.hits, h)
 			}
 		}
 		if len(s.hits) > before {
-			longer, extra = from, count-1
+			latest, extra = from, count-1
 		}
 	}
 	s.position += extra + bits.OnesCount64(names)

@@ -71,6 +71,7 @@ func (c *Counter) measurePath(f *file) {
 	q, s := c.query, &f.signals
 	folder, base := splitPath(f.path)
 	name, own := c.label(base), c.label(path.Base(folder))
+	s[inFileName] = (1 + name.share) / 2 * q.headline.cover(name.strengths)
 	s[opensHeadline] = name.share * q.headline.opening(name.strengths)
 	s[shortName] = 1 / float64(max(name.words, 1))
 	s[isFolder] = own.share * q.headline.coverEvenly(own.strengths)

@@ -6,14 +6,15 @@ type signal int
 
 // Of a file.
 const (
-	inFileTop     signal = iota // its first lines
-	inFileLead                  // the comment that introduces it, or its namesake
-	isFolder                    // the name of its folder has little that the headline lacks
-	inFileNames                 // of all its definitions
-	opensHeadline               // the name has the first words, which are most often the subject
-	isTypeName                  // the name of one of its larger types has little that the headline lacks
-	shortName                   // of few words: the others tend to serve such a file
-	hasBodies                   // it does the work, and does not only declare it
+	inFileTop  signal = iota // its first lines
+	inFileLead               // the comment that introduces it, or its namesake
+	inFileName
+	isFolder      // the name of its folder has little that the headline lacks
+	inFileNames   // of all its definitions
+	opensHeadline // the name has the first words, which are most often the subject
+	isTypeName    // the name of one of its larger types has little that the headline lacks
+	shortName     // of few words: the others tend to serve such a file
+	hasBodies     // it does the work, and does not only declare it
 	storyInFile
 	storyInFolders
 	pathInHeadline
@@ -65,6 +66,7 @@ var (
 	fileWeights = signals{
 		inFileTop:        1.7,
 		inFileLead:       1.6,
+		inFileName:       2,
 		isFolder:         2.2,
 		inFileNames:      1.4,
 		opensHeadline:    1.2,
@@ -73,7 +75,7 @@ var (
 		hasBodies:        1.6,
 		storyInFile:      3.7,
 		storyInFolders:   1.4,
-		pathInHeadline:   12,
+		pathInHeadline:   20,
 		pathInStory:      10,
 		definesOnly:      12,
 		inTrace:          1.4,

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/dirwatch"
 	"github.com/assay-agent/assay/internal/base/environ"
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
@@ -62,8 +63,8 @@ type Tree struct {
 
 	mu      sync.Mutex
 	top     *folder
-	watcher *watcher // nil if nothing is watched
-	last    *Listing // nil after a change
+	watcher *dirwatch.Watcher // nil if nothing is watched
+	last    *Listing          // nil after a change
 }
 
 // folder is what is remembered of one folder.
@@ -76,7 +77,7 @@ type folder struct {
 	ignored     []string
 	err         error
 
-	watch   watch
+	watch   dirwatch.ID
 	current bool // entries are right and stamped, for as long as watch reports nothing
 }
 
@@ -106,7 +107,7 @@ func (t *Tree) Watch() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.watcher == nil {
-		t.watcher = newWatcher()
+		t.watcher = dirwatch.New()
 	}
 }
 
@@ -119,9 +120,9 @@ func (t *Tree) Close() {
 
 func (t *Tree) unwatch() {
 	if t.watcher != nil {
-		t.watcher.close()
+		t.watcher.Close()
 		t.watcher = nil
-		t.top.each(func(f *folder) { f.watch, f.current = noWatch, false })
+		t.top.each(func(f *folder) { f.watch, f.current = dirwatch.None, false })
 	}
 }
 
@@ -144,7 +145,7 @@ func (t *Tree) ListUntil(ctx context.Context, scope string, stamps bool, deadlin
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.watcher != nil {
-		if changed, lost := t.watcher.drain(); lost || len(changed) > 0 {
+		if changed, lost := t.watcher.Drain(); lost || len(changed) > 0 {
 			t.top.each(func(f *folder) { f.current = f.current && !lost && !changed[f.watch] })
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/assay-agent/assay/internal/base/dirwatch"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/git/ignore"
 )
@@ -84,7 +85,7 @@ func (t *Tree) walk(ctx context.Context, scope string, stamps bool, deadline tim
 func (w *walk) visit(f *folder, parentRules *ignore.Rules, suspect bool) {
 	if suspect && w.tree.watcher != nil {
 		// The watch comes before the listing, so that no change falls between them.
-		watch, exhausted := w.tree.watcher.add(w.tree.Abs(f.path))
+		watch, exhausted := w.tree.watcher.Add(w.tree.Abs(f.path))
 		f.current = f.current && watch == f.watch
 		f.watch = watch
 		if exhausted {
@@ -148,7 +149,7 @@ func (w *walk) list(f *folder, parentRules *ignore.Rules) {
 	if shared && !slices.Equal(entries, f.entries) {
 		w.newLinks.Store(true)
 	}
-	f.current = f.watch != noWatch && err == nil && !shared // a change through another hard link is not reported here
+	f.current = f.watch != dirwatch.None && err == nil && !shared // a change through another hard link is not reported here
 	if errors.Is(err, os.ErrNotExist) && f.path != "" {
 		err = nil // it was removed a moment ago
 	}
