@@ -62,34 +62,41 @@ type Detail interface {
 // model is told what is right.
 func NewTool[A any](name, description string, run func(context.Context, A) (Result, error)) Tool {
 	schema := schemaOf(reflect.TypeFor[A]())
-	decode := func(arguments string) (args A, err error) {
-		text := []byte(cmp.Or(strings.TrimSpace(arguments), "{}"))
-		err = schema.check(text)
-		if err == nil {
-			err = json.Unmarshal(text, &args)
-		}
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = fmt.Errorf("%q must be of type %s, not %s", mismatch.Field, schemaOf(mismatch.Type).Type, mismatch.Value)
-		}
-		return args, err
-	}
 	return Tool{
 		Tool: llm.Tool{Name: name, Description: description, Schema: schema.encode()},
 		Repair: func(arguments string) string {
-			if _, err := decode(arguments); err == nil {
+			if schema.decode(arguments, new(A)) == nil {
 				return arguments
 			}
 			own, _ := any(new(A)).(Repairer)
 			return schema.repair(arguments, own)
 		},
 		Run: func(ctx context.Context, call llm.ToolCall) (Result, error) {
-			args, err := decode(call.Arguments)
-			if err != nil {
-				return Result{}, fmt.Errorf("bad arguments: %w. Call it as %s(%s)", err, name, schema.signature())
+			var args A
+			if err := schema.decode(call.Arguments, &args); err != nil {
+				return Result{}, schema.misfit(name, err)
 			}
 			return run(ctx, args)
 		},
 	}
+}
+
+// decode checks a call's arguments, and reads them as [json.Unmarshal] does.
+func (s *schema) decode(arguments string, into any) error {
+	text := []byte(cmp.Or(strings.TrimSpace(arguments), "{}"))
+	if err := s.check(text); err != nil {
+		return err
+	}
+	err := json.Unmarshal(text, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%q must be of type %s, not %s", mismatch.Field, schemaOf(mismatch.Type).Type, mismatch.Value)
+	}
+	return err
+}
+
+// misfit tells the model how to call a tool whose arguments it has got wrong.
+func (s *schema) misfit(tool string, err error) error {
+	return fmt.Errorf("bad arguments: %w. Call it as %s(%s)", err, tool, s.signature())
 }
 
 // AsReadOnly returns t marked as [Tool.ReadOnly].

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/search/match"
 	"github.com/assay-agent/assay/internal/search/tree"
@@ -129,14 +130,14 @@ func (s *scan) pick(files []FileHits, q Query, limit int) error {
 			suspects = append(suspects, f)
 		}
 	}
-	slices.SortStableFunc(suspects, func(a, b *FileHits) int { return cmp.Compare(b.likelihood, a.likelihood) })
+	order.Stable(suspects, func(a, b *FileHits) int { return cmp.Compare(b.likelihood, a.likelihood) })
 	chosen = append(chosen, suspects[:min(len(suspects), maxSuspects)]...)
 	err := parallel.InOrder(s.ctx, chosen, each(s, func(w *scanner, f *FileHits) (struct{}, bool) {
 		w.place(f, q)
 		return struct{}{}, false
 	}), nil)
 
-	slices.SortStableFunc(files, func(a, b FileHits) int { return cmp.Compare(b.best, a.best) })
+	order.Stable(files, func(a, b FileHits) int { return cmp.Compare(b.best, a.best) })
 	for _, role := range []Role{DefinesExactly, Defines, Uses} {
 		for _, f := range files {
 			for i, line := range f.Lines {

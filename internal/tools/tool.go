@@ -78,14 +78,7 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		if err != nil {
 			return agent.Result{}, err
 		}
-		if readOnly && e.changes() {
-			return agent.Result{}, fmt.Errorf("refused: %s is a tool that only reads, and this call would change something", s.name)
-		}
-		result, err := e.perform(ctx, w)
-		if err != nil {
-			return result, err
-		}
-		return withLanguageErrors(ctx, w, result), nil
+		return perform(ctx, w, s.name, readOnly, e)
 	})
 	guarded.Aliases = strings.Fields(s.aliases)
 	guarded.ReadOnly, guarded.Run = readOnly, redacted(w.Guard.Redactor(), guarded.Run)
@@ -99,6 +92,18 @@ func declare[A any](w *Workspace, s spec[A]) Tool {
 		return subject, s.repeatable != nil && s.repeatable(args)
 	}
 	return Tool{Name: s.name, Kind: s.kind, workspace: w, guarded: guarded, missing: s.missing, inspect: inspect}
+}
+
+// perform carries out the effect of a call of the named tool.
+func perform(ctx context.Context, w *Workspace, tool string, readOnly bool, e effect) (agent.Result, error) {
+	if readOnly && e.changes() {
+		return agent.Result{}, fmt.Errorf("refused: %s is a tool that only reads, and this call would change something", tool)
+	}
+	result, err := e.perform(ctx, w)
+	if err != nil {
+		return result, err
+	}
+	return withLanguageErrors(ctx, w, result), nil
 }
 
 type runFunc = func(context.Context, llm.ToolCall) (agent.Result, error)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // name is a model's ID taken apart. In claude-opus-5-6 the words, which tell the
@@ -100,7 +102,7 @@ func (c Catalog) Complete(provider, short string, listed []string) string {
 		}
 	}
 	// The plainest name wins, so that "sol" is not gpt-6.2-sol-healthcare.
-	slices.SortStableFunc(matches, func(a, b match) int {
+	order.Stable(matches, func(a, b match) int {
 		return cmp.Or(len(a.words)-len(b.words), slices.Compare(b.version, a.version), len(a.id)-len(b.id))
 	})
 	if len(matches) == 0 || slices.ContainsFunc(matches, func(m match) bool {

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/order"
 )
 
 // Some secrets show what they are wherever they stand, so that no file has to be
@@ -33,7 +35,7 @@ func shapes(text string) []span {
 			found = append(found, span{s.start, len(text) - len(strings.TrimLeft(text[s.end:], base64Bytes+"_-."))})
 		}
 	}
-	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	order.Sort(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return found
 }
 

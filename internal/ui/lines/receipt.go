@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assay-agent/assay/internal/app"
+	"github.com/assay-agent/assay/internal/base/order"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/policy/cmdrule"
@@ -131,7 +132,7 @@ func Changed(paths []string) string {
 		files[folder(path)]++
 	}
 	paths = slices.Clone(paths)
-	slices.SortStableFunc(paths, func(a, b string) int { return files[folder(a)] - files[folder(b)] })
+	order.Stable(paths, func(a, b string) int { return files[folder(a)] - files[folder(b)] })
 	text, shown := "changed "+paths[0], 1
 	for ; shown < min(len(paths), shownPaths) && len(text)+len(paths[shown]) < subjectLength; shown++ {
 		text += ", " + paths[shown]
