@@ -37,6 +37,12 @@ func TestAGatewaysTokenAndHeaders(t *testing.T) {
 	equal(t, "withheld from commands", slices.Contains(KeyVariables(), "ANTHROPIC_CUSTOM_HEADERS"), true)
 }
 
+func TestAnUnknownModelGoesToTheUsersOwnServerBeforeACloud(t *testing.T) {
+	w := newWorld(t, exported)
+	w.write("settings.json", `{"model": "big", "providers": {"lab": {"base": "https://one.test/v1"}}}`)
+	equal(t, "provider", w.start(Start{}).Chosen().Model().Provider, "lab")
+}
+
 func TestAClaudeSubscriptionIsNotBorrowed(t *testing.T) {
 	w := newWorld(t, "ANTHROPIC_AUTH_TOKEN=sk-ant-oat01-made-up")
 	equal(t, "key", w.keySent(w.open(w.registry(), "anthropic:m")), "refused")

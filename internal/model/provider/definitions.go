@@ -205,7 +205,17 @@ func (defs definitions) exported() (provider, variable string) {
 // likely returns the provider to assume when none is named.
 func (defs definitions) likely() string {
 	provider, _ := defs.exported()
-	return cmp.Or(provider, catalog.OpenAI)
+	return cmp.Or(defs.firstSaved(), provider, catalog.OpenAI)
+}
+
+// firstSaved returns the first provider to which the settings give an address, or "".
+func (defs definitions) firstSaved() string {
+	for _, p := range defs.settings.Providers {
+		if p.Base != "" {
+			return catalog.Canonical(p.Name)
+		}
+	}
+	return ""
 }
 
 // freeName names a provider after its host. The same server keeps its name.

@@ -151,10 +151,8 @@ func styleOf(api llm.API) string {
 // firstRun looks for something that works without being set up.
 func (reg *Registry) firstRun(ctx context.Context) (provider, id, why string) {
 	defs := reg.definitions()
-	for _, p := range defs.settings.Providers {
-		if p.Base != "" {
-			return catalog.Canonical(p.Name), "", "the first provider in settings.json"
-		}
+	if provider := defs.firstSaved(); provider != "" {
+		return provider, "", "the first provider in settings.json"
 	}
 	if provider, variable := defs.exported(); provider != "" {
 		return provider, defs.catalog.Default(provider), variable + " is set"
