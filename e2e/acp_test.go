@@ -99,6 +99,9 @@ func TestAnEditorRunsATask(t *testing.T) {
 	contains(t, traffic, "agent_thought_chunk", `"kind":"edit"`, `"newText":"edited\n"`, `"locations"`, "fs/write_text_file", "session/request_permission", "finished", `"name":"undo"`)
 	contains(t, w.results()[2], "plain")
 	w.wantFile("a.txt", "edited\n")
+	e.prompt(session, "/undo")
+	w.wantFile("a.txt", "unsaved\n")
+	e.prompt(session, "/redo")
 
 	w.play(llmtest.Reply{Text: "stalling", Stall: true})
 	answer, _ = e.prompt(session, "wait")

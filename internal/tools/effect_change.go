@@ -202,6 +202,11 @@ func save(ctx context.Context, w *Workspace, proposals []proposal, named []strin
 			return nil, fmt.Errorf("%s now leads to another file; try again", named[i])
 		}
 	}
+	for _, p := range proposals {
+		if err := p.file.SaveBuffer(RecoveryFolder(w.Dirs)); err != nil {
+			return nil, w.fileError(p.file.Path, err)
+		}
+	}
 	if err := w.checkpoint(ctx, allowed...); err != nil {
 		return nil, err
 	}

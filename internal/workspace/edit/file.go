@@ -33,6 +33,8 @@ type File struct {
 	raw  string
 	// notebook is set if Text is its cells.
 	notebook *notebook
+	// unsaved says that Text is an editor's, and not what is on disk.
+	unsaved bool
 }
 
 // New returns an empty file that [SaveAll] will create.
@@ -93,7 +95,28 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 
 // UseBuffer takes an editor's unsaved text in place of what is on disk.
 func (f *File) UseBuffer(text string) (err error) {
+	onDisk := f.Text.content
 	f.Text, err = f.fit(text)
+	f.unsaved = err == nil && f.Text.content != onDisk
+	return err
+}
+
+// SaveBuffer saves the text from [File.UseBuffer], as the user would have. A change
+// that is saved after it can then be taken back without taking their work along.
+func (f *File) SaveBuffer(recoveryDir string) error {
+	if !f.unsaved {
+		return nil
+	}
+	if failure := SaveAll([]Update{{File: f, Text: f.Text}}, recoveryDir); failure != nil {
+		return failure.Err
+	}
+	saved, err := Load(f.Path)
+	if err == nil && saved.Text.content != f.Text.content {
+		err = errChanged
+	}
+	if err == nil {
+		*f = *saved
+	}
 	return err
 }
 
