@@ -30,12 +30,10 @@ func Diff(from, to string, before, after *Text) string {
 	if max(len(old), len(changed)) > maxDiff {
 		return fmt.Sprintf("--- %s\n+++ %s\nThe change is too large to show: %d lines became %d.\n", from, to, before.Len(), after.Len())
 	}
-	diff, _ := udiff.ToUnifiedDiff(from, to, old, lineEdits(old, changed), udiff.DefaultContextLines) // its own edits always fit
-	for _, hunk := range diff.Hunks {
-		hunk.FromLine += head
-		hunk.ToLine += head
+	if old == changed {
+		return ""
 	}
-	return Display(diff.String())
+	return Display(fmt.Sprintf("--- %s\n+++ %s\n%s", from, to, hunks(NewText(old), lineEdits(old, changed), head)))
 }
 
 // Tally returns the number of lines that a unified diff of one file adds and removes.

@@ -156,7 +156,8 @@ func (f *File) Replace(content string) (Change, error) {
 // which is then at path.
 func (l *Ledger) Written(f *File, path string, c Change) []Shown {
 	var shown []Shown
-	for _, s := range merge(c.Spans) {
+	spans := merge(c.Spans)
+	for _, s := range spans[:min(len(spans), remembered)] { // each entry adds to the cost of every later one
 		shown = append(shown, Show(path, s.First, c.Text.Lines(s)))
 	}
 	if slices.Equal(c.shifts, everything) || l.knowsWhole(f) {

@@ -108,6 +108,9 @@ func (t *Text) spliced(splices ...splice) (Change, error) {
 func (t *Text) shiftOf(s splice) shift {
 	first := t.lineAt(s.start)
 	before, after := t.content[t.start(first):s.start], t.content[s.end:t.start(t.lineAt(s.end)+1)]
+	// More of a long line changes no comparison below, and a line may have many splices.
+	reach := s.end - s.start + len(s.text) + 1
+	before, after = before[max(len(before)-reach, 0):], after[:min(len(after), reach)]
 	old, now := strings.SplitAfter(before+t.content[s.start:s.end]+after, "\n"), strings.SplitAfter(before+s.text+after, "\n")
 	by := len(now) - len(old)
 	// Text that goes in between lines moves the next one, however alike they are.
