@@ -293,6 +293,19 @@ func TestResumePicksFromAllProjects(t *testing.T) {
 	contains(t, w.server.Last().System, project)
 }
 
+func TestResumeFollowsASessionThatWasTakenOver(t *testing.T) {
+	w := newWorld(t)
+	w.run("--session", "one", "-p", "first")
+	moved := w.dir + "-moved"
+	must(t, os.Rename(w.dir, moved))
+	w.dir = moved
+	w.run("-r", "one", "-p", "second").exits(0)
+	w.dir = w.path("~/")
+	w.run("-r", "one", "-p", "not here").exits(1).says("resume it in " + moved)
+	w.plain("third\n", "resume", "one").exits(0)
+	contains(t, w.server.Last().Text(), "second", "third")
+}
+
 func TestPlanCommandTakesATask(t *testing.T) {
 	w := newWorld(t)
 	w.play(write("oops", ""))

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/assay-agent/assay/internal/base/atomicfile"
 )
 
 // adopt moves a session into this store from that of a project which has been
@@ -20,7 +22,7 @@ func (st Store) adopt(id string) error {
 		if err != nil {
 			continue
 		}
-		other.cwd = readHeader(file, make([]byte, maxHeader)).Cwd
+		other.cwd = other.folderOf(file, make([]byte, maxHeader))
 		_ = file.Close()
 		if _, err := os.Stat(other.cwd); err == nil {
 			elsewhere = append(elsewhere, other.cwd)
@@ -46,7 +48,7 @@ func (st Store) move(id string, to Store) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(file.Close(), os.MkdirAll(to.dir, 0o700)); err != nil {
+	if err := errors.Join(file.Close(), atomicfile.Write(to.folderFile(), []byte(to.cwd))); err != nil {
 		return err
 	}
 	_ = os.Rename(st.tasksFolder(id), to.tasksFolder(id)) // most sessions have none

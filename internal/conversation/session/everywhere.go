@@ -10,7 +10,7 @@ import (
 	"github.com/assay-agent/assay/internal/config/dirs"
 )
 
-// Located is a stored session with the folder that it was started in.
+// Located is a stored session with the folder in which it goes on.
 type Located struct {
 	Info
 	Folder string
@@ -33,7 +33,7 @@ func Everywhere(d dirs.Dirs, limit int) ([]Located, error) {
 		}
 		for _, info := range list {
 			if file, err := os.Open(filepath.Join(store.dir, info.ID+extension)); err == nil {
-				all = append(all, Located{info, readHeader(file, buffer).Cwd})
+				all = append(all, Located{info, store.folderOf(file, buffer)})
 				_ = file.Close() // it was only read
 			}
 		}
