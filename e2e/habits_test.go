@@ -9,6 +9,8 @@ func TestCallsInClaudeCodesFormLoseNoRound(t *testing.T) {
 	w.run("-p", "go").exits(3).says("mcp__s__docs_find")
 	w.flags = append(w.flags, "--allow", "mcp__s")
 	contains(t, w.task(call("mcp__s__env", args{"text": "GIVEN"}))[0], "[from-a-variable]")
+	w.play(call("WebFetch", args{"url": w.server.URL, "prompt": "sum it up"}))
+	w.run("-p", "go").exits(3).says("needs approval: fetch")
 	contains(t, w.task(call("Task", args{"prompt": "look", "description": "d", "subagent_type": "Explore"}), say("found it"))[0], "found it")
 }
 

@@ -84,3 +84,8 @@ func (grepArgs) Repair(given agent.Arguments) {
 		}
 	}
 }
+
+// Repair implements [agent.Repairer].
+func (fetchArgs) Repair(given agent.Arguments) {
+	delete(given, "prompt") // it asks for a summary, and the page holds the answer too
+}
