@@ -3,6 +3,7 @@ package rank
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/assay-agent/assay/internal/search/outline"
 )
@@ -71,9 +72,8 @@ func mayDefine(text []byte, at int) bool {
 	before, after := text[max(at-reach, 0):at], text[at:min(at+reach, len(text))]
 	before = bytes.TrimLeft(before[bytes.LastIndexByte(before, '\n')+1:], " \t")
 	if hasSuffix(before, "struct ") {
-		_, after, _ = bytes.Cut(after, []byte(" "))
-		return !bytes.HasPrefix(after, []byte("*"))
+		return !bytes.HasPrefix(bytes.TrimLeftFunc(after, func(r rune) bool { return r < utf8.RuneSelf && inIdentifier[r] == '1' }), []byte(" *"))
 	}
-	opensComment := bytes.HasPrefix(before, []byte("* ")) || bytes.HasPrefix(before, []byte("//")) || bytes.Contains(before, []byte("/*"))
+	opensComment := bytes.HasPrefix(before, []byte("* ")) && len(before) > 2 || bytes.HasPrefix(before, []byte("//")) || bytes.Contains(before, []byte("/*"))
 	return !hasSuffix(before, "->") && (!opensComment || bytes.Contains(before, []byte("*/")))
 }

@@ -304,6 +304,8 @@ func FuzzSearch(f *testing.F) {
 	f.Add("write ahead log, x", "a", "w_a_l wa_l WAL myWal awal éwal wal_é __wal x")
 	f.Add("go\nsee a/b_c.go:1 and readAll()", "a/b_c.go", "func go() { read_all(GO) }")
 	f.Add("a b c d", "x.c", "/* a */ struct a {\n};\nstruct b *c(void) {\n}\n// d\nint d = 1;\n")
+	f.Add("a", "x.c", "struct a\nb *c")
+	f.Add("a", "x.js", "class B {\n  * a() {}\n}\n")
 	f.Add("notes", "notes.md", "\n")
 	f.Add("é 配置", "a", "caf\xe9 é\r\n配置")
 	f.Fuzz(func(t *testing.T, query, path, text string) {
