@@ -32,7 +32,7 @@ func TestEachFolderThatIsChangedBringsItsInstructions(t *testing.T) {
 		w.write(folder+"/AGENTS.md", "The rule of "+folder+".")
 	}
 	w.flags = append(w.flags, "--mode", "full")
-	w.task(bash("apply_patch <<'END'\n*** Begin Patch\n*** Add File: a/x\n+x\n*** Add File: b/x\n+x\n*** End Patch\nEND"), bash("echo x > c/x"))
+	w.task(bash("apply_patch <<'END'\n*** Begin Patch\n*** Add File: a/x\n+x\n*** Add File: b/x\n+x\n*** End Patch\nEND"), bash("echo x > c/x"), bash("cd d; touch $(seq 20)"))
 	contains(t, w.server.Last().Text(), "rule of a.", "rule of b.", "rule of c.")
 	lacks(t, w.server.Last().Text(), "rule of d.")
 }

@@ -71,15 +71,27 @@ func (c *Conversation) addShowing(item session.Item, detail tools.Detail) error 
 	if detail.Path != "" {
 		c.briefing.visit(detail.Path)
 	}
-	for _, path := range detail.Changed {
+	for _, path := range fewChanged(detail) {
 		c.briefing.visit(c.workspace.Dirs.Abs(path))
 	}
-	if detail.Diff != "" { // Path is only the first of its files
-		for _, shown := range detail.Shown {
-			c.briefing.visit(shown.Path)
+	return nil
+}
+
+// fewChanged returns the files that a call changed, unless they are many. A
+// formatter or a checkout would bring the instructions of every folder, for good.
+func fewChanged(detail tools.Detail) []string {
+	const most = 12
+	paths := slices.Clone(detail.Changed)
+	for _, shown := range detail.Shown {
+		if detail.Diff != "" {
+			paths = append(paths, shown.Path)
 		}
 	}
-	return nil
+	paths = slices.Compact(paths)
+	if len(paths) > most {
+		return nil
+	}
+	return paths
 }
 
 // tell adds a message from assay itself.
