@@ -38,13 +38,14 @@ import (
 	"github.com/assay-agent/assay/llm"
 )
 
-var patterns = []string{
-	`PM_RESUME`, `tcp_v4_connect`, `kmalloc_array_node`, `no_such_name_anywhere`, `EXPORT_SYMBOL_GPL`,
-	`spin_lock_irqsave`, `copy_from_user`, `return -EINVAL`, `TODO`, `struct`, `\bkfree\b`, `Linus Torvalds`,
-	`(?i)pm_resume`, `(?i)deadlock`, `(?i)out of memory`, `[A-Z]+_RESUME`, `ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT`,
-	`^static int \w+_probe\(`, `mutex_(un)?lock\(&dev->`, `#include <linux/(slab|mm)\.h>`, `if \(.*== NULL\)`, `ext4_\w+_inode\(`,
-	`\w{5}\s+\w{5}\s+\w{5}\s+\w{5}\s+\w{5}`, `[A-Z]{12}\d{3}`, `\p{Greek}`,
-}
+// No pattern here had a part in tuning the search.
+//
+//go:embed patterns.txt
+var patternList string
+
+var patterns = strings.FieldsFunc(patternList, isLineEnd)
+
+func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
 
 var questions = []string{
 	"how are huge pages split", "tcp retransmission timer backoff", "where is the out of memory killer victim chosen",
@@ -75,17 +76,19 @@ func main() {
 	labelled := flag.String("questions", "", "a file of questions with their answers, to measure ranking by")
 	fixes := flag.Int("fixes", 0, "how many of the last fixes in TREE to measure ranking by")
 	onlySearch := flag.Bool("search", false, "time only the index and the ranked search")
+	onlyGrep := flag.Bool("grep", false, "time only the index, find, completion, and grep with no index")
+	onlyRounds := flag.Bool("rounds", false, "time only the index and whole rounds with grep")
 	if flag.Parse(); flag.NArg() != 1 || b.runs < 1 {
-		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] [-search] [-questions FILE] [-fixes N] TREE"))
+		check(errors.New("usage: searchbench [-assay PATH] [-rg PATH] [-runs N] [-patterns FILE] [-search] [-grep] [-rounds] [-questions FILE] [-fixes N] TREE"))
 	}
 	if *file != "" {
-		patterns = strings.FieldsFunc(must(textfile.Read(*file)), func(r rune) bool { return r == '\n' })
+		patterns = strings.FieldsFunc(must(textfile.Read(*file)), isLineEnd)
 	}
 	b.rg = locate(b.rg)
 	b.dirs = must(dirs.Locate(flag.Arg(0), os.Environ()))
 	scratch = must(os.MkdirTemp("", "searchbench"))
 	defer os.RemoveAll(scratch)
-	b.dirs.Home, b.dirs.Cache = scratch, filepath.Join(scratch, "session")
+	b.dirs.Home, b.dirs.Cache = scratch, filepath.Join(scratch, "session", "cache")
 	if *labelled != "" {
 		b.quality(*labelled)
 		return
@@ -98,14 +101,20 @@ func main() {
 	b.assay = locate(b.assay)
 	fmt.Printf("%s/%s, %d cores, medians of %d runs, in ms\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
 	b.ripgrep("-c", "-e", patterns[0])() // to fill the page cache
-	b.find()
 	w := must(tools.OpenForSearch(b.dirs, os.Environ(), false))
 	defer w.Search.Close()
 	b.build(w)
-	b.search(w)
-	if !*onlySearch {
-		b.grep(w)
+	all := !*onlySearch && !*onlyGrep && !*onlyRounds
+	if all || *onlySearch {
+		b.search(w)
+	}
+	if all || *onlyGrep {
+		b.find(w)
 		b.complete(w)
+		b.grep()
+	}
+	if all || *onlyRounds {
+		b.rounds()
 	}
 }
 
@@ -142,18 +151,23 @@ func (b *bench) medians(jobs ...func()) []float64 {
 	}
 	medians := make([]float64, len(jobs))
 	for i := range times {
-		slices.Sort(times[i])
-		medians[i] = times[i][b.runs/2]
+		medians[i] = median(times[i])
 	}
 	return medians
 }
 
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 // command returns a job that runs a program into a pipe, where it finds no index.
 func (b *bench) command(program string, args ...string) func() {
+	return b.commandWith(scratch, program, args...)
+}
+
+func (b *bench) commandWith(assayHome, program string, args ...string) func() {
 	return func() {
 		cmd := exec.Command(program, args...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = b.dirs.Cwd, io.Discard, io.Discard
-		cmd.Env = append(os.Environ(), "ASSAY_HOME="+scratch, "HOME="+scratch, "XDG_CACHE_HOME="+scratch, "LocalAppData="+scratch)
+		cmd.Env = append(os.Environ(), "ASSAY_HOME="+assayHome, "HOME="+scratch, "XDG_CACHE_HOME="+scratch, "LocalAppData="+scratch)
 		if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 { // which means no hits
 			check(err)
 		}
@@ -165,18 +179,22 @@ func (b *bench) ripgrep(args ...string) func() {
 }
 
 func (b *bench) call(tool agent.Tool, argument, value string) func() {
-	call := llm.ToolCall{Arguments: string(must(json.Marshal(map[string]string{argument: value})))}
+	call := llm.ToolCall{Arguments: arguments(argument, value)}
 	return func() { must(tool.Run(b.ctx, call)) }
 }
 
-func (b *bench) find() {
+func arguments(name, value string) string {
+	return string(must(json.Marshal(map[string]string{name: value})))
+}
+
+func (b *bench) find(session *tools.Workspace) {
 	first := func() {
 		w := must(tools.OpenForSearch(b.dirs, os.Environ(), true))
 		defer w.Search.Close()
 		b.call(tool(w, "find"), "pattern", "**/*.rs")()
 	}
-	t := b.medians(b.ripgrep("--files"), b.command(b.assay, "grep", "--files"), first)
-	fmt.Printf("listing: rg --files %.0f, assay grep --files %.0f, first find of a session %.0f\n", t[0], t[1], t[2])
+	t := b.medians(b.ripgrep("--files"), b.command(b.assay, "grep", "--files"), first, b.call(tool(session, "find"), "pattern", "**/*.rs"))
+	fmt.Printf("listing: rg --files %.0f, assay grep --files %.0f, first find of a session %.0f, later ones %.0f\n", t[0], t[1], t[2], t[3])
 }
 
 func (b *bench) build(w *tools.Workspace) {
@@ -209,23 +227,20 @@ func (b *bench) build(w *tools.Workspace) {
 		files.Total, text/1e6, elapsed.Seconds(), size/1e6, 100*float64(size)/float64(text), <-peak>>20, <-meanwhile)
 }
 
-func (b *bench) grep(w *tools.Workspace) {
-	fmt.Printf("%-48s %8s %10s %6s %10s %7s\n", "pattern", "ripgrep", "no index", "ratio", "session", "faster")
-	var literal, other, faster []float64
+func (b *bench) grep() {
+	fmt.Printf("%-48s %8s %10s %6s\n", "pattern", "ripgrep", "no index", "ratio")
+	var literal, other []float64
 	for _, pattern := range patterns {
-		t := b.medians(b.ripgrep("-n", "-e", pattern), b.command(b.assay, "grep", "-n", "-e", pattern), b.call(tool(w, "grep"), "pattern", pattern))
-		fmt.Printf("%-48s %8.0f %10.0f %6.2f %10.1f %7.1f\n", pattern, t[0], t[1], t[1]/t[0], t[2], t[0]/t[2])
+		t := b.medians(b.ripgrep("-n", "-e", pattern), b.command(b.assay, "grep", "-n", "-e", pattern))
+		fmt.Printf("%-48s %8.0f %10.0f %6.2f\n", pattern, t[0], t[1], t[1]/t[0])
 		if must(match.Compile(pattern, match.Options{})).Need.Trivial() {
 			other = append(other, t[1]/t[0])
 		} else {
-			literal, faster = append(literal, t[1]/t[0]), append(faster, t[0]/t[2])
+			literal = append(literal, t[1]/t[0])
 		}
 	}
-	fmt.Println()
-	summarise("times faster in a session, with a literal", faster)
 	summarise("ratio with no index, with a literal", literal)
 	summarise("ratio with no index, with no literal", other)
-	fmt.Printf("find in a session: %.1f\n", b.medians(b.call(tool(w, "find"), "pattern", "**/*.rs"))[0])
 }
 
 func (b *bench) search(w *tools.Workspace) {
