@@ -69,7 +69,8 @@ func (r *Redactor) ListFolders() {
 	roots, searched := k.roots, k.searched
 	k.mu.Unlock()
 	if !searched {
-		for range k.folders.Walk(roots, listing.FirstWalk) { //nolint:revive // to walk is all the work
+		for range k.folders.Walk(roots, listing.FirstWalk) {
+			continue // to walk is all the work
 		}
 	}
 }
