@@ -5,6 +5,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/fspath"
@@ -17,11 +18,14 @@ const maxImportDepth = 5
 // addImports adds the files that a section's text names with @. Any other @word,
 // such as a person or a package, is just a word.
 func (g *gathering) addImports(section Section, text string, usersOwn bool, depth int) {
-	d := g.Dirs
-	d.Cwd = filepath.Dir(fspath.Resolve(section.Path))
-	for _, name := range importsIn(text) {
+	names, d := importsIn(text), g.Dirs
+	if names != nil {
+		d.Cwd = filepath.Dir(fspath.Resolve(section.Path))
+	}
+	for _, name := range names {
 		path := firstFile(d.Abs(name), d.Abs(strings.TrimRight(name, ".,;:!?)*_")))
-		if path == "" {
+		// A CLAUDE.md is often nothing but an import of the AGENTS.md that is there already.
+		if path == "" || slices.ContainsFunc(g.sections, func(s Section) bool { return s.Path == path && s.Paths == nil }) {
 			continue
 		}
 		// The user's own file may import their notes from anywhere. What comes with

@@ -90,7 +90,8 @@ func (c *Connection) ruleOutTruncation(ctx context.Context, req llm.Request) {
 		return
 	default:
 	}
-	if (llm.Estimator{Scan: true}).Request(req) >= localWindow {
+	// The first estimate takes no time, and the second is the safer.
+	if (llm.Estimator{}).Request(req) >= localWindow || (llm.Estimator{Scan: true}).Request(req) >= localWindow {
 		select {
 		case <-c.askIfOllama():
 		case <-time.After(discoveryTime):

@@ -142,7 +142,7 @@ func classify(status int, f fault, body []byte) *llm.Error {
 	case status == http.StatusTooManyRequests || strings.Contains(text, "too many tokens, please wait"):
 		e.Kind, e.Retryable = llm.KindRateLimit, true
 		e.RetryAfter, _ = time.ParseDuration(find(`(?:"retrydelay":\s*"|try again in |retry after )([\d.]+)(?:s| seconds)`, text) + "s")
-	case status == http.StatusRequestEntityTooLarge || matches(overflowWords, text) || status == http.StatusBadRequest && overflowByFigures(e.Message):
+	case status == http.StatusRequestEntityTooLarge || status != http.StatusNotFound && matches(overflowWords, text) || status == http.StatusBadRequest && overflowByFigures(e.Message):
 		e.Kind, e.Window = llm.KindOverflow, windowIn(e.Message, text)
 	case containsAny(text, "out of memory", "requires more system memory", "failed to allocate", "unable to allocate"):
 		e.Kind = llm.KindMemory
