@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"os"
@@ -49,10 +50,11 @@ func (l Loader) cachedList(name, form string, files []foundFile, write func() st
 	if len(files) == 0 {
 		return ""
 	}
-	digest, settled := sha256.New(), true
+	digest, line, settled := sha256.New(), []byte(nil), true
 	fmt.Fprintln(digest, form, l.Dirs.Cwd)
 	for _, file := range files {
-		fmt.Fprintln(digest, file.path, file.info.Size(), file.info.ModTime().UnixNano())
+		line = binary.AppendVarint(append(line[:0], file.path...), file.info.Size())
+		digest.Write(binary.AppendVarint(line, file.info.ModTime().UnixNano()))
 		settled = settled && listing.Settled(file.info.ModTime())
 	}
 	if len(files) <= fewFiles || !settled {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/assay-agent/assay/internal/base/parallel"
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/sources"
 )
@@ -41,16 +40,8 @@ type Library struct {
 // Load reads the library.
 func (l Loader) Load() *Library {
 	library := &Library{loader: l, skillLists: map[int]string{}, subfolders: map[string]subfolder{}}
-	var skillFiles []foundFile
-	found := parallel.Start(func() error {
-		skillFiles = l.findSkills()
-		return nil
-	})
 	library.known = l.gatherStanding()
-	templateFiles, agentFiles := filesIn(l.find(sources.Templates)), filesIn(l.find(sources.Agents))
-	if err := <-found; err != nil {
-		l.Warn("the skills are left out: " + err.Error())
-	}
+	skillFiles, templateFiles, agentFiles := l.findSkills(), filesIn(l.find(sources.Templates)), filesIn(l.find(sources.Agents))
 	commands := slices.DeleteFunc(slices.Clone(templateFiles), func(f foundFile) bool { return f.source.Owner != sources.Claude })
 	library.offerFiles = slices.Concat(skillFiles, commands)
 	library.FromOtherAgents = slices.ContainsFunc(library.known.sections, func(s Section) bool { return s.Owner != sources.Assay }) ||

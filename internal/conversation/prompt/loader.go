@@ -109,6 +109,9 @@ func isMarkdown(path string) bool {
 	return strings.EqualFold(extension, ".md") || strings.EqualFold(extension, ".mdc")
 }
 
+// inFolder is [filepath.Join] for a clean folder and a name, at a fraction of the work.
+func inFolder(folder, name string) string { return folder + string(filepath.Separator) + name }
+
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // listFiles lists the wanted files in dir and up to depth folders below it.
@@ -132,7 +135,7 @@ func walk(dir string, depth int, wanted, enter func(path string) bool, found fun
 	visit = func(dir string, depth int) {
 		entries, _ := os.ReadDir(dir) // a folder that is not there holds no files
 		for _, entry := range entries {
-			path := filepath.Join(dir, entry.Name())
+			path := inFolder(dir, entry.Name())
 			switch {
 			case strings.HasPrefix(entry.Name(), "."), entry.Name() == "node_modules":
 			case wanted(path) && !entry.IsDir():

@@ -29,7 +29,7 @@ func (s Skill) AsCommand() Template {
 func (l Loader) findSkills() (files []foundFile) {
 	for _, source := range l.find(sources.Skills) {
 		lacksSkill := func(folder string) bool {
-			path, info := spelled(filepath.Join(folder, "SKILL.md"))
+			path, info := spelled(inFolder(folder, "SKILL.md"))
 			if info != nil {
 				files = append(files, foundFile{source, path, info})
 			}
