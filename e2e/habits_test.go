@@ -37,6 +37,13 @@ func TestEachFolderThatIsChangedBringsItsInstructions(t *testing.T) {
 	lacks(t, w.server.Last().Text(), "rule of d.")
 }
 
+func TestAReviewGoesOnInARepositoryWithNothingInIt(t *testing.T) {
+	w := newWorld(t)
+	w.git("init", "-q")
+	w.run("-p", "/review").exits(0)
+	lacks(t, w.server.Last().Text(), "Here is the diff")
+}
+
 func TestAReviewDoesNotSendTheModelToASecretFile(t *testing.T) {
 	w := newWorld(t)
 	w.commit()

@@ -2,10 +2,10 @@ package app
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/words"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 // printDiff shows a unified diff, after a summary by file.
@@ -15,57 +15,17 @@ func (c *console) printDiff(diff string) {
 }
 
 func diffSummary(diff string) string {
-	files := diffFiles(diff)
+	files := edit.SplitDiff(diff)
 	var rows [][]string
 	var added, removed int
 	for _, file := range files {
-		added, removed = added+file.added, removed+file.removed
-		rows = append(rows, []string{fmt.Sprintf("+%d", file.added), fmt.Sprintf("−%d", file.removed), file.name})
+		if file.Deleted {
+			file.Name += " (deleted)"
+		} else if file.New {
+			file.Name += " (new)"
+		}
+		added, removed = added+file.Added, removed+file.Removed
+		rows = append(rows, []string{fmt.Sprintf("+%d", file.Added), fmt.Sprintf("−%d", file.Removed), file.Name})
 	}
 	return fmt.Sprintf("%s +%d −%d\n%s", words.Plural(len(files), "file"), added, removed, table(rows))
-}
-
-type diffFile struct {
-	name           string
-	added, removed int
-}
-
-func diffFiles(diff string) (files []diffFile) {
-	// The lines of a hunk are counted off, as they may look like a file's header.
-	var oldLeft, newLeft int
-	var oldName string
-	for line := range strings.SplitSeq(diff, "\n") {
-		var oldRange, newRange string
-		switch {
-		case oldLeft > 0 || newLeft > 0:
-			switch file := &files[len(files)-1]; {
-			case strings.HasPrefix(line, "+"):
-				file.added, newLeft = file.added+1, newLeft-1
-			case strings.HasPrefix(line, "-"):
-				file.removed, oldLeft = file.removed+1, oldLeft-1
-			case !strings.HasPrefix(line, `\`):
-				oldLeft, newLeft = oldLeft-1, newLeft-1
-			}
-		case strings.HasPrefix(line, "--- "):
-			oldName = line[4:]
-		case line == "+++ /dev/null":
-			files = append(files, diffFile{name: oldName + " (deleted)"})
-		case strings.HasPrefix(line, "+++ ") && oldName == "/dev/null":
-			files = append(files, diffFile{name: line[4:] + " (new)"})
-		case strings.HasPrefix(line, "+++ "):
-			files = append(files, diffFile{name: line[4:]})
-		case len(files) > 0:
-			if n, _ := fmt.Sscanf(line, "@@ -%s +%s", &oldRange, &newRange); n == 2 {
-				oldLeft, newLeft = rangeLength(oldRange), rangeLength(newRange)
-			}
-		}
-	}
-	return files
-}
-
-// rangeLength reads a hunk's range such as "12,3", whose length is left out when it is 1.
-func rangeLength(text string) int {
-	start, length := 0, 1
-	_, _ = fmt.Sscanf(text, "%d,%d", &start, &length)
-	return length
 }

@@ -41,7 +41,7 @@ func ToReview(ctx context.Context, env environ.Env, top, target string, show fun
 	switch {
 	case target == "":
 		review, err := r.sinceCommit("HEAD", "the uncommitted changes")
-		if err != nil || review.Diff != "" {
+		if err != nil || review.Diff != "" || r.output("rev-parse", "--verify", "--quiet", "HEAD") == "" {
 			return review, err
 		}
 		return r.commit("HEAD", "the last commit")

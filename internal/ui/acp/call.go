@@ -5,15 +5,18 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"path/filepath"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/assay-agent/assay/internal/app"
 	"github.com/assay-agent/assay/internal/base/ask"
+	"github.com/assay-agent/assay/internal/base/fspath"
 	"github.com/assay-agent/assay/internal/base/markup"
 	"github.com/assay-agent/assay/internal/base/termtext"
 	"github.com/assay-agent/assay/internal/tools"
+	"github.com/assay-agent/assay/internal/workspace/edit"
 )
 
 const titleLength = 200
@@ -67,6 +70,14 @@ func callFinished(cwd string, e app.ToolFinished) sdk.SessionUpdate {
 		options = append(options, sdk.WithUpdateLocations([]sdk.ToolCallLocation{location}))
 	}
 	return sdk.UpdateToolCall(sdk.ToolCallId(e.Call.ID), options...)
+}
+
+// diffsByFile is [diffs] for a change to any number of files, whose names start from cwd.
+func diffsByFile(cwd, unified string) (content []sdk.ToolCallContent) {
+	for _, file := range edit.SplitDiff(unified) {
+		content = append(content, diffs(fspath.From(fspath.Resolve(cwd), filepath.FromSlash(file.Name)), file.Text)...)
+	}
+	return content
 }
 
 // diffs turns each hunk of a unified diff into the two texts that editors compare.

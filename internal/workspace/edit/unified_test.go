@@ -3,6 +3,7 @@ package edit
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,5 +54,17 @@ func BenchmarkRename(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestSplitDiffTakesNoChangedLineForAHeader(t *testing.T) {
+	t.Parallel()
+	want := []FileDiff{
+		{Name: "a.sql", Added: 1, Removed: 1, Text: "--- a.sql\n+++ a.sql\n@@ -1,2 +1,2 @@\n same\n--- x\n+++ y\n"},
+		{Name: "b", New: true, Added: 1, Text: "--- /dev/null\n+++ b\n@@ -0,0 +1 @@\n+b\n\\ No newline at end of file\n"},
+		{Name: "c", Deleted: true, Removed: 1, Text: "--- c\n+++ /dev/null\n@@ -1 +0,0 @@\n-c\n"},
+	}
+	if got := SplitDiff(want[0].Text + want[1].Text + want[2].Text); !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }
