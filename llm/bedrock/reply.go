@@ -8,7 +8,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/internal/claude"
