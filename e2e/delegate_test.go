@@ -214,7 +214,7 @@ func TestReviewHasTheDiffAndChangesNothing(t *testing.T) {
 
 	for target, want := range map[string]string{"": "-second\n+third", "HEAD": "-first\n+second", "main": "-first\n+third", "topic": "-first\n+third", "main..topic": "-first\n+second"} {
 		w.play(together(bash("echo changed > a.txt"), write("b.txt", "b")))
-		w.run("--mode", "full", "-p", "/review "+target)
+		w.run("--mode", "full", "-p", "/review "+target).exits(0)
 		contains(t, w.server.Last().Text(), want)
 		lacks(t, w.server.Last().Text(), "TOKEN")
 	}

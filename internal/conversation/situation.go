@@ -36,7 +36,7 @@ func (b *briefing) lookAround() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	s := &b.situation
+	s, guard := &b.situation, w.Guard // a read-only turn gives the workspace another
 	s.stop, s.done = cancel, make(chan struct{})
 	parallel.Start(func() error { // if git fails, there is nothing to tell
 		defer close(s.done)
@@ -45,7 +45,7 @@ func (b *briefing) lookAround() {
 		case <-time.After(startTime):
 		case <-ctx.Done():
 		}
-		lines, err := git.Uncommitted(ctx, w.Guard.Environ(), w.Dirs.Cwd)
+		lines, err := git.Uncommitted(ctx, guard.Environ(), w.Dirs.Cwd)
 		s.uncommitted = listChanges(lines)
 		return err
 	})
