@@ -25,6 +25,8 @@ type cached struct {
 	// Listed is the entry in the server's list, for a model that the catalogue lacks.
 	Listed  llm.Model `json:"listed,omitzero"`
 	Refused refusals  `json:"refused,omitzero"`
+	// NotOllama spares a long first request the wait for that answer. Each run asks again.
+	NotOllama bool `json:"notOllama,omitempty"`
 }
 
 // refusals is what a server would not take, where a request without it worked.
@@ -62,6 +64,7 @@ func (c *Connection) readCache() (entry cached) {
 // recall starts a new connection off with what earlier runs have learnt.
 func (c *Connection) recall() {
 	entry := c.readCache()
+	c.facts.notOllama = entry.NotOllama
 	if c.guessed {
 		c.facts.listed = entry.Listed
 	}
@@ -88,7 +91,7 @@ func (c *Connection) writeCache() {
 	c.caching.Lock()
 	defer c.caching.Unlock()
 	f := c.known()
-	entry := cached{Refused: f.refused}
+	entry := cached{Refused: f.refused, NotOllama: f.notOllama}
 	if c.guessed && !c.route.vendor.Local {
 		entry.Listed = f.listed
 	}

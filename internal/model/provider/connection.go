@@ -57,6 +57,8 @@ type Connection struct {
 // facts is what the server has said of itself and the model, or shown by refusing.
 type facts struct {
 	software catalog.Software
+	// notOllama says that the server has refused a question that Ollama answers.
+	notOllama bool
 	// api is the protocol in use, and served says that a reply has come over it.
 	api    llm.API
 	served bool

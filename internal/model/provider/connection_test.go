@@ -142,15 +142,22 @@ func TestOllamaUnderAnotherNameIsNotSentALongRequestThatItWouldCut(t *testing.T)
 	equal(t, "window", w.server.Last().Window, ollamaWindow)
 }
 
-func TestALongRequestWaitsOnlyToHearThatTheServerIsNotOllama(t *testing.T) {
+func TestALongRequestWaitsOnlyUntilTheServerIsKnownNotToBeOllama(t *testing.T) {
 	w := newWorld(t)
 	w.gateway("http://localhost:1/v1")
+	firstTwoOfARun := func() string {
+		connection, before := w.open(w.registry(), "gateway:m"), len(w.sent)
+		_, err := llm.Complete(t.Context(), connection, llm.Request{Messages: []*llm.Message{llm.UserText(strings.Repeat("word ", 5000))}})
+		must(t, err)
+		<-connection.inspect()
+		return w.sent[before].URL.Path + " " + w.sent[before+1].URL.Path
+	}
 	w.others = map[string]http.HandlerFunc{"/api/ps": http.NotFound}
-	connection := w.open(w.registry(), "gateway:m")
-	_, err := llm.Complete(t.Context(), connection, llm.Request{Messages: []*llm.Message{llm.UserText(strings.Repeat("word ", 5000))}})
-	must(t, err)
-	<-connection.inspect()
-	equal(t, "the first two requests", w.sent[0].URL.Path+" "+w.sent[1].URL.Path, "/api/ps /v1/chat/completions")
+	equal(t, "the first run", firstTwoOfARun(), "/api/ps /v1/chat/completions")
+	equal(t, "the second", firstTwoOfARun(), "/v1/chat/completions /api/ps")
+	w.others = map[string]http.HandlerFunc{"/api/show": answer(`{}`), "/api/ps": answer(`{"models": []}`)}
+	firstTwoOfARun()
+	equal(t, "once Ollama has been seen there", firstTwoOfARun(), "/api/ps /api/show")
 }
 
 func TestAShortNameDoesNotLeadToACloudLoginMeantForOtherWork(t *testing.T) {

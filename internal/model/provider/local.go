@@ -63,8 +63,12 @@ func (c *Connection) askIfOllama() <-chan struct{} {
 			defer close(c.vetted)
 			ctx, cancel := context.WithTimeout(c.registry.life, askTime)
 			defer cancel()
-			if _, err := ollama.New(c.endpoint).Loaded(ctx); err == nil {
-				c.learn(func(f *facts) { f.software, f.api = catalog.OllamaSoftware, llm.OllamaChat })
+			switch _, err := ollama.New(c.endpoint).Loaded(ctx); {
+			case err == nil:
+				c.learn(func(f *facts) { f.software, f.api, f.notOllama = catalog.OllamaSoftware, llm.OllamaChat, false })
+				c.writeCache()
+			case llm.KindOf(err) == llm.KindNotFound:
+				c.learn(func(f *facts) { f.notOllama = true })
 			}
 		})
 	})
@@ -73,7 +77,7 @@ func (c *Connection) askIfOllama() <-chan struct{} {
 
 // Expect begins what a request of so many tokens would have to wait for.
 func (c *Connection) Expect(tokens int) {
-	if tokens >= localWindow && c.mayHideOllama() {
+	if tokens >= localWindow && c.mayHideOllama() && !c.known().notOllama {
 		c.askIfOllama()
 	}
 }
@@ -82,7 +86,7 @@ func (c *Connection) Expect(tokens int) {
 // window, for a moment, while an unknown server might still prove to be Ollama.
 // Over any protocol but its own, it would cut the request in silence.
 func (c *Connection) ruleOutTruncation(ctx context.Context, req llm.Request) {
-	if !c.mayHideOllama() {
+	if !c.mayHideOllama() || c.known().notOllama {
 		return
 	}
 	select {
