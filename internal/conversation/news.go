@@ -3,6 +3,7 @@ package conversation
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"slices"
 
@@ -34,11 +35,19 @@ func (b *briefing) facts() []fact {
 	mode, index := b.mode(), b.workspace.MCP.Index()
 	skills := library.SkillList(b.Model().ContextWindow)
 	return append(append(facts, b.situationFacts()...),
-		fact{"skills", skills, func(string) string { return cmp.Or(skills, "[There are no skills any more.]") }},
-		fact{"agents", b.agents(), func(string) string { return cmp.Or(b.agents(), "[There are no agents any more.]") }},
+		fact{"skills", fingerprint(skills), func(string) string { return cmp.Or(skills, "[There are no skills any more.]") }},
+		fact{"agents", fingerprint(b.agents()), func(string) string { return cmp.Or(b.agents(), "[There are no agents any more.]") }},
 		fact{"mode", string(mode), func(string) string { return modeNews(mode) }},
 		fact{"mcp", index, func(string) string { return cmp.Or(index, "[There are no MCP servers any more.]") }},
 	)
+}
+
+// fingerprint stands in the transcript for a long fact whose news needs no old text.
+func fingerprint(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("%d-%08x", len(text), crc32.ChecksumIEEE([]byte(text)))
 }
 
 func modeNews(mode guard.Mode) string {

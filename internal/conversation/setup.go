@@ -77,9 +77,9 @@ func (b *briefing) newSetup() session.Setup {
 			system.Role = prompt.EngineerInBrief
 		}
 		system.Custom = cmp.Or(setup.Custom, b.services.Settings().SystemPrompt)
-		setup.Facts["agents"] = b.agents()
-		setup.Facts["skills"] = library.SkillList(b.Model().ContextWindow)
-		system.Sections = append(system.Sections, b.situationSection(setup.Facts), setup.Facts["skills"], setup.Facts["agents"])
+		skills, agents := library.SkillList(b.Model().ContextWindow), b.agents()
+		setup.Facts["skills"], setup.Facts["agents"] = fingerprint(skills), fingerprint(agents)
+		system.Sections = append(system.Sections, b.situationSection(setup.Facts), skills, agents)
 		// A model needs no word on the mode that it starts in, but for plan.
 		if mode := b.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)
