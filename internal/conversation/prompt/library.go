@@ -44,8 +44,9 @@ func (l Loader) Load() *Library {
 	skillFiles, templateFiles, agentFiles := l.findSkills(), filesIn(l.find(sources.Templates)), filesIn(l.find(sources.Agents))
 	commands := slices.DeleteFunc(slices.Clone(templateFiles), func(f foundFile) bool { return f.source.Owner != sources.Claude })
 	library.offerFiles = slices.Concat(skillFiles, commands)
+	foreign := func(f foundFile) bool { return f.source.Owner != sources.Assay }
 	library.FromOtherAgents = slices.ContainsFunc(library.known.sections, func(s Section) bool { return s.Owner != sources.Assay }) ||
-		slices.ContainsFunc(slices.Concat(skillFiles, templateFiles, agentFiles), func(f foundFile) bool { return f.source.Owner != sources.Assay })
+		slices.ContainsFunc(skillFiles, foreign) || slices.ContainsFunc(templateFiles, foreign) || slices.ContainsFunc(agentFiles, foreign)
 	library.Skills = sync.OnceValue(func() []Skill { return l.readSkills(skillFiles) })
 	library.Templates = sync.OnceValue(func() []Template { return l.readTemplates(templateFiles) })
 	library.Agents = sync.OnceValue(func() []Agent { return l.readAgents(agentFiles) })

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/assay-agent/assay/internal/base/termtext"
@@ -30,7 +31,7 @@ type Session struct {
 	// file is nil until the first prompt, so that a session in which nothing
 	// was said leaves nothing behind. Entries wait in pending till then.
 	file    *os.File
-	pending []byte
+	pending [][]byte
 	size    int64
 }
 
@@ -113,7 +114,7 @@ func (s *Session) append(e entry) error {
 		return err
 	}
 	if s.file == nil {
-		s.pending = append(s.pending, line...)
+		s.pending = append(s.pending, line)
 	} else if err := s.write(line); err != nil {
 		return err
 	}
@@ -145,7 +146,7 @@ func (s *Session) create(title string) error {
 	if s.file, err = openLocked(s.Path, os.O_CREATE|os.O_EXCL); err != nil {
 		return cannotSave(err)
 	}
-	if err := s.write(append(head, s.pending...)); err != nil {
+	if err := s.write(slices.Concat(append([][]byte{head}, s.pending...)...)); err != nil {
 		_, _ = s.file.Close(), os.Remove(s.Path)
 		s.file = nil
 		return err
