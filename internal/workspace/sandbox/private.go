@@ -43,10 +43,12 @@ func (s *Sandbox) KeptPrivate(a Attempt) (paths []string) {
 			paths = append(paths, path)
 		}
 	}
-	// The command before may have ended within that tick.
+	// Earlier commands may have ended within that tick.
 	s.lock()
 	defer s.mu.Unlock()
-	paths = slices.DeleteFunc(outermost(paths), func(path string) bool { return slices.Contains(s.told.paths, path) && s.told.at.After(since) })
-	s.told.paths, s.told.at = paths, time.Now()
+	paths = slices.DeleteFunc(outermost(paths), func(path string) bool { return s.told[path].After(since) })
+	for _, path := range paths {
+		s.told[path] = time.Now()
+	}
 	return paths
 }

@@ -41,24 +41,21 @@ type Sandbox struct {
 	survey     *survey
 	layouts    map[Profile]layout
 	generation int
-	copied     map[string]string // the text last put in each copy of a config
-	mirrored   []string          // the caches that a linked home has
-	linked     Profile           // whose package configs it has; Unconfined for none
-	ruled      Rules             // as the last command had them
-	told       struct {          // what [Sandbox.KeptPrivate] last returned
-		paths []string
-		at    time.Time
-	}
-	engine  engine
-	watcher watcher
-	skipped skipped
-	closed  bool
+	copied     map[string]string    // the text last put in each copy of a config
+	mirrored   []string             // the caches that a linked home has
+	linked     Profile              // whose package configs it has; Unconfined for none
+	ruled      Rules                // as the last command had them
+	told       map[string]time.Time // when [Sandbox.KeptPrivate] last returned each path
+	engine     engine
+	watcher    watcher
+	skipped    skipped
+	closed     bool
 }
 
 // New returns a sandbox. It does no work, and does not ask for its policy, until
 // it is first used.
 func New(policy func() Policy) *Sandbox {
-	s := &Sandbox{first: policy, layouts: map[Profile]layout{}, copied: map[string]string{}, linked: Unconfined}
+	s := &Sandbox{first: policy, layouts: map[Profile]layout{}, copied: map[string]string{}, told: map[string]time.Time{}, linked: Unconfined}
 	s.strength = sync.OnceValue(func() Strength {
 		s.lock()
 		defer s.mu.Unlock()
