@@ -25,7 +25,7 @@ func Uncommitted(ctx context.Context, env environ.Env, dir string) ([]string, er
 			return nil, fmt.Errorf("this git cannot turn off the %d settings of filters", count)
 		}
 	}
-	// Nobody waits for it, so it gets no threads of its own.
+	// It runs in the background, so it gets no threads of its own.
 	out, err := Command(ctx, env, dir, "--no-optional-locks", "-c", "color.status=false", "-c", "core.quotePath=false", "-c", "core.preloadIndex=false", "-c", "index.threads=1",
 		"status", "--short", "--no-branch", "--untracked-files=normal", "--ignore-submodules=dirty").Output()
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' }), err
