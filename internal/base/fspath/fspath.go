@@ -57,6 +57,15 @@ func Resolve(path string) string {
 	return resolve(path, &links)
 }
 
+// ResolveAll is [Resolve] for each of the paths.
+func ResolveAll(paths []string) []string {
+	targets := make([]string, len(paths))
+	for i, path := range paths {
+		targets[i] = Resolve(path)
+	}
+	return targets
+}
+
 func resolve(path string, links *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved

@@ -28,7 +28,7 @@ func (r *rules) place(d dirs.Dirs, addDirs []string) error {
 	if err != nil {
 		return err
 	}
-	r.readable, r.writable = readable, slices.Concat(resolveAll(writable), addDirs)
+	r.readable, r.writable = readable, slices.Concat(fspath.ResolveAll(writable), addDirs)
 	r.hidden = sync.OnceValue(func() []string {
 		stores := slices.Concat(sandbox.CredentialStores(d.User), []string{d.Home, d.Cache})
 		for i, store := range stores {
@@ -53,14 +53,6 @@ func settingPaths(d dirs.Dirs, name string, written []string) ([]string, error) 
 		paths[i] = d.Abs(path)
 	}
 	return paths, nil
-}
-
-func resolveAll(paths []string) []string {
-	targets := make([]string, len(paths))
-	for i, path := range paths {
-		targets[i] = fspath.Resolve(path)
-	}
-	return targets
 }
 
 // resolveExisting spends one system call on a path that is not there.

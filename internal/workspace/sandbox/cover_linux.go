@@ -74,7 +74,7 @@ func (v *view) uncovered(paths guarded) (bare []bareSpot) {
 		}
 		// Commands that have the host's network have their own sockets on its list too.
 		path = fspath.Resolve(path)
-		if own := fspath.Within(v.Temp, path) || v.Network && fspath.WithinAny(v.Writable, path); !own && !slices.Contains(resolved(v.Sockets), path) {
+		if own := fspath.Within(v.Temp, path) || v.Network && fspath.WithinAny(v.Writable, path); !own && !slices.Contains(fspath.ResolveAll(v.Sockets), path) {
 			bare = append(bare, bareSpot{path: path, mask: maskFile})
 		}
 	}

@@ -172,7 +172,7 @@ func (e *engine) blockedPorts(exit Exit) []int {
 }
 
 // hostListens reports whether a process outside the sandbox may have the socket at path.
-func hostListens(path string) bool { return slices.Contains(resolved(hostSockets()), path) }
+func hostListens(path string) bool { return slices.Contains(fspath.ResolveAll(hostSockets()), path) }
 
 // userMayWrite reports whether path could be written, or made, outside the sandbox.
 func userMayWrite(path string) bool {

@@ -187,7 +187,7 @@ func (s *Sandbox) explainPath(r *run, p Policy, named string, c complaint) Block
 	unseen := exists && (c.missing || c.denied) && !fspath.WithinAny(shown, path) && (r.Linked || !fspath.Exists(private))
 	switch {
 	case isSocket(path):
-		if (c.socket || c.denied || c.missing) && !fspath.Within(r.Temp, path) && !slices.Contains(resolved(r.Sockets), path) && hostListens(path) {
+		if (c.socket || c.denied || c.missing) && !fspath.Within(r.Temp, path) && !slices.Contains(fspath.ResolveAll(r.Sockets), path) && hostListens(path) {
 			return Block{Obstacle: HostService, Service: Service{Socket: path}}
 		}
 	case exists && (c.missing || c.denied || c.readOnly) && (fspath.WithinAny(r.paths.Hidden, path) || slices.ContainsFunc(r.Hidden, hides)),

@@ -53,8 +53,8 @@ func restrictWrites(writable []string, hostNetwork bool) error {
 func restrictAll(l layout) error {
 	writable := append(under("/dev", "null", "zero", "full", "tty", "shm", "ptmx", "pts/ptmx"), l.Home)
 	// Devices, because root could read hidden files from the disk's.
-	hidden := slices.Concat(resolved(l.Hidden), resolved(l.Blank), []string{"/dev", l.User})
-	readable := slices.Concat(allBut("/", hidden), under("/dev", "random", "urandom"), resolved(l.Configs), l.Plain, under(l.State, "blank"))
+	hidden := slices.Concat(fspath.ResolveAll(l.Hidden), fspath.ResolveAll(l.Blank), []string{"/dev", l.User})
+	readable := slices.Concat(allBut("/", hidden), under("/dev", "random", "urandom"), fspath.ResolveAll(l.Configs), l.Plain, under(l.State, "blank"))
 	for _, path := range l.shown() {
 		readable = append(readable, allBut(path, hidden)...)
 	}

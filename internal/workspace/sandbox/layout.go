@@ -122,7 +122,7 @@ func (s *Sandbox) newLayout(profile Profile, work []string) layout {
 		s.survey = takeSurvey(p)
 	}
 	l := layout{
-		Writable: []string{s.temp}, Readable: slices.Concat(resolved(existing(p.Readable)), s.survey.packages), Near: append([]string{p.User}, work...),
+		Writable: []string{s.temp}, Readable: slices.Concat(fspath.ResolveAll(existing(p.Readable)), s.survey.packages), Near: append([]string{p.User}, work...),
 		Temp: s.temp, State: cmp.Or(p.State, s.temp), Linked: s.engine.linksHome(),
 		Network: profile == Network || profile == Workspace && p.Network, Generation: s.generation, Watched: watchedNames(p),
 	}
@@ -147,7 +147,7 @@ func (s *Sandbox) newLayout(profile Profile, work []string) layout {
 
 	configs := existing(PackageConfigs(p.User))
 	// A store that the user has opened by its own name is open.
-	targets := slices.Concat(configs, resolved(configs), l.Readable)
+	targets := slices.Concat(configs, fspath.ResolveAll(configs), l.Readable)
 	l.Hidden = slices.DeleteFunc(slices.Concat(p.Hidden, s.survey.secrets), func(path string) bool { return slices.Contains(targets, path) })
 	for _, config := range configs {
 		if l.Network || slices.Contains(p.Readable, config) || isPlainRC(config) {
@@ -173,13 +173,4 @@ func appendMissing(paths, more []string) []string {
 
 func existing(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" || !fspath.Exists(path) })
-}
-
-// resolved returns where paths lead.
-func resolved(paths []string) []string {
-	targets := make([]string, len(paths))
-	for i, path := range paths {
-		targets[i] = fspath.Resolve(path)
-	}
-	return targets
 }

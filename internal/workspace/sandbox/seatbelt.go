@@ -58,7 +58,7 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 			rules = append(rules, rule{form, path})
 		}
 	}
-	hidden := resolved(slices.Concat(l.Hidden, l.Blank))
+	hidden := fspath.ResolveAll(slices.Concat(l.Hidden, l.Blank))
 	l.Writable = slices.Concat(l.Writable, existing([]string{l.Home}))
 	temps := []string{"/private/tmp"}
 	if system := filepath.Dir(l.Temp); fspath.Within("/private/var/folders", system) { // the one that mktemp insists on
@@ -68,14 +68,14 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 	if l.User != "" {
 		add("(deny file-read* (subpath %s))", []string{l.User})
 	}
-	readable := resolved(slices.Concat(l.Readable, l.Configs, l.Plain, l.layered(), under(l.State, "blank")))
+	readable := fspath.ResolveAll(slices.Concat(l.Readable, l.Configs, l.Plain, l.layered(), under(l.State, "blank")))
 	add("(allow file-read* (subpath %s))", readable)
-	add("(allow file-read* file-write* (subpath %s))", resolved(l.Writable))
+	add("(allow file-read* file-write* (subpath %s))", fspath.ResolveAll(l.Writable))
 	add("(deny file-read* file-write* (subpath %s))", hidden)
 	order.Stable(rules, func(a, b rule) int { return cmp.Compare(len(a.path), len(b.path)) })
 
 	add("(deny file-read* file-write* (subpath %s))", paths.Hidden)
-	protected := slices.Concat(paths.Protected, resolved(paths.Protected))
+	protected := slices.Concat(paths.Protected, fspath.ResolveAll(paths.Protected))
 	add("(deny file-write* (subpath %s))", protected)
 	// The rules go by name, so the folders above must keep theirs.
 	var pinned []string
@@ -88,7 +88,7 @@ func seatbelt(l layout, paths guarded, command ...string) []string {
 	// The way to a folder inside a hidden one, such as home, must be open to stat.
 	add("(allow file-read-metadata (path-ancestors %s))", slices.Concat(readable, l.Writable))
 	add("(allow network-bind network-inbound (local unix-socket (subpath %s)))", l.Writable)
-	add("(allow network-outbound (remote unix-socket (subpath %s)))", slices.Concat(l.Writable, resolved(l.Sockets)))
+	add("(allow network-outbound (remote unix-socket (subpath %s)))", slices.Concat(l.Writable, fspath.ResolveAll(l.Sockets)))
 
 	var profile strings.Builder
 	profile.WriteString(seatbeltBase)

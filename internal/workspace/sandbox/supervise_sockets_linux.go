@@ -80,7 +80,7 @@ func (s *supervisor) permitAddress(c *heldCall, family int, address []byte) erro
 
 // permitSocket takes a resolved path, or an abstract name as /proc spells it.
 func (s *supervisor) permitSocket(c *heldCall, path string) error {
-	if slices.Contains(resolved(s.Sockets), path) {
+	if slices.Contains(fspath.ResolveAll(s.Sockets), path) {
 		return nil
 	}
 	const accepting = "00010000"

@@ -56,7 +56,7 @@ func (s *supervisor) control(request uintptr, argument unsafe.Pointer) error {
 // guard takes up the paths of the newest command.
 func (s *supervisor) guard(paths guarded) {
 	if s.Linked {
-		paths.Protected, paths.Hidden = slices.Concat(paths.Protected, resolved(paths.Protected)), slices.Concat(paths.Hidden, s.hiddenInWork())
+		paths.Protected, paths.Hidden = slices.Concat(paths.Protected, fspath.ResolveAll(paths.Protected)), slices.Concat(paths.Hidden, s.hiddenInWork())
 	}
 	s.paths.Store(&paths)
 }

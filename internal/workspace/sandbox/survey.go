@@ -61,7 +61,7 @@ func takeSurvey(p Policy) *survey {
 	s.addDependencies(p.Project)
 	s.tools, s.packages = outermost(s.tools), outermost(s.packages)
 	// Other people's projects keep secrets a little deeper, as in config/master.key.
-	projects := slices.Concat(s.packages, slices.DeleteFunc(resolved(p.Readable), func(dir string) bool { return fspath.WithinAny(p.Hidden, dir) || fspath.Within(p.Project, dir) }))
+	projects := slices.Concat(s.packages, slices.DeleteFunc(fspath.ResolveAll(p.Readable), func(dir string) bool { return fspath.WithinAny(p.Hidden, dir) || fspath.Within(p.Project, dir) }))
 	for _, dir := range slices.Concat(s.folders(), projects) {
 		for _, path := range entriesOf(dir) {
 			if holdsCredentials(path, p.IsSecret) {
