@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+
+	"github.com/assay-agent/assay/internal/base/stack"
 )
 
 // Panic is the error for a panic that was recovered.
@@ -35,7 +37,7 @@ func Catch(work func() error) (err error) {
 // can wait for it in a select, and can give up without blocking it.
 func Start(work func() error) <-chan error {
 	done := make(chan error, 1)
-	go func() { done <- Catch(work) }()
+	go func() { stack.Reserve(); done <- Catch(work) }()
 	return done
 }
 
@@ -53,6 +55,7 @@ type Group struct {
 // Go runs work in a goroutine.
 func (g *Group) Go(work func() error) {
 	g.running.Go(func() {
+		stack.Reserve()
 		err := Catch(work)
 		if err == nil {
 			return
