@@ -400,3 +400,13 @@ func TestGeminiCommands(t *testing.T) {
 	contains(t, w.server.Last().Text(), "Log it.\n\n/log 1.2 added", "Find it's; !{echo 1} for $1: <it's; !{echo 1}> in", "plum", "!{open")
 	lacks(t, w.server.Last().Text(), "never")
 }
+
+func TestAKeyInASkillOrAnAgentIsNotListed(t *testing.T) {
+	w := newWorld(t)
+	const key = "made-up-key-of-some-length"
+	w.env = append(w.env, "MISTRAL_API_KEY="+key)
+	w.write(".claude/skills/a/SKILL.md", "---\ndescription: Figs, with "+key+"\n---\n")
+	w.write(".claude/agents/a.md", "---\ndescription: Plums, with "+key+"\n---\n")
+	w.task()
+	contains(t, w.server.Last().System, "Figs, with [masked secret]", "Plums, with [masked secret]")
+}

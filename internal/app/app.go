@@ -71,14 +71,18 @@ func Open(options Options) (*App, error) {
 	}
 	a := &App{config: config, closers: []func(){discard}}
 	a.openConsole()
+	found := config.lookAhead(&a.work, config.settings())
 	if err := a.openParts(lastModel(first)); err != nil {
+		_ = a.work.Wait() // each failure was reported as it happened
 		a.release()
 		return nil, errors.Join(err, first.Close())
 	}
 	a.life, a.end = context.WithCancel(context.Background())
 	a.connect(store, schema)
-	a.reloading.loadLibrary()
 	a.sessions.enter(first)
+	if err := a.reloading.loadAtStart(found); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 	a.console.warnAll(warnings)
 	a.console.warnAll(edit.Interrupted(tools.RecoveryFolder(config.dirs)))
 	return a, nil

@@ -23,7 +23,7 @@ type configuration struct {
 	others  atomic.Pointer[otherAgents]
 }
 
-// loadConfiguration reads the settings, and returns its warnings about them.
+// loadConfiguration reads assay's own settings, and returns its warnings about them.
 func loadConfiguration(options Options) (*configuration, []string, error) {
 	d, err := dirs.Locate(options.Cwd, options.Env)
 	if err != nil {
@@ -44,9 +44,6 @@ func (c *configuration) readSettings() (config.Settings, []string, error) {
 	s.Thinking = cmp.Or(c.options.Thinking, s.Thinking)
 	s.MaxRounds = cmp.Or(c.options.MaxRounds, s.MaxRounds)
 	s.Stream = s.Stream && !c.options.NoStream
-	if err == nil {
-		err = c.readOtherAgents(&s)
-	}
 	return s, warnings, err
 }
 

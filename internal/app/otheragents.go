@@ -25,9 +25,8 @@ type otherAgents struct {
 	trust.Others
 }
 
-// readOtherAgents adds their allow rules to the settings, and keeps the rest.
-func (c *configuration) readOtherAgents(s *config.Settings) (err error) {
-	others := &otherAgents{}
+func (c *configuration) readOtherAgents(s config.Settings) (others *otherAgents, err error) {
+	others = &otherAgents{}
 	if s.OtherAgents {
 		others.Setup = otheragent.Load(c.dirs)
 		others.Admitted = others.Items
@@ -35,13 +34,17 @@ func (c *configuration) readOtherAgents(s *config.Settings) (err error) {
 			others.Others, err = trust.CheckOthers(c.dirs, others.Items)
 		}
 	}
-	for _, item := range others.Admitted {
+	return others, err
+}
+
+// addTo returns the settings with the allow rules that the user has let in.
+func (o *otherAgents) addTo(s config.Settings) config.Settings {
+	for _, item := range o.Admitted {
 		effects := otheragent.Combine(item)
 		s.AddAllow(item.File.Path, effects.Allow...)
 		s.Hosts = slices.Concat(s.Hosts, effects.Hosts)
 	}
-	c.others.Store(others)
-	return err
+	return s
 }
 
 // tally counts things by the agent that they were written for, and then by their noun.

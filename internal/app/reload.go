@@ -26,16 +26,16 @@ type loader struct {
 
 // loadLibrary reads the hooks, and tells the hub which MCP servers there are. It
 // starts none. Instructions, skills and templates are read in the background.
-func (l loader) loadLibrary() {
+func (l loader) loadLibrary(survey func() prompt.Survey) {
 	c := l.config
 	guard, others := l.parts.Guard, c.others.Load()
 	files := prompt.Loader{
-		Dirs: c.dirs, OtherAgents: c.settings().OtherAgents, Plugins: others.Plugins,
-		Private: guard.Private, Readable: guard.ReadsUnasked, Warn: l.console.warn,
+		Dirs: c.dirs, OtherAgents: c.settings().OtherAgents,
+		Private: guard.Private, Readable: guard.ReadsUnasked, Redact: l.console.redactor.Redact, Warn: l.console.warn,
 	}
 	read := sync.OnceValue(func() *prompt.Library {
-		library := files.Load()
-		library.Instructions = l.console.redactor.Redact(words.Paragraphs(library.Instructions, c.options.AppendSystem))
+		library := files.Load(survey)
+		library.Instructions = files.Redact(words.Paragraphs(library.Instructions, c.options.AppendSystem))
 		return library
 	})
 	c.loading.Store(&read)
@@ -60,15 +60,22 @@ func (l loader) reload() error {
 	if err != nil {
 		return err
 	}
+	found := l.config.lookAhead(l.work, settings)
+	others, err := found.others()
+	if err != nil {
+		return err
+	}
+	settings = others.addTo(settings)
 	if err := l.parts.Reload(settings); err != nil {
 		return err
 	}
+	l.config.others.Store(others)
 	l.console.warnAll(warnings)
 	l.modes.followSetting(l.config.settings().Mode, settings.Mode)
 	settings.Thinking = l.config.settings().Thinking
 	l.config.loaded.Store(&settings)
 	l.parts.models.Reload(settings, l.config.trusted)
-	l.loadLibrary()
+	l.loadLibrary(found.survey)
 	l.config.library() // its warnings belong to this command
 	return nil
 }
@@ -82,10 +89,11 @@ type reloadCommands struct {
 
 // hotReload is /hot-reload.
 func (r reloadCommands) hotReload(ctx context.Context, id string) error {
-	settings := r.config.settings() // a copy, so that only the waiting items are brought up to date
-	if err := r.config.readOtherAgents(&settings); err != nil {
+	others, err := r.config.readOtherAgents(r.config.settings())
+	if err != nil {
 		return err
 	}
+	r.config.others.Store(others) // so that the question is about what waits now
 	if _, err := r.settleTrust(ctx); err != nil {
 		return err
 	}

@@ -34,6 +34,10 @@ func ServerTable(cwd string, env environ.Env) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	others, err := c.readOtherAgents(c.settings())
+	if err != nil {
+		return "", err
+	}
 	const waits = "waits for your yes; run assay"
 	var rows [][]string
 	add := func(servers config.Servers, source, state string) {
@@ -48,7 +52,6 @@ func ServerTable(cwd string, env environ.Env) (string, error) {
 	add(c.settings().MCPServers, "settings.json", "")
 	project, err := mcp.ProjectServers(c.dirs)
 	add(project, sources.Find(c.dirs, sources.MCPServers)[0].Name, map[bool]string{false: waits}[c.trusted])
-	others := c.others.Load()
 	for state, items := range map[string][]otheragent.Item{"": others.Admitted, waits: others.Waiting, "declined; /trust asks again": others.Declined} {
 		for _, item := range items {
 			add(otheragent.Combine(item).Servers, c.dirs.Show(item.File.Path), state)

@@ -37,8 +37,6 @@ type Model interface {
 	CallsTools() bool
 	// Prepare finds out what a first request needs, such as the real window.
 	Prepare(ctx context.Context) error
-	// Expect says that a request of at least so many tokens is about to come.
-	Expect(tokens int)
 }
 
 // Spec says what a conversation is for.

@@ -40,7 +40,6 @@ type scripted struct {
 func (s *scripted) Model() llm.Model            { return s.model }
 func (*scripted) Prepare(context.Context) error { return nil }
 func (*scripted) Private() bool                 { return false }
-func (*scripted) Expect(int)                    {}
 func (*scripted) CallsTools() bool              { return true }
 
 func (s *scripted) last() llmtest.Request { return s.requests[len(s.requests)-1] }
@@ -74,7 +73,7 @@ func servicesIn(t *testing.T, mode guard.Mode) *Services {
 	t.Cleanup(workspace.Close)
 	workspace.MCP = mcp.NewHub(mcp.Options{Dirs: d})
 	log, warn := slog.New(slog.DiscardHandler), func(text string) { t.Log(text) }
-	library := prompt.Loader{Dirs: d, Private: workspace.Guard.Private, Warn: warn}.Load()
+	library := prompt.Loader{Dirs: d, Private: workspace.Guard.Private, Warn: warn}.Load(func() prompt.Survey { return prompt.Survey{} })
 	return &Services{
 		Workspace: *workspace, Sessions: session.NewStore(d), Hooks: hooks.NewRunner(workspace.Guard.Environ, log, warn), Meter: new(usage.Meter),
 		Log: log, Warn: warn, Settings: func() config.Settings { return settings }, Library: func() *prompt.Library { return library },

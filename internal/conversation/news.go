@@ -3,7 +3,6 @@ package conversation
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"path/filepath"
 	"slices"
 
@@ -33,21 +32,13 @@ func (b *briefing) facts() []fact {
 		return facts
 	}
 	mode, index := b.mode(), b.workspace.MCP.Index()
-	skills := library.SkillList(b.Model().ContextWindow)
+	skills, agents := library.SkillList(b.Model().ContextWindow), b.agents()
 	return append(append(facts, b.situationFacts()...),
-		fact{"skills", fingerprint(skills), func(string) string { return cmp.Or(skills, "[There are no skills any more.]") }},
-		fact{"agents", fingerprint(b.agents()), func(string) string { return cmp.Or(b.agents(), "[There are no agents any more.]") }},
+		fact{"skills", skills.Fingerprint, func(string) string { return cmp.Or(skills.Text, "[There are no skills any more.]") }},
+		fact{"agents", agents.Fingerprint, func(string) string { return cmp.Or(agents.Text, "[There are no agents any more.]") }},
 		fact{"mode", string(mode), func(string) string { return modeNews(mode) }},
 		fact{"mcp", index, func(string) string { return cmp.Or(index, "[There are no MCP servers any more.]") }},
 	)
-}
-
-// fingerprint stands in the transcript for a long fact whose news needs no old text.
-func fingerprint(text string) string {
-	if text == "" {
-		return ""
-	}
-	return fmt.Sprintf("%d-%08x", len(text), crc32.ChecksumIEEE([]byte(text)))
 }
 
 func modeNews(mode guard.Mode) string {
@@ -95,11 +86,11 @@ func (b *briefing) mode() guard.Mode {
 }
 
 // agents lists the user's agents, if the model has the tool to call them with.
-func (b *briefing) agents() string {
+func (b *briefing) agents() prompt.List {
 	if isSmall(b.Model()) {
-		return ""
+		return prompt.List{}
 	}
-	return b.redactor.Redact(b.services.Library().AgentList())
+	return b.services.Library().AgentList()
 }
 
 // tellOfJobs adds a message on the jobs that have ended.

@@ -38,7 +38,6 @@ func (c *Conversation) Prepare() error {
 	b, setup := c.briefing, c.Session.Setup
 	if b.needsNewSetup() {
 		setup, b.stale = b.newSetup(), false
-		b.spec.Model.Expect(llm.EstimateTokens(len(setup.System) + b.toolbox.bytes))
 	}
 	setup.Tools = c.toolbox.digest
 	if !reflect.DeepEqual(setup, c.Session.Setup) {
@@ -78,8 +77,8 @@ func (b *briefing) newSetup() session.Setup {
 		}
 		system.Custom = cmp.Or(setup.Custom, b.services.Settings().SystemPrompt)
 		skills, agents := library.SkillList(b.Model().ContextWindow), b.agents()
-		setup.Facts["skills"], setup.Facts["agents"] = fingerprint(skills), fingerprint(agents)
-		system.Sections = append(system.Sections, b.situationSection(setup.Facts), skills, agents)
+		setup.Facts["skills"], setup.Facts["agents"] = skills.Fingerprint, agents.Fingerprint
+		system.Sections = append(system.Sections, b.situationSection(setup.Facts), skills.Text, agents.Text)
 		// A model needs no word on the mode that it starts in, but for plan.
 		if mode := b.mode(); mode != guard.Plan {
 			setup.Facts["mode"] = string(mode)

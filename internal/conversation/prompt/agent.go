@@ -34,7 +34,7 @@ type Agent struct {
 func (l Loader) readAgents(files []foundFile) []Agent {
 	byName := map[string]Agent{}
 	for _, file := range files {
-		source, path := file.source, file.path
+		source, path := *file.source, file.path
 		text, ok := l.read(source, path)
 		doc := parseDocument(text)
 		if !ok || doc.fields == nil {

@@ -28,7 +28,7 @@ func parseGeminiCommand(file foundFile, name, text string) (Template, error) {
 		return Template{}, errors.New("it has no prompt")
 	}
 	return Template{
-		Origin: Origin{file.path, file.source.Owner}, source: file.source, dialect: geminiDialect,
+		Origin: Origin{file.path, file.source.Owner}, source: *file.source, dialect: geminiDialect,
 		Name: name, Body: doc.body, Description: cmp.Or(termtext.Line(command.Description, descriptionLength), doc.description()),
 	}, nil
 }

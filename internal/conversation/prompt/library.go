@@ -23,7 +23,7 @@ type Library struct {
 	Templates func() []Template
 	Agents    func() []Agent
 	// AgentList tells the model which agents the task tool takes.
-	AgentList func() string
+	AgentList func() List
 
 	loader Loader
 	// offerFiles are those of the skills and commands that the model may be told of.
@@ -33,25 +33,25 @@ type Library struct {
 
 	mu sync.Mutex
 	// skillLists is keyed by the room that a list was made for.
-	skillLists map[int]string
+	skillLists map[int]List
 	subfolders map[string]subfolder
 }
 
-// Load reads the library.
-func (l Loader) Load() *Library {
-	library := &Library{loader: l, skillLists: map[int]string{}, subfolders: map[string]subfolder{}}
+// Load reads the library. It asks for the survey last, as that may still be under way.
+func (l Loader) Load(survey func() Survey) *Library {
+	library := &Library{loader: l, skillLists: map[int]List{}, subfolders: map[string]subfolder{}}
 	library.known = l.gatherStanding()
-	skillFiles, templateFiles, agentFiles := l.findSkills(), filesIn(l.find(sources.Templates)), filesIn(l.find(sources.Agents))
-	commands := slices.DeleteFunc(slices.Clone(templateFiles), func(f foundFile) bool { return f.source.Owner != sources.Claude })
-	library.offerFiles = slices.Concat(skillFiles, commands)
+	found := survey()
+	commands := slices.DeleteFunc(slices.Clone(found.templates), func(f foundFile) bool { return f.source.Owner != sources.Claude })
+	library.offerFiles = slices.Concat(found.skills, commands)
 	foreign := func(f foundFile) bool { return f.source.Owner != sources.Assay }
 	library.FromOtherAgents = slices.ContainsFunc(library.known.sections, func(s Section) bool { return s.Owner != sources.Assay }) ||
-		slices.ContainsFunc(skillFiles, foreign) || slices.ContainsFunc(templateFiles, foreign) || slices.ContainsFunc(agentFiles, foreign)
-	library.Skills = sync.OnceValue(func() []Skill { return l.readSkills(skillFiles) })
-	library.Templates = sync.OnceValue(func() []Template { return l.readTemplates(templateFiles) })
-	library.Agents = sync.OnceValue(func() []Agent { return l.readAgents(agentFiles) })
-	library.AgentList = sync.OnceValue(func() string {
-		return l.cachedList("agents", agentHeading, agentFiles, func() string { return listAgents(library.Agents()) })
+		slices.ContainsFunc(found.skills, foreign) || slices.ContainsFunc(found.templates, foreign) || slices.ContainsFunc(found.agents, foreign)
+	library.Skills = sync.OnceValue(func() []Skill { return l.readSkills(found.skills) })
+	library.Templates = sync.OnceValue(func() []Template { return l.readTemplates(found.templates) })
+	library.Agents = sync.OnceValue(func() []Agent { return l.readAgents(found.agents) })
+	library.AgentList = sync.OnceValue(func() List {
+		return l.list("agents", agentHeading, found.agents, func() string { return listAgents(library.Agents()) })
 	})
 	var texts []string
 	for _, section := range library.known.sections {

@@ -4,52 +4,42 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"io/fs"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/atomicfile"
 	"github.com/assay-agent/assay/internal/base/listing"
-	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // fewFiles are as quick to read as a cached list.
 const fewFiles = 3
 
-// foundFile is a Markdown file of a source, which has not been read.
-type foundFile struct {
-	source sources.File
-	path   string
-	info   fs.FileInfo
+// List tells the model what there is to choose from.
+type List struct {
+	Text string
+	// Fingerprint changes with the text, and is short enough to keep in a transcript.
+	// It is empty if the text is.
+	Fingerprint string
 }
 
-// filesIn returns the templates or agents below the sources.
-func filesIn(folders []sources.File) (files []foundFile) {
-	for _, source := range folders {
-		depth, wanted := maxDepth, isMarkdown
-		if source.Owner == sources.Gemini {
-			wanted = isTOML
-		}
-		if source.Scope == sources.WorkingFolder {
-			depth = 0 // a program's own prompts may well lie below
-		}
-		for _, path := range listFiles(source.Path, depth, wanted) {
-			if info, err := os.Stat(path); err == nil {
-				files = append(files, foundFile{source, path, info})
-			}
-		}
-	}
-	return files
-}
-
-// cachedList keeps a list for the model from run to run, under a digest of its
-// files' sizes and times: to parse a hundred of them would double the time to
-// start. form is all else that the list depends on.
-func (l Loader) cachedList(name, form string, files []foundFile, write func() string) string {
+// list has write make the text, unless it is in the cache. form is all that the text
+// depends on besides the files.
+func (l Loader) list(name, form string, files []foundFile, write func() string) List {
 	if len(files) == 0 {
-		return ""
+		return List{}
 	}
+	text := l.Redact(l.cached(name, form, files, write))
+	if text == "" {
+		return List{}
+	}
+	return List{text, fmt.Sprintf("%d-%08x", len(text), crc32.ChecksumIEEE([]byte(text)))}
+}
+
+// cached keeps a list's text from run to run, under a digest of its files' sizes and
+// times: to parse a hundred of them would double the time to start.
+func (l Loader) cached(name, form string, files []foundFile, write func() string) string {
 	digest, line, settled := sha256.New(), []byte(nil), true
 	fmt.Fprintln(digest, form, l.Dirs.Cwd)
 	for _, file := range files {

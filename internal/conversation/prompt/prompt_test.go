@@ -90,8 +90,12 @@ func planted(t *testing.T, files map[string]string) Loader {
 	return Loader{
 		Dirs: dirs.Dirs{Home: at("home"), User: at("user"), Cache: at("cache"), Project: at("top"), Cwd: at("top")}, OtherAgents: true,
 		Private: func(string) bool { return false }, Readable: func(path string) bool { return fspath.Within(at("top"), path) },
-		Warn: func(text string) { t.Error(text) },
+		Redact: func(text string) string { return text }, Warn: func(text string) { t.Error(text) },
 	}
+}
+
+func (l Loader) loadAll() *Library {
+	return l.Load(func() Survey { return Find(l.Dirs, l.OtherAgents, nil) })
 }
 
 func TestSkills(t *testing.T) {
@@ -108,7 +112,7 @@ func TestSkills(t *testing.T) {
 		"top/.claude/skills/loose.md":           "---\n---\nLoose.",
 		"user/.agents/skills/group/f/SKILL.md":  "---\ndescription: \"say \\\"f\\\"\" # why\nmetadata:\n  name: inner\n---\n",
 		"user/.codex/skills/.system/g/SKILL.md": "Codex's own.",
-	}).Load().Skills() {
+	}).loadAll().Skills() {
 		got += skill.Name + "=" + skill.Description + ";"
 	}
 	if want := "a=Use when: asked;b=" + strings.Repeat("long ", 23) + `long…;c=two lines;e=No front matter.;f=say "f";`; got != want {
@@ -126,21 +130,21 @@ func TestSkillListIsBoundedAndFollowsItsFiles(t *testing.T) {
 		files[fmt.Sprintf("top/.claude/skills/s%d/SKILL.md", i)] = "---\ndescription: " + strings.Repeat("word ", 100) + "\n---\n"
 	}
 	l, long := planted(t, files), time.Now().Add(-time.Hour)
-	for _, file := range l.findSkills() {
+	for _, file := range Find(l.Dirs, true, nil).skills {
 		_ = os.Chtimes(file.path, long, long)
 	}
-	whole, small := l.Load().SkillList(200000), l.Load().SkillList(8000)
+	whole, small := l.loadAll().SkillList(200000).Text, l.loadAll().SkillList(8000).Text
 	if len(whole) > 16000 || strings.Count(whole, "): word") != 100 || strings.Contains(whole, "UserOnly") || len(small) > 1000 || !strings.Contains(small, "more in .claude/skills") {
 		t.Errorf("got %s\nand %s", whole, small)
 	}
-	l.Load().SkillList(200000)
-	cached := l.Load()
+	l.loadAll().SkillList(200000)
+	cached := l.loadAll()
 	cached.Skills = nil // the list must come from the cache
-	if cached.SkillList(200000) != whole {
+	if cached.SkillList(200000).Text != whole {
 		t.Error("the cached list differs")
 	}
 	changed := l.Dirs.Abs(".claude/skills/s7/SKILL.md")
-	if atomicfile.Write(changed, []byte("Changed")) != nil || os.Chtimes(changed, long, long) != nil || !strings.Contains(l.Load().SkillList(200000), "Changed") {
+	if atomicfile.Write(changed, []byte("Changed")) != nil || os.Chtimes(changed, long, long) != nil || !strings.Contains(l.loadAll().SkillList(200000).Text, "Changed") {
 		t.Error("a change is not seen")
 	}
 }
@@ -183,7 +187,7 @@ func TestInstructions(t *testing.T) {
 		}, standing: "1 2 3 4 5 6", joining: "7 8"},
 	} {
 		l := planted(t, c.files)
-		library := l.Load()
+		library := l.loadAll()
 		standing, joining := strings.Join(numbers(library.Standing), " "), strings.Join(numbers(library.Joining(l.Dirs.Abs("src/a.ts"))), " ")
 		if standing != c.standing || joining != c.joining {
 			t.Errorf("%s: got %q, and then %q", name, standing, joining)
@@ -198,7 +202,7 @@ func TestAgents(t *testing.T) {
 		"top/.claude/agents/b.md":  "---\ndescription: Use when: <example>\nuser: \"hi\ntools: [\"Write\"]\nmodel: inherit\n---\n",
 		"top/.assay/agents/c.md":   "---\ntools: WebSearch\n---\n",
 		"home/agents/d.md":         "---\ndisallowedTools: Edit\n---\n",
-	}).Load().Agents() {
+	}).loadAll().Agents() {
 		got += fmt.Sprintln(a.Name, a.Tools, a.Tools == nil, a.Without, a.Model, a.FromProject)
 	}
 	if want := "b [write] false []  true\nc [] false []  true\nd [] true [apply_patch edit]  false\nx [bash read] false [] haiku false\n"; got != want {

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/assay-agent/assay/internal/base/order"
-	"github.com/assay-agent/assay/internal/config/sources"
 )
 
 // Skill is a page of instructions that the model loads when it needs it, and
@@ -23,32 +21,11 @@ func (s Skill) AsCommand() Template {
 	return t
 }
 
-// findSkills returns each SKILL.md, and does not look further into its folder:
-// the rest there is the skill's own pages. In assay's folders, a Markdown file
-// outside any skill may be one too.
-func (l Loader) findSkills() (files []foundFile) {
-	for _, source := range l.find(sources.Skills) {
-		lacksSkill := func(folder string) bool {
-			path, info := spelled(inFolder(folder, "SKILL.md"))
-			if info != nil {
-				files = append(files, foundFile{source, path, info})
-			}
-			return info == nil
-		}
-		walk(source.Path, maxDepth, isMarkdown, lacksSkill, func(path string) {
-			if info, err := os.Stat(path); err == nil && source.Owner == sources.Assay {
-				files = append(files, foundFile{source, path, info})
-			}
-		})
-	}
-	return files
-}
-
 // readSkills returns the skills by name.
 func (l Loader) readSkills(files []foundFile) []Skill {
 	byName := map[string]Skill{}
 	for _, file := range files {
-		text, _ := l.read(file.source, file.path)
+		text, _ := l.read(*file.source, file.path)
 		doc, folder, name := parseDocument(text), filepath.Dir(file.path), stem(file.path)
 		standard := strings.EqualFold(name, "SKILL")
 		if text == "" || doc.fields == nil && !standard {
@@ -58,11 +35,11 @@ func (l Loader) readSkills(files []foundFile) []Skill {
 			name = filepath.Base(folder)
 		}
 		doc.body = strings.ReplaceAll(doc.body, "${CLAUDE_SKILL_DIR}", folder)
-		skill := Skill{l.newTemplate(file.source, file.path, cmp.Or(doc.text("name"), name), doc)}
+		skill := Skill{l.newTemplate(*file.source, file.path, cmp.Or(doc.text("name"), name), doc)}
 		skill.UserOnly = skill.UserOnly || l.codexKeepsForUser(file)
 		skill.dialect = claudeDialect // the standard has no placeholders of its own
 		skill.Description = strings.TrimSpace(skill.Description + " " + doc.text("when_to_use"))
-		skill.Aliases = append(skill.Aliases, strings.ToLower(qualified(file.source, name)))
+		skill.Aliases = append(skill.Aliases, strings.ToLower(qualified(*file.source, name)))
 		if skill.replaces(byName[skill.Name].Template) {
 			byName[skill.Name] = skill
 		}
@@ -72,7 +49,7 @@ func (l Loader) readSkills(files []foundFile) []Skill {
 
 // codexKeepsForUser reads Codex's form of disable-model-invocation.
 func (l Loader) codexKeepsForUser(file foundFile) bool {
-	text, _ := l.read(file.source, filepath.Join(filepath.Dir(file.path), "agents", "openai.yaml"))
+	text, _ := l.read(*file.source, filepath.Join(filepath.Dir(file.path), "agents", "openai.yaml"))
 	var policy struct {
 		Implicit *bool `yaml:"allow_implicit_invocation"`
 	}

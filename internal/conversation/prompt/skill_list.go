@@ -22,13 +22,13 @@ const (
 
 // SkillList tells a model which skills there are, and how to load one. It takes
 // about 3% of the model's window at most, and never over 16,000 bytes.
-func (l *Library) SkillList(window int) string {
+func (l *Library) SkillList(window int) List {
 	room := min(max(window/8, 1000), 16000)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	list, made := l.skillLists[room]
 	if !made {
-		list = l.loader.cachedList("skills", fmt.Sprint(skillHeading, room), l.offerFiles, func() string { return l.loader.listSkills(l.offered(), room) })
+		list = l.loader.list("skills", fmt.Sprint(skillHeading, room), l.offerFiles, func() string { return l.loader.listSkills(l.offered(), room) })
 		l.skillLists[room] = list
 	}
 	return list
@@ -97,7 +97,7 @@ type SkillFolder struct {
 
 // SkillFolders says where the lines of [Library.SkillList] are from.
 func (l *Library) SkillFolders(window int) (folders []SkillFolder) {
-	lines := strings.Split(l.SkillList(window), "\n")
+	lines := strings.Split(l.SkillList(window).Text, "\n")
 	for _, skill := range l.offered() {
 		line := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "- "+skill.Name+" (") })
 		if line < 0 {

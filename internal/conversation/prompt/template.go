@@ -43,7 +43,7 @@ func (l Loader) readTemplates(files []foundFile) []Template {
 		byName[name] = l.newTemplate(sources.File{Source: sources.Source{Owner: sources.Assay}}, "", name, parseDocument(text))
 	}
 	for _, file := range files {
-		if text, _ := l.read(file.source, file.path); text != "" {
+		if text, _ := l.read(*file.source, file.path); text != "" {
 			template, err := l.parseTemplate(file, text)
 			if err != nil {
 				l.Warn("left out: " + file.path + ": " + err.Error())
@@ -60,7 +60,7 @@ func (l Loader) parseTemplate(file foundFile, text string) (Template, error) {
 	if isTOML(file.path) {
 		return parseGeminiCommand(file, name, text)
 	}
-	return l.newTemplate(file.source, file.path, name, parseDocument(text)), nil
+	return l.newTemplate(*file.source, file.path, name, parseDocument(text)), nil
 }
 
 // replaces reports whether t takes the place of an earlier one of its name. It

@@ -139,6 +139,9 @@ func (c *Connection) CallsTools() bool { return !c.hasModel() || !c.known().noTo
 
 // Prepare comes before each turn. It finds the real window of a local server.
 func (c *Connection) Prepare(ctx context.Context) error {
+	if c.needsVetting() {
+		c.askIfOllama() // A long request has to wait for the answer.
+	}
 	if c.hasModel() {
 		c.measure(ctx)
 	}

@@ -75,18 +75,14 @@ func (c *Connection) askIfOllama() <-chan struct{} {
 	return c.vetted
 }
 
-// Expect begins what a request of so many tokens would have to wait for.
-func (c *Connection) Expect(tokens int) {
-	if tokens >= localWindow && c.mayHideOllama() && !c.known().notOllama {
-		c.askIfOllama()
-	}
-}
+// needsVetting reports whether the server might still prove to be Ollama.
+func (c *Connection) needsVetting() bool { return c.mayHideOllama() && !c.known().notOllama }
 
 // ruleOutTruncation holds back a request that is too long for Ollama's default
 // window, for a moment, while an unknown server might still prove to be Ollama.
 // Over any protocol but its own, it would cut the request in silence.
 func (c *Connection) ruleOutTruncation(ctx context.Context, req llm.Request) {
-	if !c.mayHideOllama() || c.known().notOllama {
+	if !c.needsVetting() {
 		return
 	}
 	select {

@@ -126,7 +126,7 @@ func (g *Guard) Reload(settings config.Settings) error {
 	if err != nil {
 		return err
 	}
-	r := &rules{settings: settings, commands: commands}
+	r := &rules{commands: commands}
 	r.permissions, err = permission.Load(d, settings)
 	if err != nil {
 		return err
@@ -134,12 +134,7 @@ func (g *Guard) Reload(settings config.Settings) error {
 	if g.config.original != nil {
 		r.permissions.AlsoHide(g.config.original)
 	}
-	allow := slices.Clone(settings.Allow)
-	for _, prefix := range g.config.Allow {
-		allow = append(allow, config.AllowRule{Prefix: prefix})
-	}
-	r.allow, err = parseAllow(allow)
-	if err != nil {
+	if err := r.take(settings, g.config.Allow); err != nil {
 		return err
 	}
 	if err := r.place(d, g.config.AddDirs); err != nil {
@@ -153,6 +148,30 @@ func (g *Guard) Reload(settings config.Settings) error {
 	g.mu.Unlock()
 	g.answers.locked(func() { g.answers.grants = nil })
 	return nil
+}
+
+// Allow takes settings that differ from the last ones only in the commands and hosts
+// that they allow. Unlike [Guard.Reload], it reads no file.
+func (g *Guard) Allow(settings config.Settings) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	r := *g.rules
+	if err := r.take(settings, g.config.Allow); err != nil {
+		return err
+	}
+	g.rules = &r
+	return nil
+}
+
+// take sets the settings, and their allow rules together with the prefixes.
+func (r *rules) take(settings config.Settings, prefixes []string) (err error) {
+	allow := slices.Clone(settings.Allow)
+	for _, prefix := range prefixes {
+		allow = append(allow, config.AllowRule{Prefix: prefix})
+	}
+	r.settings = settings
+	r.allow, err = parseAllow(allow)
+	return err
 }
 
 // Mode returns the current mode.
