@@ -11,7 +11,7 @@ import (
 func TestEachDefaultIsInTheTable(t *testing.T) {
 	for _, region := range []string{"", "us-west-2", "eu-central-1", "ap-northeast-1"} {
 		c := Catalog{awsRegion: region}
-		for _, v := range Vendors() {
+		for v := range Vendors() {
 			if m, sure := c.Describe(v.Name, c.Default(v.Name), false); !v.Local && (!sure || m.Cost == nil || m.ContextWindow < 100_000) {
 				t.Errorf("%s in %q: %+v", v.Name, region, m)
 			}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -115,7 +116,7 @@ var vendors = []Vendor{
 }
 
 // Vendors lists the built-in providers, in the order that a first run tries them.
-func Vendors() []Vendor { return slices.Clone(vendors) }
+func Vendors() iter.Seq[Vendor] { return slices.Values(vendors) }
 
 // FindVendor returns the built-in provider of that name, in any letter case.
 func FindVendor(name string) (Vendor, bool) {

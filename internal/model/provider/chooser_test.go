@@ -54,7 +54,7 @@ func TestNothingIsChosenOnAFirstRunWithNoKey(t *testing.T) {
 }
 
 func TestEachVendorsRowIsComplete(t *testing.T) {
-	for _, vendor := range catalog.Vendors() {
+	for vendor := range catalog.Vendors() {
 		if vendor.Name == catalog.ChatGPT {
 			continue // It has a sign-in, and no key.
 		}

@@ -39,7 +39,7 @@ func (defs definitions) names() []string {
 			add(m.Provider)
 		}
 	}
-	for _, vendor := range catalog.Vendors() {
+	for vendor := range catalog.Vendors() {
 		add(vendor.Name)
 	}
 	return names
@@ -188,7 +188,7 @@ func (defs definitions) checkReachable(origin Used) error {
 // exported returns the first cloud vendor whose key is in the environment, and
 // the variable that holds it.
 func (defs definitions) exported() (provider, variable string) {
-	for _, vendor := range catalog.Vendors() {
+	for vendor := range catalog.Vendors() {
 		for _, variable := range append(slices.Clip(vendor.KeyVariables), vendor.TokenVariable) {
 			if vendor.Local || keyIn(defs.env, variable) == "" {
 				continue

@@ -126,7 +126,7 @@ func (reg *Registry) WantThinking() { reg.wantsThinking.Store(true) }
 // KeyVariables lists the environment variables that may hold a provider's key.
 func KeyVariables() []string {
 	var names []string
-	for _, vendor := range catalog.Vendors() {
+	for vendor := range catalog.Vendors() {
 		names = append(append(names, vendor.KeyVariables...), vendor.TokenVariable, vendor.HeadersVariable)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })

@@ -19,7 +19,7 @@ const errSetUpLeft = noModel("; choose one with /provider, or send a message to 
 func (c *Chooser) SetUp(ctx context.Context) error {
 	const other = "other"
 	var options []ask.Option
-	for _, vendor := range catalog.Vendors() {
+	for vendor := range catalog.Vendors() {
 		options = append(options, ask.Option{Value: vendor.Name, Description: vendor.Title})
 	}
 	options = append(options, ask.Option{Value: other, Description: "Any server with the API of OpenAI or Anthropic"})
