@@ -33,9 +33,13 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	// These tests spend much of their time waiting for other processes. The command
-	// line is parsed later, so -parallel still counts.
+	// line is parsed below, so -parallel still counts.
 	if err := flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0))); err != nil {
 		panic(err)
+	}
+	flag.StringVar(&binary, "binary", "", "use the `program` at this absolute path, such as a release, and build none")
+	if flag.Parse(); binary != "" {
+		os.Exit(m.Run())
 	}
 	dir, err := os.MkdirTemp("", "assay-e2e-")
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/tls"
 	"encoding/pem"
-	"flag"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,8 +19,6 @@ import (
 	"github.com/assay-agent/assay/llm"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
-
-var against = flag.String("against", "", "another assay `program` for BenchmarkNetwork to time as well")
 
 // slowProxy puts TLS, HTTP/2 and a slow line in front of a world's server. It has
 // no packet loss and no slow start.
@@ -189,21 +186,14 @@ func BenchmarkNetwork(b *testing.B) {
 }
 
 func overNetwork(b *testing.B, name string, api llm.API, once func(*world, *slowProxy, *exec.Cmd, samples)) {
-	for _, program := range []struct{ name, path string }{{"this", binary}, {"other", *against}} {
-		if program.path == "" {
-			continue
-		}
-		b.Run(name+"/"+program.name, func(b *testing.B) {
-			measure(b, func(s samples) {
-				w := newWorldWith(b, llmtest.Options{Forget: true})
-				proxy := &slowProxy{delay: 30 * time.Millisecond, perByte: 8 * time.Second / 20e6}
-				w.behind(proxy, api)
-				cmd := w.command()
-				cmd.Path = program.path
-				once(w, proxy, cmd, s)
-			})
+	b.Run(name, func(b *testing.B) {
+		measure(b, func(s samples) {
+			w := newWorldWith(b, llmtest.Options{Forget: true})
+			proxy := &slowProxy{delay: 30 * time.Millisecond, perByte: 8 * time.Second / 20e6}
+			w.behind(proxy, api)
+			once(w, proxy, w.command(), s)
 		})
-	}
+	})
 }
 
 // timeEnter times prompts from Enter to the request's arrival: the first, the next,

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/assay-agent/assay/internal/ui/tui/termtest"
 	"github.com/assay-agent/assay/llm/llmtest"
 )
@@ -131,7 +133,18 @@ func BenchmarkTUIKeyEcho(b *testing.B) {
 	times.report(b)
 }
 
+// uncache makes the next start read the program from the disk. Linux caches a file that
+// has just been written in pieces of up to 2 MiB, and counts all of a piece as resident.
+func uncache(b *testing.B) {
+	program, err := os.Open(binary)
+	must(b, err)
+	defer program.Close()
+	must(b, program.Sync())
+	must(b, unix.Fadvise(int(program.Fd()), 0, 0, unix.FADV_DONTNEED))
+}
+
 func BenchmarkTUIAtRest(b *testing.B) {
+	uncache(b)
 	inSessions(b, func(b *testing.B, _ *world, s screen) {
 		time.Sleep(2 * time.Second) // the renderer stops after half a second with nothing to draw
 		s.reportCPU(b, aSecond)
