@@ -34,9 +34,7 @@ func (l loader) loadAtStart(found findings) error {
 		return err
 	}
 	settings := others.addTo(l.config.settings())
-	if err := l.parts.Guard.Allow(settings); err != nil {
-		return err
-	}
+	l.parts.Guard.Allow(settings)
 	l.config.others.Store(others)
 	l.config.loaded.Store(&settings)
 	l.loadLibrary(found.survey)

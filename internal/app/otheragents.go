@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,11 +40,11 @@ func (c *configuration) readOtherAgents(s config.Settings) (others *otherAgents,
 
 // addTo returns the settings with the allow rules that the user has let in.
 func (o *otherAgents) addTo(s config.Settings) config.Settings {
-	for _, item := range o.Admitted {
-		effects := otheragent.Combine(item)
-		s.AddAllow(item.File.Path, effects.Allow...)
-		s.Hosts = slices.Concat(s.Hosts, effects.Hosts)
+	effects := otheragent.Combine(o.Admitted...)
+	for _, file := range slices.Sorted(maps.Keys(effects.Allow)) {
+		s.AddAllow(file, effects.Allow[file]...)
 	}
+	s.Hosts = slices.Concat(s.Hosts, effects.Hosts)
 	return s
 }
 

@@ -18,15 +18,16 @@ import (
 // error names the file and the place; for a missing file it matches
 // [io/fs.ErrNotExist].
 func DecodeFile[T any](path string, v *T) error {
-	_, err := decodeFile(path, v)
+	text, err := textfile.Read(path)
+	// Most files are plain JSON, which is read much sooner without a tree.
+	if err == nil && json.Unmarshal([]byte(text), v) != nil {
+		_, err = decodeText(path, text, v)
+	}
 	return err
 }
 
-func decodeFile[T any](path string, v *T) (hujson.Value, error) {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return hujson.Value{}, err
-	}
+// decodeText is [decode] for the text of the file at path.
+func decodeText[T any](path, text string, v *T) (hujson.Value, error) {
 	tree, err := decode(text, v)
 	if err != nil {
 		return tree, fmt.Errorf("%s: %w; correct the file or move it away", path, err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-agent/assay/internal/base/textfile"
 	"github.com/assay-agent/assay/internal/config/dirs"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/llm"
@@ -86,11 +87,15 @@ func load(d dirs.Dirs, trusted bool) (s Settings, held map[string][]string, warn
 	s, held = Defaults(), map[string][]string{}
 	for _, source := range sources.Find(d, sources.Settings) {
 		path := source.Path
-		var f file
-		tree, err := decodeFile(path, &f)
+		text, err := textfile.Read(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
+			return s, nil, warnings, err
+		}
+		var f file
+		tree, err := decodeText(path, text, &f)
+		if err != nil {
 			return s, nil, warnings, err
 		}
 		notes, err := f.check()

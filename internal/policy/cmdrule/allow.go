@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
+	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -26,7 +28,7 @@ func (p Prefix) exact() bool {
 
 // ParsePrefix reads an allow rule, such as `make test`.
 func ParsePrefix(text string) (Prefix, error) {
-	s := Parse(text)
+	s := parseRule(text)
 	if s.Err != nil || len(s.commands) != 1 || len(s.writes) > 0 || !known(strings.Join(s.commands[0].words, " ")) {
 		return Prefix{}, fmt.Errorf("the allow rule %q is not the start of one plain command; write it like \"make test\"", text)
 	}
@@ -38,6 +40,21 @@ func ParsePrefix(text string) (Prefix, error) {
 		prefix.harms = append(prefix.harms, harmOf(c, func(word string) bool { return word == "." }))
 	}
 	return prefix, nil
+}
+
+// parseRule is [Parse] for an allow rule. People gather hundreds of them, and most
+// are bare words, which need only be split.
+func parseRule(text string) *Script {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" _-./:", r)
+	}
+	words := strings.Fields(text)
+	if len(words) == 0 || strings.ContainsFunc(text, special) || syntax.IsKeyword(words[0]) || interp.IsBuiltin(words[0]) {
+		return Parse(text)
+	}
+	p := parser{Script: &Script{line: text, dirs: []string{"."}}}
+	p.commands = p.start(words, nil)
+	return p.Script
 }
 
 // Scope says what else than its prefixes' commands a script may hold, and

@@ -1,7 +1,9 @@
 package cmdrule
 
 import (
+	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -105,6 +107,21 @@ func TestBadPrefixes(t *testing.T) {
 	for _, text := range []string{"", "a && b", "a | b", "a > b", "$x", "a 'b", "Bash(npm test:*)"} {
 		if _, err := ParsePrefix(text); err == nil {
 			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
+func TestBareRulesAreSplitAsBashWouldSplitThem(t *testing.T) {
+	t.Parallel()
+	words := strings.Fields("git push -f rm -r . env sudo bash -c eval done export let time cd xargs find -exec é a:b ./x 2 npx")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		text := strings.Repeat(" ", random.IntN(2))
+		for range 1 + random.IntN(4) {
+			text += words[random.IntN(len(words))] + " "
+		}
+		if got, want := parseRule(text), Parse(text); !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q gives %+v, want %+v", text, got, want)
 		}
 	}
 }

@@ -30,6 +30,15 @@ type allowRule struct {
 	parsed cmdrule.Prefix
 }
 
+// allowed returns the rules of the settings, and those of this run alone.
+func (g *Guard) allowed(settings config.Settings) []config.AllowRule {
+	rules := slices.Clone(settings.Allow)
+	for _, prefix := range g.config.Allow {
+		rules = append(rules, config.AllowRule{Prefix: prefix})
+	}
+	return rules
+}
+
 func parseAllow(written []config.AllowRule) ([]allowRule, error) {
 	rules := make([]allowRule, len(written))
 	for i, rule := range written {
@@ -156,11 +165,11 @@ func (g *Guard) approveCommand(ctx context.Context, r *rules, c commandCase) err
 	}
 	scope := g.scope(r, c)
 	allowed := func() bool {
-		prefixes := g.answers.prefixes(r.allow, c.escalate)
+		prefixes := g.answers.prefixes(r.allow(), c.escalate)
 		onlyRisky := c.wary == "" && c.escalate == "" && c.script.Err == nil
 		return c.ruled == "" && (onlyRisky && c.verdict.RisksAllowed(prefixes, scope) || c.verdict.Allowed(prefixes, scope).Covered)
 	}
-	gap := c.verdict.Allowed(g.answers.prefixes(r.allow, c.escalate), scope)
+	gap := c.verdict.Allowed(g.answers.prefixes(r.allow(), c.escalate), scope)
 	if c.ruled != "" {
 		gap.Missing, q.Remedy = nil, withoutTheRule
 	}

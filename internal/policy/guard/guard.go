@@ -78,7 +78,7 @@ type rules struct {
 	settings    config.Settings
 	commands    *cmdrule.Rules
 	permissions *permission.Rules
-	allow       []allowRule
+	allow       func() []allowRule
 	// writable holds the folders that count as part of the project.
 	writable []string
 	readable []string
@@ -126,7 +126,7 @@ func (g *Guard) Reload(settings config.Settings) error {
 	if err != nil {
 		return err
 	}
-	r := &rules{commands: commands}
+	r := &rules{settings: settings, commands: commands}
 	r.permissions, err = permission.Load(d, settings)
 	if err != nil {
 		return err
@@ -134,9 +134,11 @@ func (g *Guard) Reload(settings config.Settings) error {
 	if g.config.original != nil {
 		r.permissions.AlsoHide(g.config.original)
 	}
-	if err := r.take(settings, g.config.Allow); err != nil {
+	allow, err := parseAllow(g.allowed(settings))
+	if err != nil {
 		return err
 	}
+	r.allow = func() []allowRule { return allow }
 	if err := r.place(d, g.config.AddDirs); err != nil {
 		return err
 	}
@@ -151,27 +153,17 @@ func (g *Guard) Reload(settings config.Settings) error {
 }
 
 // Allow takes settings that differ from the last ones only in the commands and hosts
-// that they allow. Unlike [Guard.Reload], it reads no file.
-func (g *Guard) Allow(settings config.Settings) error {
+// that they allow. It reads no file, and parses the rules only for the first call that
+// needs them, so they must have been checked.
+func (g *Guard) Allow(settings config.Settings) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	r := *g.rules
-	if err := r.take(settings, g.config.Allow); err != nil {
-		return err
-	}
+	r.settings, r.allow = settings, sync.OnceValue(func() []allowRule {
+		allow, _ := parseAllow(g.allowed(settings)) // after an error, nothing is allowed
+		return allow
+	})
 	g.rules = &r
-	return nil
-}
-
-// take sets the settings, and their allow rules together with the prefixes.
-func (r *rules) take(settings config.Settings, prefixes []string) (err error) {
-	allow := slices.Clone(settings.Allow)
-	for _, prefix := range prefixes {
-		allow = append(allow, config.AllowRule{Prefix: prefix})
-	}
-	r.settings = settings
-	r.allow, err = parseAllow(allow)
-	return err
 }
 
 // Mode returns the current mode.

@@ -38,7 +38,7 @@ func (g *Guard) MCP(ctx context.Context, server, tool, detail string) error {
 		q.Reason, q.Always, q.Remedy = "in plan mode each MCP call asks", "", "another --mode"
 	}
 	allowed := func() bool {
-		return q.Always != "" && (mode == Full || g.answers.hasRule(r.allow, mcpRule+server) || g.answers.hasRule(r.allow, mcpRule+tool))
+		return q.Always != "" && (mode == Full || g.answers.hasRule(r.allow(), mcpRule+server) || g.answers.hasRule(r.allow(), mcpRule+tool))
 	}
 	return g.approveUnless(ctx, allowed, q, func(always bool) error {
 		if always {
@@ -77,7 +77,7 @@ func (g *Guard) Visit(ctx context.Context, v web.Visit) error {
 	}
 	allowed := func() (visited bool) {
 		g.answers.locked(func() { visited = slices.Contains(g.answers.visited, site) })
-		return ruled == "" && (visited || mode == Full || slices.Contains(r.settings.Hosts, site) || g.answers.hasRule(r.allow, fetchRule+site))
+		return ruled == "" && (visited || mode == Full || slices.Contains(r.settings.Hosts, site) || g.answers.hasRule(r.allow(), fetchRule+site))
 	}
 	return g.approveUnless(ctx, allowed, q, func(always bool) error {
 		g.answers.locked(func() { g.answers.visited = append(g.answers.visited, site) })

@@ -47,13 +47,14 @@ type Item struct {
 type Effects struct {
 	Hooks   []hooks.Hook
 	Servers map[string]config.MCPServer
-	Allow   []config.AllowRule
-	Hosts   []string
+	// Allow is keyed by the path of the file that has the rules.
+	Allow map[string][]config.AllowRule
+	Hosts []string
 }
 
 // Combine returns the effects of the items. Of two servers with one name, the later wins.
 func Combine(items ...Item) Effects {
-	effects := Effects{Servers: map[string]config.MCPServer{}}
+	effects := Effects{Servers: map[string]config.MCPServer{}, Allow: map[string][]config.AllowRule{}}
 	for _, item := range items {
 		item.apply(&effects)
 	}
@@ -122,6 +123,7 @@ func (s *Setup) addAllow(file sources.File, text string, rule config.AllowRule) 
 	if _, err := cmdrule.ParsePrefix(rule.Prefix); err != nil {
 		return false
 	}
-	s.add(file, Allow, text, "", func(e *Effects) { e.Allow = append(e.Allow, rule) })
+	path := file.Path
+	s.add(file, Allow, text, "", func(e *Effects) { e.Allow[path] = append(e.Allow[path], rule) })
 	return true
 }
