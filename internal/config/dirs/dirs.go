@@ -33,7 +33,7 @@ type Dirs struct {
 	Cache string
 	// Claude and Codex are those agents' own folders, if the user has moved them.
 	Claude, Codex string
-	// Managed is where an administrator's settings for Claude Code would be.
+	// Managed is where an administrator's files for Claude Code would be.
 	Managed string
 }
 

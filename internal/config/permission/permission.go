@@ -40,7 +40,7 @@ func Load(d dirs.Dirs, settings config.Settings) (*Rules, error) {
 	if err := r.addSettings(d, settings); err != nil {
 		return nil, err
 	}
-	for _, file := range append(sources.Find(d, sources.ClaudeSettings, sources.CodexRules, sources.IgnoreRules), sources.InManaged(d)...) {
+	for _, file := range append(sources.Find(d, sources.ClaudeSettings, sources.CodexRules, sources.IgnoreRules), sources.InManaged(d, sources.ClaudeSettings)...) {
 		switch file.Format {
 		case sources.ClaudeSettings:
 			r.addClaude(d, file)

@@ -27,7 +27,7 @@ const (
 	User
 	// Plugin is the folder of a plugin that the user has installed in Claude Code.
 	Plugin
-	// Managed is where an administrator puts settings for Claude Code.
+	// Managed is where an administrator puts files for Claude Code.
 	Managed
 	// Above is any folder that holds the project. Its sources may only instruct.
 	Above
@@ -162,7 +162,7 @@ func (s Source) inUserHome(d dirs.Dirs) File {
 }
 
 // All returns the files of every source for a run in d, least specific first. It
-// does not touch the disk, and so knows of no plugin and no managed settings.
+// does not touch the disk, and so knows of no plugin and no managed file.
 func All(d dirs.Dirs) []File { return Where(d, func(Source) bool { return true }) }
 
 // Find returns those of [All] that have one of the formats.
@@ -190,9 +190,9 @@ func HomePaths(d dirs.Dirs, format Format) []string {
 // SkillFolders returns the user's folders that the model may read for their
 // skills. Claude Code's commands count as such.
 func SkillFolders(d dirs.Dirs) []string {
-	return pathsOf(Where(d, func(s Source) bool {
+	return pathsOf(append(InManaged(d, Skills, Templates), Where(d, func(s Source) bool {
 		return !s.InProject() && (s.Format == Skills || s.Format == PluginFolders || s.Format == Templates && s.Owner == Claude)
-	}))
+	})...))
 }
 
 // InFolder returns the files that sources of [EachFolder] have in one folder.

@@ -40,6 +40,8 @@ var table = []Source{
 	{Project, ".aiderignore", IgnoreRules, Tighten, Aider},
 	{Project, ".geminiignore", IgnoreRules, Tighten, Gemini},
 
+	{Managed, "CLAUDE.md", Instructions, Instruct, Claude},
+	{Managed, ".claude/rules", Instructions, Instruct, Claude},
 	{User, ".gemini/GEMINI.md", Fallback, Instruct, Gemini},
 	{User, ".codex/AGENTS.override.md", Override, Instruct, Codex},
 	{User, ".codex/AGENTS.md", Instructions, Instruct, Codex},
@@ -49,6 +51,7 @@ var table = []Source{
 	{Home, "CLAUDE.md", Instructions, Instruct, Assay},
 	{Above, "CLAUDE.md", Instructions, Instruct, Claude},
 	{Above, ".claude/CLAUDE.md", Instructions, Instruct, Claude},
+	{Above, ".claude/rules", Instructions, Instruct, Claude},
 	{Above, "CLAUDE.local.md", Instructions, Instruct, Claude},
 	{Project, ".assay/AGENTS.md", Instructions, Instruct, Assay},
 	{Project, ".assay/CLAUDE.md", Instructions, Instruct, Assay},
@@ -66,6 +69,7 @@ var table = []Source{
 	{EachFolder, "CLAUDE.local.md", Instructions, Instruct, Claude},
 
 	{Plugin, "skills", Skills, Instruct, Claude},
+	{Managed, ".claude/skills", Skills, Instruct, Claude},
 	{User, ".codex/skills", Skills, Instruct, Codex},
 	{User, ".agents/skills", Skills, Instruct, Shared},
 	{User, ".claude/skills", Skills, Instruct, Claude},
@@ -79,6 +83,7 @@ var table = []Source{
 	{EachFolder, ".assay/skills", Skills, Instruct, Assay},
 
 	{Plugin, "commands", Templates, Instruct, Claude},
+	{Managed, ".claude/commands", Templates, Instruct, Claude},
 	{User, ".gemini/commands", Templates, Instruct, Gemini},
 	{User, ".codex/prompts", Templates, Instruct, Codex},
 	{User, ".claude/commands", Templates, Instruct, Claude},
@@ -95,4 +100,5 @@ var table = []Source{
 	{Home, "agents", Agents, Instruct, Assay},
 	{Project, ".claude/agents", Agents, Instruct, Claude},
 	{Project, ".assay/agents", Agents, Instruct, Assay},
+	{Managed, ".claude/agents", Agents, Instruct, Claude},
 }

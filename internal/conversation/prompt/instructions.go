@@ -37,10 +37,11 @@ type gathering struct {
 	fallsBack bool
 }
 
-// gatherStanding reads the user's instructions, and those of each folder down to
-// the working directory, most specific last.
+// gatherStanding reads an administrator's instructions, the user's, and those of each
+// folder down to the working directory, most specific last.
 func (l Loader) gatherStanding() gathering {
 	g := gathering{Loader: l, seen: map[string]bool{}}
+	g.add(sources.Wanted(sources.InManaged(l.Dirs, sources.Instructions), l.OtherAgents), sources.Instructions)
 	files := sources.Wanted(sources.Find(l.Dirs, sources.Instructions, sources.Override, sources.Fallback), l.OtherAgents)
 	project := slices.IndexFunc(files, sources.File.InProject)
 	g.addOrFallBack(files[:project])
@@ -107,7 +108,7 @@ func (l Loader) beyondShared(source sources.File) bool {
 
 func (g *gathering) addFile(source sources.File, path, text string) {
 	section := Section{Origin: Origin{path, source.Owner}, base: g.Dirs.Project}
-	if source.InProject() {
+	if source.InProject() || source.Scope == sources.Above {
 		section.base = source.Folder
 	}
 	if isRule := !strings.EqualFold(path, source.Path); isRule {

@@ -51,10 +51,10 @@ func (l Loader) read(source sources.File, path string) (string, bool) {
 	return strings.TrimSpace(text), true
 }
 
-// isUsersOwn reports whether a source is one that only the user can have written.
-// A folder above the project may be a clone as well.
+// isUsersOwn reports whether only the user or their administrator can have written a
+// source. A folder above the project may be a clone as well.
 func isUsersOwn(source sources.File) bool {
-	return source.Scope == sources.Home || source.Scope == sources.User
+	return source.Scope == sources.Home || source.Scope == sources.User || source.Scope == sources.Managed
 }
 
 // passesLink reports whether there is a link on the way from a folder down to path.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -207,5 +208,37 @@ func TestAgents(t *testing.T) {
 	}
 	if want := "b [write] false []  true\nc [] false []  true\nd [] true [apply_patch edit]  false\nx [bash read] false [] haiku false\n"; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnAdministratorsFilesComeFirstAndWin(t *testing.T) {
+	agent := func(description string) string { return "---\nname: a\ndescription: " + description + "\n---\n" }
+	l := planted(t, map[string]string{
+		"managed/CLAUDE.md": "1", "managed/.claude/rules/a.md": "2", "user/.claude/CLAUDE.md": "3",
+		"managed/.claude/skills/s/SKILL.md": "theirs", "user/.claude/skills/s/SKILL.md": "mine", "top/.claude/skills/s/SKILL.md": "ours",
+		"managed/.claude/commands/c.md": "theirs", "user/.claude/commands/c.md": "mine",
+		"managed/.claude/agents/a.md": agent("theirs"), "top/.claude/agents/a.md": agent("ours"),
+	})
+	l.Dirs.Managed = filepath.Join(filepath.Dir(l.Dirs.Project), "managed")
+	library := l.loadAll()
+	got := append(numbers(library.Standing), library.Skills()[0].Body, library.Templates()[0].Body, library.Agents()[0].Description)
+	if want := "1 2 3 theirs theirs theirs"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+	l.OtherAgents = false
+	if library := l.loadAll(); len(library.Standing)+len(library.Skills())+len(library.Agents()) > 0 {
+		t.Error("they are read although other agents' files are turned off")
+	}
+}
+
+func TestRulesAboveTheProjectApply(t *testing.T) {
+	l := planted(t, map[string]string{
+		".claude/rules/all.md":  "1",
+		".claude/rules/docs.md": "---\npaths: top/docs/**\n---\n2",
+	})
+	library := l.loadAll()
+	got := slices.Concat(numbers(library.Standing), numbers(library.Joining(l.Dirs.Abs("a.md"))), numbers(library.Joining(l.Dirs.Abs("docs/a.md"))))
+	if !slices.Equal(got, []string{"1", "2"}) {
+		t.Errorf("got %q", got)
 	}
 }

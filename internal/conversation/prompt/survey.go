@@ -18,10 +18,15 @@ type Survey struct {
 // Find makes the survey. With otherAgents it takes in the files that were written for
 // them, and those of their plugins.
 func Find(d dirs.Dirs, otherAgents bool, plugins []sources.File) Survey {
-	// The least specific come first.
+	// An administrator's files go where they win: last among agents, and before the
+	// user's among skills and commands (see [Template.replaces]).
 	folders := func(format sources.Format) []sources.File {
-		ofPlugins := slices.DeleteFunc(slices.Clone(plugins), func(f sources.File) bool { return f.Format != format })
-		return sources.Wanted(append(ofPlugins, sources.Find(d, format)...), otherAgents)
+		first := slices.DeleteFunc(slices.Clone(plugins), func(f sources.File) bool { return f.Format != format })
+		managed, usual := sources.InManaged(d, format), sources.Find(d, format)
+		if format == sources.Agents {
+			return sources.Wanted(slices.Concat(first, usual, managed), otherAgents)
+		}
+		return sources.Wanted(slices.Concat(first, managed, usual), otherAgents)
 	}
 	return Survey{skillsIn(folders(sources.Skills)), filesIn(folders(sources.Templates)), filesIn(folders(sources.Agents))}
 }

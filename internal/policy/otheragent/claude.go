@@ -24,7 +24,7 @@ type claudeSettings struct {
 
 func (s *Setup) addClaude() {
 	plugins, hooksOff := map[string]json.RawMessage{}, false
-	for _, file := range append(sources.Find(s.dirs, sources.ClaudeSettings), sources.InManaged(s.dirs)...) {
+	for _, file := range append(sources.Find(s.dirs, sources.ClaudeSettings), sources.InManaged(s.dirs, sources.ClaudeSettings)...) {
 		var settings claudeSettings
 		if !s.loaded(config.DecodeFile(file.Path, &settings)) {
 			continue
