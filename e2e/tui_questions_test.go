@@ -97,6 +97,16 @@ func TestTUISessionPickerStartsOnAnother(t *testing.T) {
 	s.Wait("› an old question  just now", "a new question   this session")
 }
 
+func TestTUILeavingTheSignInPickerIsNoError(t *testing.T) {
+	s := newWorld(t).tui()
+	s.send("/login")
+	s.Wait("Sign in to which provider?")
+	s.Type(escape)
+	s.Wait(atRest)
+	s.do("hello", "done")
+	lacks(t, s.All(), "no provider was chosen")
+}
+
 func TestTUIAnswersDuringATurn(t *testing.T) {
 	w := newWorld(t)
 	w.play(bash("true"), llmtest.Reply{Text: "Half an answer", Stall: true})

@@ -90,7 +90,11 @@ func (c modelCommands) providerOptions(context.Context) (options []ask.Option) {
 
 // login is /login.
 func (c modelCommands) login(ctx context.Context, name string) error {
-	return c.modelChanged(c.models.Login(ctx, name))
+	err := c.models.Login(ctx, name)
+	if errors.Is(err, provider.ErrNoneChosen) {
+		return nil // as with the other pickers
+	}
+	return c.modelChanged(err)
 }
 
 // logout is /logout.

@@ -29,6 +29,9 @@ func (c *Chooser) LoginOptions() []ask.Option {
 	return options
 }
 
+// ErrNoneChosen is the error of a [Chooser.Login] whose question was dismissed.
+var ErrNoneChosen = errors.New("no provider was chosen; name one, as in `login chatgpt`")
+
 // Login stores credentials for a provider, and switches to it. ChatGPT and
 // OpenRouter sign in through the browser; for the others it asks for a key and
 // tries it. With no name it asks which provider.
@@ -37,7 +40,7 @@ func (c *Chooser) Login(ctx context.Context, name string) error {
 		answer, err := c.registry.ask(ctx, ask.Question{Kind: ask.Choice, Title: "Sign in to which provider?", Options: c.LoginOptions()})
 		name = answer.Text
 		if name == "" {
-			return cmp.Or(err, errors.New("no provider was chosen; name one, as in `login chatgpt`"))
+			return cmp.Or(err, ErrNoneChosen)
 		}
 	}
 	r, err := c.routeTo(name)
