@@ -43,10 +43,11 @@ func ParsePrefix(text string) (Prefix, error) {
 }
 
 // parseRule is [Parse] for an allow rule. People gather hundreds of them, and most
-// are bare words, which need only be split.
+// are bare words, which need only be split. A no-break space between those has come
+// with a copy from a web page, and counts as a space.
 func parseRule(text string) *Script {
 	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" _-./:", r)
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" \u00a0_-./:", r)
 	}
 	words := strings.Fields(text)
 	if len(words) == 0 || strings.ContainsFunc(text, special) || syntax.IsKeyword(words[0]) || interp.IsBuiltin(words[0]) {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -123,5 +124,12 @@ func TestBareRulesAreSplitAsBashWouldSplitThem(t *testing.T) {
 		if got, want := parseRule(text), Parse(text); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q gives %+v, want %+v", text, got, want)
 		}
+	}
+}
+
+func TestARuleMayHaveANoBreakSpace(t *testing.T) {
+	t.Parallel()
+	if prefix, err := ParsePrefix("make\u00a0test"); err != nil || !slices.Equal(prefix.words, []string{"make", "test"}) {
+		t.Errorf("got %q, %v", prefix.words, err)
 	}
 }
