@@ -410,3 +410,11 @@ func TestAKeyInASkillOrAnAgentIsNotListed(t *testing.T) {
 	w.task()
 	contains(t, w.server.Last().System, "Figs, with [masked secret]", "Plums, with [masked secret]")
 }
+
+func TestAnswersFromANewerReleaseStopTheStart(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/.claude/settings.json", hooksOf([3]string{"SessionEnd", "", "touch ran"}))
+	w.write("~/.assay/trust/other-agents/user.json", `{"version": 99}`)
+	w.run("-p", "go").exits(1).says("user.json is from a newer assay")
+	w.wantFile("ran", missing)
+}
