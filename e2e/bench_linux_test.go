@@ -113,24 +113,29 @@ func (w *world) parts(n int, use func(name string) llmtest.Reply) (replies []llm
 	return replies
 }
 
+// The set-ups take turns, so that a busy spell of the machine falls on all of them.
 func BenchmarkStart(b *testing.B) {
-	for _, name := range []string{"bare", "catalogue and vault", "5 MCP servers", "other agents"} {
-		b.Run(name, func(b *testing.B) {
-			w := benchWorld(b).unconfigured()
-			w.flags = []string{"--provider", "p", "--base", w.server.URL + "/v1", "--model", "m"}
-			switch name {
-			case "catalogue and vault":
-				w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.server.URL)
-				w.flags = nil
-				w.run("--provider", "anthropic", "--model", "claude-sonnet-4-5-20250929", "--key", "a-stored-key", "-p", "hi").exits(0)
-			case "other agents":
-				w.withOtherAgents()
-			case "5 MCP servers":
-				w.withMCP(args{"a": stdioServer(14), "b": stdioServer(14), "c": stdioServer(14), "d": stdioServer(14), "e": stdioServer(14)})
-			}
-			measure(b, func(s samples) { s.time("start", w.timeTask().laps[0]) })
-		})
+	worlds := map[string]*world{}
+	for _, name := range []string{"bare", "vault", "servers", "other-agents"} {
+		w := benchWorld(b).unconfigured()
+		w.flags = []string{"--provider", "p", "--base", w.server.URL + "/v1", "--model", "m"}
+		switch name {
+		case "vault":
+			w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.server.URL)
+			w.flags = nil
+			w.run("--provider", "anthropic", "--model", "claude-sonnet-4-5-20250929", "--key", "a-stored-key", "-p", "hi").exits(0)
+		case "servers":
+			w.withMCP(args{"a": stdioServer(14), "b": stdioServer(14), "c": stdioServer(14), "d": stdioServer(14), "e": stdioServer(14)})
+		case "other-agents":
+			w.withOtherAgents()
+		}
+		worlds[name] = w
 	}
+	measure(b, func(s samples) {
+		for name, w := range worlds {
+			s.time(name, w.timeTask().laps[0])
+		}
+	})
 }
 
 func BenchmarkRound(b *testing.B) {
