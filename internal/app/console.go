@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/assay-agent/assay/internal/base/ask"
 	"github.com/assay-agent/assay/internal/base/parallel"
@@ -24,7 +25,9 @@ type console struct {
 
 func (c *console) notice(level Level, text string) {
 	text = c.redactor.Redact(text)
-	c.log.Log(context.Background(), [...]slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError}[level], text)
+	// The logger's own methods would look up their caller, which the log does not show.
+	record := slog.NewRecord(time.Now(), [...]slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError}[level], text, 0)
+	_ = c.log.Handler().Handle(context.Background(), record) // a log has nowhere to report its own failure
 	c.emit(Notice{level, text})
 }
 

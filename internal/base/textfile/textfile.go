@@ -3,9 +3,11 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -26,8 +28,15 @@ func Read(path string) (string, error) {
 	case info.Size() > MaxSize:
 		return "", fmt.Errorf("%s is over the limit of %d MiB; make it shorter", path, MaxSize>>20)
 	}
-	data, err := os.ReadFile(path)
-	return strings.ReplaceAll(Decode(data), "\r", "\n"), err
+	// This takes half as many system calls as os.ReadFile, and a start reads many files.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(file)
+	return strings.ReplaceAll(Decode(data.Bytes()), "\r", "\n"), err
 }
 
 // Decode returns data as UTF-8 with \n line ends. A byte order mark selects
