@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -185,21 +184,21 @@ func BenchmarkNetwork(b *testing.B) {
 	overNetwork(b, "task", llm.Responses, timeGrowingTask)
 }
 
-func overNetwork(b *testing.B, name string, api llm.API, once func(*world, *slowProxy, *exec.Cmd, samples)) {
+func overNetwork(b *testing.B, name string, api llm.API, once func(*world, *slowProxy, samples)) {
 	b.Run(name, func(b *testing.B) {
 		measure(b, func(s samples) {
 			w := newWorldWith(b, llmtest.Options{Forget: true})
 			proxy := &slowProxy{delay: 30 * time.Millisecond, perByte: 8 * time.Second / 20e6}
 			w.behind(proxy, api)
-			once(w, proxy, w.command(), s)
+			once(w, proxy, s)
 		})
 	})
 }
 
 // timeEnter times prompts from Enter to the request's arrival: the first, the next,
 // one after the server has closed its idle connections, and one after 1 MB of history.
-func timeEnter(w *world, proxy *slowProxy, cmd *exec.Cmd, s samples) {
-	screen := w.screen(cmd, termtest.Options{})
+func timeEnter(w *world, proxy *slowProxy, s samples) {
+	screen := w.screen(w.command(), termtest.Options{})
 	screen.Wait(atRest)
 	for _, name := range []string{"first", "next", "reopened", "long"} {
 		switch name {
@@ -225,9 +224,9 @@ func timeEnter(w *world, proxy *slowProxy, cmd *exec.Cmd, s samples) {
 	screen.quit()
 }
 
-func timeGrowingTask(w *world, proxy *slowProxy, cmd *exec.Cmd, s samples) {
+func timeGrowingTask(w *world, proxy *slowProxy, s samples) {
 	w.play(w.growingTask(100)...)
-	cmd.Args = append(cmd.Args, "-p", "work")
+	cmd := w.command("-p", "work")
 	began := time.Now()
 	w.start(cmd).wait().exits(0).says("All read.")
 	s.add("task-s", time.Since(began).Seconds())

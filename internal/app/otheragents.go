@@ -24,6 +24,8 @@ import (
 type otherAgents struct {
 	otheragent.Setup
 	trust.Others
+	// effects is what the admitted items add up to.
+	effects otheragent.Effects
 }
 
 func (c *configuration) readOtherAgents(s config.Settings) (others *otherAgents, err error) {
@@ -35,16 +37,16 @@ func (c *configuration) readOtherAgents(s config.Settings) (others *otherAgents,
 			others.Others, err = trust.CheckOthers(c.dirs, others.Items)
 		}
 	}
+	others.effects = otheragent.Combine(others.Admitted...)
 	return others, err
 }
 
 // addTo returns the settings with the allow rules that the user has let in.
 func (o *otherAgents) addTo(s config.Settings) config.Settings {
-	effects := otheragent.Combine(o.Admitted...)
-	for _, file := range slices.Sorted(maps.Keys(effects.Allow)) {
-		s.AddAllow(file, effects.Allow[file]...)
+	for _, file := range slices.Sorted(maps.Keys(o.effects.Allow)) {
+		s.AddAllow(file, o.effects.Allow[file]...)
 	}
-	s.Hosts = slices.Concat(s.Hosts, effects.Hosts)
+	s.Hosts = slices.Concat(s.Hosts, o.effects.Hosts)
 	return s
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/assay-agent/assay/internal/base/words"
 	"github.com/assay-agent/assay/internal/config/sources"
 	"github.com/assay-agent/assay/internal/conversation/prompt"
-	"github.com/assay-agent/assay/internal/policy/otheragent"
 	"github.com/assay-agent/assay/internal/policy/trust"
 	"github.com/assay-agent/assay/internal/tools/mcp"
 )
@@ -41,7 +40,7 @@ func (l loader) loadLibrary(survey func() prompt.Survey) {
 	c.loading.Store(&read)
 	l.work.Run(func() { read() })
 	folders := slices.DeleteFunc(sources.Find(c.dirs, sources.Hooks), func(f sources.File) bool { return f.NeedsTrust() && !c.trusted })
-	l.parts.hooks.Load(folders, otheragent.Combine(others.Admitted...).Hooks...)
+	l.parts.hooks.Load(folders, others.effects.Hooks...)
 	servers, err := c.servers()
 	l.console.report(err)
 	l.console.redactor.WatchEnvironment(mcp.Variables(servers))

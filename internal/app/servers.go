@@ -16,7 +16,7 @@ import (
 // servers returns the MCP servers that apply. Assay's own win over other agents'.
 func (c *configuration) servers() (servers config.Servers, err error) {
 	others := c.others.Load()
-	servers = otheragent.Combine(others.Admitted...).Servers
+	servers = maps.Clone(others.effects.Servers)
 	maps.Copy(servers, c.settings().MCPServers)
 	if c.trusted {
 		var project config.Servers

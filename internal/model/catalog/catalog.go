@@ -114,7 +114,7 @@ func rowsOf(id string) iter.Seq[*row] {
 	plain := regionless(undated(withoutARN(id)))
 	return func(yield func(*row) bool) {
 		for i := range table {
-			if r := &table[i]; strings.HasSuffix(undated(r.id), plain) && regionless(undated(r.id)) == plain && !yield(r) {
+			if id := undated(table[i].id); strings.HasSuffix(id, plain) && regionless(id) == plain && !yield(&table[i]) {
 				return
 			}
 		}

@@ -53,7 +53,7 @@ func parseRule(text string) *Script {
 	if len(words) == 0 || strings.ContainsFunc(text, special) || syntax.IsKeyword(words[0]) || interp.IsBuiltin(words[0]) {
 		return Parse(text)
 	}
-	p := parser{Script: &Script{line: text, dirs: []string{"."}}}
+	p := newParser(text)
 	p.commands = p.start(words, nil)
 	return p.Script
 }

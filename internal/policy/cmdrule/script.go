@@ -73,9 +73,11 @@ type parser struct {
 	loops     bool
 }
 
+func newParser(line string) parser { return parser{Script: &Script{line: line, dirs: []string{"."}}} }
+
 // Parse takes a line apart as bash would. It runs nothing and reads no file.
 func Parse(line string) *Script {
-	p := parser{Script: &Script{line: line, dirs: []string{"."}}}
+	p := newParser(line)
 	p.commands = p.script(line)
 	if p.loops && len(p.dirs) > 1 {
 		p.dirs = nil
